@@ -1,0 +1,49 @@
+"""What the project's own tests share."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parent
+
+settings.register_profile(
+    "mlecheck", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("mlecheck")
+
+
+@pytest.fixture(scope="session")
+def need():
+    """`need(found, what)` skips a test that lacks something on a user's machine, and fails it in CI."""
+
+    def need(found, what):
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+        return found
+
+    return need
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def shared(need):
+    folder = ROOT.parent / "shared"
+    need((folder / "data").is_dir(), "the public data sets in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def chromium(need):
+    return need(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium on the PATH")
+
+
+@pytest.fixture(scope="session")
+def rscript(need):
+    return need(shutil.which("Rscript"), "R, with Rscript on the PATH")

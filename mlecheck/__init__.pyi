@@ -1,0 +1,10 @@
+from .errors import NoMaximum as NoMaximum
+from .errors import UsageError as UsageError
+from .families.kinds import Interval as Interval
+from .families.kinds import Location as Location
+from .families.kinds import Probability as Probability
+from .families.kinds import Scale as Scale
+from .families.kinds import Shape as Shape
+from .families.positive_definite import PositiveDefinite as PositiveDefinite
+from .reference.fitting import Fit as Fit
+from .reference.fitting import fit as fit

@@ -1,0 +1,3 @@
+from mlecheck.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""One file per family. Its name is the family's, and it defines `FAMILY`."""

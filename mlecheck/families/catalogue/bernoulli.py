@@ -1,0 +1,38 @@
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.families.family import Family
+from mlecheck.families.kinds import Probability
+from mlecheck.families.sample import Sample
+from mlecheck.families.spelling import Counterpart
+from mlecheck.families.support import BINARY
+from mlecheck.numerics.types import Array, Params, Size
+
+
+class Bernoulli(Family):
+    """A coin: P(x) = pˣ (1 - p)¹⁻ˣ for x in {0, 1}."""
+
+    name = "bernoulli"
+    parameters = {"p": Probability()}
+    support = BINARY
+    scipy = Counterpart.renaming("bernoulli", {"p": "p"}, bounds=lambda x: {"p": (0, 1)})
+    needs = "there must be a value"
+    canonical = True
+
+    def logpdf(self, x: Array, p: Array) -> Array:
+        return np.where(x == 1, np.log(p), np.log1p(-p))
+
+    def sample(self, rng: Generator, size: Size, p: Array) -> Array:
+        return rng.random(size) < p
+
+    def estimate(self, data: Sample, fixed: Params) -> Params:
+        return {"p": data.mean(data.x)} | fixed
+
+    def score(self, data: Sample, p: Array) -> Params:
+        return {"p": (data.total(data.x) - data.count * p) / (p * (1 - p))}
+
+    def information(self, data: Sample, p: Array) -> Array:
+        return np.array([[data.count * p * (1 - p)]])
+
+
+FAMILY = Bernoulli()

@@ -1,0 +1,54 @@
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.families.gaussian import Gaussian, scatter
+from mlecheck.families.kinds import Location
+from mlecheck.families.positive_definite import PositiveDefinite, inverted
+from mlecheck.families.sample import Sample
+from mlecheck.families.spelling import Counterpart, Spelling
+from mlecheck.numerics.triangular import cholesky, invert_lower, log_diagonal
+from mlecheck.numerics.types import Array, Params, Size
+
+
+class MultivariateNormal(Gaussian):
+    """f(x) = exp(-(x - mean)ᵀ cov⁻¹ (x - mean) / 2) / √det(2π cov)."""
+
+    name = "mvnormal"
+    parameters = {"mean": Location(ndim=1), "cov": PositiveDefinite()}
+    spellings = (Spelling(("cov",), ("precision",), inverted, inverted),)
+    scipy = Counterpart.renaming("multivariate_normal", {"mean": "mean", "cov": "cov"}, slow=False)
+    needs = "there must be more points than dimensions, not all in one plane"
+
+    def logpdf(self, x: Array, mean: Array, cov: Array) -> Array:
+        factor = cholesky(cov)
+        return self.log_kernel(x - mean, np.swapaxes(invert_lower(factor), -1, -2)) - log_diagonal(factor)
+
+    def sample(self, rng: Generator, size: Size, mean: Array, cov: Array) -> Array:
+        return mean + rng.standard_normal(np.append(size, len(mean))) @ cholesky(cov).T
+
+    def estimate(self, data: Sample, fixed: Params) -> Params:
+        origin = fixed["mean"] if "mean" in fixed else data.x[..., 0, :]
+        rows = data.x - origin[..., None, :]
+        shift = np.zeros_like(origin)
+        if "mean" not in fixed:
+            shift = np.moveaxis(data.mean(np.moveaxis(rows, -1, 0)), 0, -1)
+        cov = self.full_rank(scatter(data, rows - shift[..., None, :]))
+        return {"mean": origin + shift, "cov": cov} | fixed
+
+    def score(self, data: Sample, mean: Array, cov: Array) -> Params:
+        root = invert_lower(cholesky(cov))
+        z = (data.x - mean) @ root.T
+        excess = scatter(data, z) - np.eye(data.dim)
+        return {"mean": data.total(z.T) @ root, "cov": data.count / 2 * root.T @ excess @ root}
+
+    def information(self, data: Sample, mean: Array, cov: Array) -> Array:
+        return data.count * np.diag(np.append(np.ones(data.dim), self.matrix_information(data.dim)))
+
+    def units(self, data: Sample, params: Params) -> Params:
+        return {"mean": cholesky(params["cov"])}
+
+    def scipy_fit(self, data: Sample) -> Params:
+        return dict(zip(self.parameters, self.scipy.distribution.fit(data.x), strict=True))
+
+
+FAMILY = MultivariateNormal()

@@ -1,0 +1,52 @@
+"""What the two multivariate normal families share."""
+
+import numpy as np
+
+from mlecheck.families.family import Family
+from mlecheck.families.positive_definite import symmetrised
+from mlecheck.families.sample import Sample
+from mlecheck.families.support import VECTORS
+from mlecheck.numerics.triangular import rows_times
+from mlecheck.numerics.types import Array, Params
+
+
+def unit_free_condition(matrix: Array) -> Array:
+    """The condition number once each variable has variance 1; infinite for a singular matrix."""
+    roots = np.sqrt(np.diagonal(matrix, axis1=-2, axis2=-1))
+    values = np.linalg.eigvalsh(
+        np.nan_to_num(matrix / roots[..., None] / roots[..., None, :], posinf=0, neginf=0)
+    )
+    return np.where(values[..., 0] > 0, values[..., -1] / values[..., 0], np.inf)
+
+
+def scatter(data: Sample, rows: Array) -> Array:
+    """The weighted mean of row · rowᵀ."""
+    weighted = rows if data.weights is None else rows * data.weights[..., None]
+    return symmetrised(weighted.mT @ rows) / np.asarray(data.count)[..., None, None]
+
+
+class Gaussian(Family):
+    """A multivariate normal family whose last parameter is its matrix."""
+
+    support = VECTORS
+    canonical = True
+    dims = (1, 8)
+    max_dim = 30
+
+    def log_kernel(self, rows: Array, root: Array) -> Array:
+        """The standard normal log-density of each row times `root`."""
+        z = rows_times(rows, root)
+        return -0.5 * ((z * z) @ np.ones(z.shape[-1])) - z.shape[-1] * np.log(2 * np.pi) / 2
+
+    def full_rank(self, matrix: Array) -> Array:
+        """The matrix, or NaN where only rounding keeps it from being singular."""
+        singular = unit_free_condition(matrix) > 1e15 / matrix.shape[-1]
+        return np.where(singular[..., None, None], np.nan, matrix)
+
+    def matrix_information(self, dim: int) -> Array:
+        """One observation's information on each coordinate of the matrix. They are orthogonal."""
+        rows, columns = np.tril_indices(dim)
+        return np.where(rows == columns, 2.0, 1.0)
+
+    def condition(self, data: Sample, params: Params) -> float:
+        return float(unit_free_condition(params[list(self.parameters)[-1]]))

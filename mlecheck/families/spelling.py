@@ -1,0 +1,84 @@
+"""Other people's names for a family's parameters."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from mlecheck.numerics.types import Array, Params
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """`theirs` may stand in an answer in place of `ours`. Both functions take and give values in order."""
+
+    ours: tuple[str, ...]
+    theirs: tuple[str, ...]
+    to_theirs: Callable[..., Array]
+    to_ours: Callable[..., Array]
+
+    def write(self, params: Params) -> Params:
+        return _swap(params, self.ours, self.theirs, self.to_theirs)
+
+    def read(self, params: Params) -> Params:
+        return _swap(params, self.theirs, self.ours, self.to_ours)
+
+
+def _swap(
+    params: Params, old: tuple[str, ...], new: tuple[str, ...], convert: Callable[..., Array]
+) -> Params:
+    values = convert(*(params[name] for name in old))
+    swapped = dict(zip(old, zip(new, values if len(new) > 1 else [values], strict=True), strict=True))
+    return dict(swapped.get(name, (name, value)) for name, value in params.items())
+
+
+@dataclass(frozen=True)
+class Counterpart:
+    """The same distribution in scipy.stats.
+
+    `write(**params)` gives scipy's keywords, and `read(**keywords)` our parameters. `held` are the keywords
+    that the family lacks, at the values that its fit must keep. `bounds(x)` is for `scipy.stats.fit`, the
+    only fit that discrete distributions have. A `slow` fit is run on ten cases a task.
+    """
+
+    name: str
+    write: Callable[..., Params]
+    read: Callable[..., Params]
+    held: Mapping[str, float] = field(default_factory=dict)
+    bounds: Callable[[Array], Mapping[str, tuple[float, float]]] | None = None
+    slow: bool = True
+
+    @classmethod
+    def renaming(cls, name: str, names: Mapping[str, str], **options: Any) -> "Counterpart":
+        """For when only the names differ. `names` maps ours to scipy's."""
+        return cls(
+            name,
+            lambda **ours: {theirs: ours[own] for own, theirs in names.items()},
+            lambda **theirs: {own: theirs[other] for own, other in names.items()},
+            **options,
+        )
+
+    @property
+    def distribution(self) -> Any:
+        from scipy import stats
+
+        return getattr(stats, self.name)
+
+    def keywords(self, params: Params) -> Params:
+        return {**self.write(**params), **self.held}
+
+    def fit(self, x: Array) -> Params:
+        """scipy's own estimate, called as its docs say."""
+        from scipy import optimize, stats
+
+        if self.bounds is not None:
+
+            def seeded(*args: Any, **options: Any) -> Any:
+                return optimize.differential_evolution(*args, rng=0, **options)
+
+            found = stats.fit(self.distribution, x, self.bounds(x), optimizer=seeded).params._asdict()
+        else:
+            shapes = (self.distribution.shapes or "").replace(",", " ").split()
+            values = self.distribution.fit(x, **{f"f{name}": value for name, value in self.held.items()})
+            found = dict(zip([*shapes, "loc", "scale"], values, strict=True))
+        free = found.keys() - self.held.keys() - ({"loc"} if self.bounds else set())
+        return self.read(**{name: found[name] for name in free})

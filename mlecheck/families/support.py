@@ -1,0 +1,44 @@
+"""Where a family's data can lie."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlecheck.numerics.types import Array
+
+
+@dataclass(frozen=True)
+class Support:
+    """An interval for each value. Its finite ends belong to it only if it is `closed`."""
+
+    words: str
+    low: float = -math.inf
+    high: float = math.inf
+    closed: bool = False
+    discrete: bool = False
+    ndim: int = 0  # Axes of one observation: 1 for a vector.
+
+    def within(self, x: Array) -> Array:
+        """Whether each number lies between the ends."""
+        if self.closed:
+            return (x >= self.low) & (x <= self.high) & (abs(x) < math.inf)
+        return (x > self.low) & (x < self.high)
+
+    def contains(self, x: Array) -> Array:
+        """Whether each observation could have been seen."""
+        inside = self.within(x) & (x == np.floor(x)) if self.discrete else self.within(x)
+        return inside.all(axis=-1) if self.ndim else inside
+
+    def tidy(self, x: Array) -> Array:
+        """Altered values made into observations again, as far as rounding or renormalising can do that."""
+        return np.rint(x) if self.discrete else x
+
+
+REAL = Support("finite numbers")
+POSITIVE = Support("numbers above 0", low=0)
+NON_NEGATIVE = Support("numbers from 0 up", low=0, closed=True)
+UNIT = Support("numbers strictly between 0 and 1", low=0, high=1)
+COUNTS = Support("whole numbers from 0 up", low=0, closed=True, discrete=True)
+BINARY = Support("0 or 1", low=0, high=1, closed=True, discrete=True)
+VECTORS = Support("rows of finite numbers", ndim=1)

@@ -1,0 +1,1 @@
+"""Arithmetic that knows nothing of statistics: special functions, matrices, derivatives, high precision."""

@@ -1,0 +1,70 @@
+"""The gradient and Hessian of a log-likelihood, from one batched call."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mlecheck.numerics.types import Array
+
+STEP = 2e-3
+
+
+class Expansion(NamedTuple):
+    """A function near the origin, to second order."""
+
+    value: float
+    gradient: Array
+    hessian: Array
+
+    @property
+    def finite(self) -> bool:
+        return bool(np.isfinite(self.value + self.gradient.sum() + self.hessian.sum()))
+
+    def newton(self) -> tuple[Array, Array]:
+        """The Newton step, turned uphill where the function is not concave, and the eigenvalues of -H."""
+        curvatures, axes = np.linalg.eigh(-self.hessian)
+        sizes = np.maximum(np.abs(curvatures), 1e-15 * np.abs(curvatures).max() + 1e-200)
+        return axes @ (self.gradient @ axes / sizes), curvatures
+
+    def basis(self, count: float) -> Array:
+        """Steps along the principal axes, each as long as its curvature allows: for a sharper expansion."""
+        curvatures, axes = np.linalg.eigh(-self.hessian)
+        return (axes * (STEP / np.sqrt(np.maximum(np.abs(curvatures) / count, 0.01)))).T
+
+
+@cache
+def _stencil(size: int) -> tuple[Array, Array, Array]:
+    unit = np.eye(size)
+    rows, columns = np.triu_indices(size, 1)
+    pairs = unit[rows] + unit[columns]
+    return np.vstack([np.zeros(size), unit, -unit, 2 * unit, -2 * unit, pairs, -pairs]), rows, columns
+
+
+def expand(function: Callable[[Array], Array], size: int, count: float, basis: Array = None) -> Expansion:
+    """Expand a sum of `count` log-densities about the origin, by central differences.
+
+    `function` maps points (P, size) to values (P,). The rows of `basis` are the steps; one that leaves the
+    support, or spans more than a hundredth of an observation's spread, is shortened.
+    """
+    points, rows, columns = _stencil(size)
+    basis = STEP * np.eye(size) if basis is None else basis
+    for attempt in range(8):
+        values = function(points @ basis)
+        rises = values[1:] - values[0]
+        up, down, far_up, far_down = rises[: 4 * size].reshape(4, size)
+        bend = np.abs(far_up + far_down) / (4 * count)
+        too_long = ~(bend < 1e-4)
+        if attempt == 7 or not too_long.any() or not np.isfinite(values[0]):
+            break
+        shorter = np.where(np.isfinite(bend), np.maximum(STEP / np.sqrt(bend), 1e-3), 0.03)
+        basis = basis * np.where(too_long, shorter, 1.0)[:, None]
+    both_up, both_down = rises[4 * size :].reshape(2, -1)
+    hessian = np.diag((16 * (up + down) - (far_up + far_down)) / 12)
+    hessian[rows, columns] = hessian[columns, rows] = (
+        both_up + both_down - (up + down)[rows] - (up + down)[columns]
+    ) / 2
+    gradient = (8 * (up - down) - (far_up - far_down)) / 12
+    inverse = np.linalg.inv(basis)
+    return Expansion(float(values[0]), inverse @ gradient, inverse @ hessian @ inverse.T)

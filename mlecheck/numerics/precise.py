@@ -1,0 +1,190 @@
+"""An array of 50-digit numbers that answers to NumPy's and scipy.special's ufuncs.
+
+A density written with operators, ufuncs and `primitive`s runs on it unchanged, so each is written once.
+"""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from mlecheck.numerics.types import Array
+
+DIGITS = 50
+
+# Python's own operators already do these on mpmath's numbers.
+_OPERATORS = frozenset(
+    {"add", "subtract", "multiply", "negative", "positive", "absolute", "square", "matmul", "maximum"}
+    | {"minimum", "less", "less_equal", "greater", "greater_equal", "equal", "not_equal", "remainder"}
+)
+
+
+@cache
+def context() -> Any:
+    """Our own mpmath context: the global one belongs to the user."""
+    import mpmath
+
+    mp = mpmath.MPContext()
+    mp.dps = DIGITS
+    return mp
+
+
+@cache
+def _functions() -> dict[str, Callable[..., Any]]:
+    mp = context()
+
+    def divide(a: Any, b: Any) -> Any:
+        return a / b if b else a * mp.inf
+
+    def exp(a: Any) -> Any:
+        # mpmath would spend minutes on the exponent of exp(1e300).
+        return mp.exp(a if abs(a) < 1e18 else a * mp.inf)
+
+    def gammaln(a: Any) -> Any:
+        return mp.inf if a == 0 or a == mp.inf else mp.re(mp.loggamma(a))
+
+    def logaddexp(a: Any, b: Any) -> Any:
+        return a + mp.ln2 if a == b else max(a, b) + mp.log1p(exp(-abs(a - b)))
+
+    def power(a: Any, b: Any) -> Any:
+        return mp.inf if a == 0 and b < 0 else mp.power(a, b)
+
+    same = "sqrt cbrt log10 sin cos tan sinh cosh tanh erf erfc sign floor ceil hypot isnan isinf isfinite"
+    return {name: getattr(mp, name) for name in [*same.split(), "gamma", "beta"]} | {
+        "divide": divide,
+        "reciprocal": lambda a: divide(mp.one, a),
+        "power": power,
+        "float_power": power,
+        "fabs": abs,
+        "exp": exp,
+        "expm1": lambda a: mp.expm1(a) if abs(a) < 1 else exp(a) - 1,
+        "log": mp.ln,
+        "log1p": lambda a: mp.log1p(a) if abs(a) < 0.5 else mp.ln(1 + a),
+        "log2": lambda a: mp.ln(a) / mp.ln2,
+        "logaddexp": logaddexp,
+        "arctan": mp.atan,
+        "arctan2": mp.atan2,
+        "arcsin": mp.asin,
+        "arccos": mp.acos,
+        "arcsinh": mp.asinh,
+        "arctanh": mp.atanh,
+        "gammaln": gammaln,
+        "loggamma": gammaln,
+        "betaln": lambda a, b: gammaln(a) + gammaln(b) - gammaln(a + b),
+        "psi": mp.digamma,
+        "xlogy": lambda a, b: a * mp.ln(b) if a else mp.zero,
+        "xlog1py": lambda a, b: a * (mp.log1p(b) if abs(b) < 0.5 else mp.ln(1 + b)) if a else mp.zero,
+        "expit": lambda a: 1 / (1 + exp(-a)),
+        "log_expit": lambda a: -logaddexp(mp.zero, -a),
+        "logit": lambda a: mp.ln(a) - mp.ln(1 - a),
+        "ndtr": mp.ncdf,
+        "log_ndtr": lambda a: mp.ln(mp.ncdf(a)) if a < 0 else mp.log1p(-mp.ncdf(-a)),
+        "erfcx": lambda a: mp.erfc(a) * mp.exp(a * a),
+        "i0": lambda a: mp.besseli(0, a),
+        "i0e": lambda a: mp.besseli(0, a) * mp.exp(-abs(a)),
+        "i1e": lambda a: mp.besseli(1, a) * mp.exp(-abs(a)),
+        "gammainc": lambda a, b: mp.gammainc(a, 0, b, regularized=True),
+        "gammaincc": lambda a, b: mp.gammainc(a, b, mp.inf, regularized=True),
+        "betainc": lambda a, b, c: mp.betainc(a, b, 0, c, regularized=True),
+    }
+
+
+def _unwrap(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)(_unwrap(item) for item in value)
+    return value.values if isinstance(value, Precise) else value
+
+
+def _wrap(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)(_wrap(item) for item in value)
+    return Precise(value) if np.asarray(value).dtype == object else value
+
+
+def _each(function: Callable[..., Any], *inputs: Any) -> Any:
+    """Apply a function of mpmath numbers to each element. Off the real line it gives NaN, as NumPy does."""
+    mp = context()
+
+    def real(*numbers: Any) -> Any:
+        result = function(*numbers)
+        return mp.nan if isinstance(result, mp.mpc) else result
+
+    return np.frompyfunc(real, len(inputs), 1)(*(Precise(item).values for item in inputs))
+
+
+class Precise(NDArrayOperatorsMixin):
+    """Floats, taken as exact, and whatever is computed from them at 50 digits."""
+
+    values: np.ndarray
+
+    def __init__(self, values: Any) -> None:
+        array = np.asarray(_unwrap(values))
+        exact = array if array.dtype == object else array.astype(float)
+        with np.errstate(invalid="ignore"):
+            self.values = np.asarray(np.frompyfunc(context().convert, 1, 1)(exact), dtype=object)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        name = ufunc.__name__
+        options.pop("out", None)  # `a += b` rebinds a to the result.
+        if name in _OPERATORS:
+            return _wrap(getattr(ufunc, method)(*(Precise(item).values for item in inputs), **options))
+        if method != "__call__" or name not in _functions():
+            return NotImplemented
+        result = _each(_functions()[name], *inputs)
+        return np.asarray(result, dtype=bool) if name.startswith("is") else Precise(result)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        return _wrap(function(*_unwrap(args), **{key: _unwrap(value) for key, value in options.items()}))
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        # Silently dropping to 16 digits would let a proof claim 50.
+        raise TypeError("a high-precision array cannot become a NumPy array")
+
+    def __getitem__(self, index: Any) -> "Precise":
+        return Precise(self.values[index])
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __bool__(self) -> bool:
+        return bool(self.values)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    @property
+    def ndim(self) -> int:
+        return self.values.ndim
+
+    def sum(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> "Precise":
+        return Precise(self.values.sum(axis=axis, keepdims=keepdims))
+
+    def rounded(self) -> Array:
+        """The nearest floats."""
+        return self.values.astype(float) if self.ndim else float(self.values)
+
+
+def primitive(
+    exact: Callable[..., Any], *, elementwise: bool = True
+) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
+    """Give a careful float64 routine its plain definition, which runs when an argument is `Precise`.
+
+    `exact(mp, *arguments)` gets the mpmath context, then single numbers, or whole object arrays if
+    `elementwise` is false.
+    """
+
+    def decorate(fast: Callable[..., Array]) -> Callable[..., Array]:
+        @wraps(fast)
+        def dispatch(*arguments: Array) -> Array:
+            if Precise not in map(type, arguments):
+                return fast(*arguments)
+            if elementwise:
+                return Precise(_each(lambda *numbers: exact(context(), *numbers), *arguments))
+            return Precise(exact(context(), *(Precise(item).values for item in arguments)))
+
+        return dispatch
+
+    return decorate

@@ -1,0 +1,1 @@
+"""The one JSON record of a run, from which every view is drawn."""

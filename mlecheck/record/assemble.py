@@ -1,0 +1,41 @@
+"""Making a record from results, and one record from several."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mlecheck.record.types import FORMAT, Record, Result
+
+
+def assemble(results: list[Result], seed: int, partial: bool = False, **rest: Any) -> Record:
+    """A record that is ok only if nothing failed or broke, and each subject had something judged."""
+    subjects = {(result.subject, result.family) for result in results}
+    # `answers` alone shows only that the subject ran.
+    judged = {
+        (result.subject, result.family)
+        for result in results
+        if result.status == "known" or (result.cases and result.check != "answers")
+    }
+    # A family that cannot be judged is a skip with its reason, and spoils nothing that was judged.
+    tried = {(result.subject, result.family) for result in results if result.status != "skip"}
+    sound = not any(result.status in ("fail", "error") for result in results)
+    ok = (
+        sound
+        and not partial
+        and bool(judged or (rest.get("statements") and not subjects))
+        and tried <= judged
+    )
+    return Record(format=FORMAT, ok=ok, seed=seed, results=results, partial=partial, **rest)
+
+
+def merge(records: Sequence[Record], partial: bool = False) -> Record:
+    """The parts of one run as one record."""
+    runs = {(run.subject, run.family): run for record in records for run in record.runs}
+    return assemble(
+        [result for record in records for result in record.results],
+        next((record.seed for record in records if record.results), records[0].seed),
+        partial or any(record.partial for record in records),
+        runs=list(runs.values()),
+        statements=[statement for record in records for statement in record.statements],
+        glossary={name: text for record in records for name, text in record.glossary.items()},
+        versions={name: text for record in records for name, text in record.versions.items()},
+    )

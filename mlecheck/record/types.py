@@ -1,0 +1,170 @@
+"""The record's types. A field that is added later needs a default, so that stored records still open."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+FORMAT = 1
+
+Status = Literal["pass", "fail", "warn", "known", "skip", "error"]
+# Parameter values by name: numbers, or nested lists of them.
+Values = dict[str, Any]
+
+
+class Data(Struct, kw_only=True, omit_defaults=True):
+    """The arguments of one call of a subject."""
+
+    x: list[Any] = []
+    dtype: str = "float64"
+    y: list[Any] | None = None
+    weights: list[float] | None = None
+    censored: list[bool] | None = None
+    fixed: Values | None = None
+    upper: list[float] | None = None
+    window: tuple[float, float] | None = None
+
+
+class Slice(Struct, kw_only=True):
+    """ℓ along a line through the answer: towards the better point if there is one, else along a parameter."""
+
+    label: str
+    at: list[float]
+    loglik: list[float]
+    returned: float  # Where the answer lies along `at`.
+    better: float | None = None
+
+
+class Densities(Struct, kw_only=True):
+    """The density at the answer and at the better point, on a grid over the data."""
+
+    at: list[float]
+    returned: list[float]
+    better: list[float]
+    discrete: bool = False
+
+
+class Worst(Struct, kw_only=True):
+    """The largest gap seen before shrinking."""
+
+    gap: float
+    n: int
+    returned: Values
+    better: Values
+    confirmed: str
+
+
+class Failure(Data, kw_only=True, omit_defaults=True):
+    """What went wrong, on which data. `x` is empty where no one data set shows it, as in a study."""
+
+    message: str
+    diagnosis: str | None = None
+    cause: str | None = None  # The diagnosis's short name. Failures that share it are one finding.
+    returned: Values | None = None
+    better: Values | None = None
+    gap: float | None = None
+    returned_loglik: float | None = None
+    better_loglik: float | None = None
+    confirmed: str | None = None  # Follows the word "confirmed".
+    worst: Worst | None = None
+    earlier: list[Data] = []  # Calls that must come first for the failure to show.
+    silent: bool | None = None  # For a wrong answer: it came with no warning and no `converged` of false.
+    warnings: list[str] = []
+    output: str = ""  # What the subject printed during the call, and its traceback.
+    reproducer: str | None = None
+    slice: Slice | None = None
+    densities: Densities | None = None
+
+
+class Sweep(Struct, kw_only=True):
+    """Each judged case's gap against the magnitude that its regime varies. NaN: it gave no valid answer."""
+
+    label: str
+    magnitudes: list[float]
+    gaps: list[float]
+    failed: list[bool]
+
+
+class Study(Struct, kw_only=True, omit_defaults=True):
+    """What a statistical check measured at each N in `sizes`, for the subject and the reference.
+
+    The measure is the root-mean-square error in local coordinates, or for `coverage` the share of intervals
+    that hold the truth. `expected` is the family's rate, the Cramér-Rao bound or the nominal level.
+    """
+
+    sizes: list[int]
+    subject: list[float]
+    reference: list[float]
+    expected: list[float]
+    replicates: int
+    p_value: float
+    threshold: float
+
+
+class Result(Struct, kw_only=True):
+    """One check in one regime. `cases` counts those really judged."""
+
+    subject: str
+    family: str
+    check: str
+    regime: str | None
+    status: Status
+    cases: int
+    failure: Failure | None = None  # For fail, warn and known.
+    reason: str | None = None  # Why it is skip, known or error; or a remark on a pass.
+    worst_gap: float | None = None
+    refused: int = 0  # Cases that the subject refused; on `answers`.
+    sweep: Sweep | None = None  # On `maximum`.
+    slice: Slice | None = None  # On a `maximum` that passes on ordinary data.
+    study: Study | None = None
+
+
+class Omission(Struct, kw_only=True):
+    """Something that was not tested, and why."""
+
+    what: str
+    reason: str
+
+
+class Run(Struct, kw_only=True, omit_defaults=True):
+    """How one subject was checked on one family: enough to say what was left out, and to replay it."""
+
+    subject: str
+    family: str
+    options: dict[str, Any] = {}  # The keywords of `mlecheck.check` that were not at their defaults.
+    source: dict[str, Any] = {}  # Where `replay` finds the subject and the family again.
+    omitted: list[Omission] = []
+    notes: list[str] = []
+
+
+class Statement(Struct, kw_only=True):
+    """A mathematical statement that mlecheck's own tests verified."""
+
+    name: str
+    text: str
+    route: str
+    cases: int
+    worst_error: float
+    limit: float
+
+
+class Record(Struct, kw_only=True):
+    """Everything that a run found. `ok` is what `assemble` made of the rest."""
+
+    format: int
+    ok: bool
+    seed: int
+    results: list[Result]
+    partial: bool = False  # It was interrupted, so it is never ok.
+    runs: list[Run] = []
+    statements: list[Statement] = []
+    glossary: dict[str, str] = {}  # A sentence on each check and regime named in the results.
+    versions: dict[str, str] = {}
+
+    @property
+    def failed(self) -> bool:
+        return any(result.status == "fail" for result in self.results)
+
+    @property
+    def exit_code(self) -> int:
+        """0: conforms. 1: does not. 2: nothing could be checked, or the run broke."""
+        return 0 if self.ok else 1 if self.failed else 2

@@ -1,0 +1,80 @@
+"""The tolerance on a gap, and the proof that a gap is real."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mlecheck.families.family import Family
+from mlecheck.families.likelihood import terms
+from mlecheck.families.sample import Sample
+from mlecheck.numerics.precise import DIGITS, Precise
+from mlecheck.numerics.types import Array, Params
+
+DEFAULT_TOLERANCE = 0.01
+WARNING_SHARE = 0.1  # A gap above this share of the tolerance warns.
+
+
+def tolerance(data: Sample, base: float = DEFAULT_TOLERANCE) -> float:
+    """The largest gap that passes: 0.01 + 2·10⁻⁶ N nats by default, and in proportion for another `base`."""
+    return base * (1 + 2e-4 * max(data.n, float(data.count)))
+
+
+class Proof(NamedTuple):
+    """ℓ at two points, how far the second is certainly above the first, and how that was shown."""
+
+    returned: float
+    better: float
+    gap: float
+    method: str
+
+
+def _distinct(data: Sample) -> Sample:
+    """Equal observations merged into one with their weight, since high precision pays for each."""
+    rows = np.column_stack([column for name, column in data.columns().items() if name != "weights"])
+    _, first, groups = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+    return replace(data.take(first), weights=np.bincount(groups.ravel(), data.weights).astype(float))
+
+
+def _precise_loglik(family: Family, data: Sample, params: Params) -> Precise:
+    lifted = {name: Precise(column) for name, column in data.columns().items() if name != "censored"}
+    precise = replace(data, **lifted)  # type: ignore[arg-type]
+    values = terms(family, precise, {name: Precise(value) for name, value in params.items()})
+    return Precise(precise.total(values))
+
+
+def _rounding_bound(family: Family, data: Sample, params: Params, values: Array) -> float:
+    """A generous bound on the error of a float64 ℓ: its terms' size, and its jitter under tiny changes."""
+    if not np.isfinite(values).all():
+        return 0.0
+    jitter = 0.0
+    for name, value in params.items():
+        nudged = [terms(family, data, params | {name: value * (1 + ulps * 2.0**-52)}) for ulps in (-8, 8)]
+        noise = np.nan_to_num(np.abs(nudged[0] + nudged[1] - 2 * values), nan=0.0, posinf=0.0)
+        jitter = max(jitter, float(data.total(noise)))
+    return 10 * jitter + 1e-13 * float(data.total(np.abs(values)))
+
+
+def prove(family: Family, data: Sample, returned: Params, better: Params, most: float = np.inf) -> Proof:
+    """Confirm a gap at 50 digits.
+
+    Where the density cannot run so, or the data holds more than `most` numbers, the gap is the one in
+    float64, less a bound on its rounding error.
+    """
+    low, high = (terms(family, data, params) for params in (returned, better))
+    low_sum, high_sum = (float(np.fmax(data.total(values), -np.inf)) for values in (low, high))
+    distinct = _distinct(data)
+    if distinct.x.size <= most:
+        try:
+            first, second = (_precise_loglik(family, distinct, params) for params in (returned, better))
+            proof = Proof(
+                first.rounded(), second.rounded(), (second - first).rounded(), f"at {DIGITS} digits"
+            )
+        except Exception:  # A user's density can refuse the high-precision type with any error.
+            pass
+        else:
+            # An end point that misses a value by less than float64 can see is not held against the answer.
+            if np.isfinite(proof.better) and (np.isfinite(proof.returned) or proof.returned == low_sum):
+                return proof
+    bound = _rounding_bound(family, data, returned, low) + _rounding_bound(family, data, better, high)
+    return Proof(low_sum, high_sum, high_sum - low_sum - bound, "against a bound on rounding error")

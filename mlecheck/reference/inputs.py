@@ -1,0 +1,135 @@
+"""Users' data and parameters, checked once and put in the form that families expect."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mlecheck.errors import UsageError, unknown
+from mlecheck.families.family import Family
+from mlecheck.families.sample import Sample
+from mlecheck.families.support import VECTORS
+from mlecheck.numerics.types import Array, Params
+
+
+def numbers(name: str, values: Any) -> Array:
+    """Anything array-like as float64."""
+    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        raise UsageError(
+            f"{name} has masked values, which are not data. Drop them, as {name}.compressed() does"
+        )
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"its type is {array.dtype}")
+        return array.astype(float, copy=False)
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"{name} must hold real numbers, in rows of equal length: {error}") from None
+
+
+def _require(holds: Array, name: str, values: Array, rule: str) -> None:
+    if not holds.all():
+        at = tuple(int(i) for i in np.argwhere(~holds)[0])
+        missing = " Drop or fill the missing values." if np.isnan(values[at]).any() else ""
+        raise UsageError(f"{name}{list(at)} is {values[at]}, but {rule}.{missing}")
+
+
+def _column(name: str, values: Any, n: int) -> Array:
+    column = numbers(name, values)
+    if column.shape != (n,):
+        raise UsageError(
+            f"{name} needs one value for each of the {n} observations, but has shape {column.shape}"
+        )
+    return column
+
+
+def read_sample(
+    family: Family,
+    x: Any,
+    y: Any = None,
+    weights: Any = None,
+    censored: Any = None,
+    upper: Any = None,
+    window: Any = None,
+) -> Sample:
+    """One data set, or a `UsageError` that names what is wrong with it."""
+    support = family.support
+    x = numbers("x", x)
+    if not x.size:
+        raise UsageError("x is empty: there is nothing to fit")
+    ndim = 1 if family.regression else support.ndim
+    if x.ndim == 2 and x.shape[1] == 1 and not ndim:
+        x = x[:, 0]
+    if x.ndim != 1 + ndim:
+        wanted = "(N, d), one row for each observation" if ndim else "(N,)"
+        raise UsageError(f"{family.name} needs x of shape {wanted}, not {x.shape}")
+    if family.regression and y is None:
+        raise UsageError(f"{family.name} is a regression: give the design matrix as x, and the response as y")
+    if y is not None and not family.regression:
+        raise UsageError(f"{family.name} is not a regression, so it takes no y")
+    data = Sample(x, ndim)
+    if y is not None:
+        data.y = _column("y", y, data.n)
+        _require(support.contains(data.y), "y", data.y, f"{family.name} responses are {support.words}")
+        support = VECTORS
+    for name, given in (("censored", censored), ("upper", upper), ("window", window)):
+        if given is not None and name not in family.keywords:
+            raise UsageError(f"{family.name} does not take `{name}`; it takes {', '.join(family.keywords)}")
+    inside = support.contains(x)
+    if upper is not None:
+        data.upper = _column("upper", upper, data.n)
+        _require(data.upper >= x, "upper", data.upper, "no interval can end before it starts")
+        inside |= (x < data.upper) & (x < support.high) & (data.upper > support.low)
+    _require(inside, "x", x, f"{family.name} data are {support.words}")
+    if weights is not None:
+        data.weights = _column("weights", weights, data.n)
+        _require(
+            (data.weights >= 0) & (data.weights < np.inf), "weights", data.weights, "weights are 0 or more"
+        )
+        if not data.weights.any():
+            raise UsageError("every weight is 0: there is nothing to fit")
+    if censored is not None:
+        flags = _column("censored", censored, data.n)
+        _require((flags == 0) | (flags == 1), "censored", flags, "the flags are true (1) or false (0)")
+        data.censored = flags == 1
+    if window is not None:
+        data.window = low, high = _window(window)
+        ends = x if upper is None else data.upper
+        _require((ends >= low) & (x <= high), "x", x, f"only values from {low:g} to {high:g} could be seen")
+    return data
+
+
+def _window(window: Any) -> tuple[float, float]:
+    try:
+        low, high = window
+        low, high = float(-np.inf if low is None else low), float(np.inf if high is None else high)
+    except (TypeError, ValueError):
+        low = high = np.nan
+    if not low < high:
+        raise UsageError(f"window must be (low, high) with low < high, not {window!r}")
+    return low, high
+
+
+def shape_fault(family: Family, data: Sample, name: str, value: Array) -> str | None:
+    """Why a tidied value cannot be this parameter, if its shape is the reason."""
+    wanted = family.shapes(data)[name]
+    if np.shape(value) == wanted or (wanted is None and np.ndim(value) == 1):
+        return None
+    needed = "a vector" if wanted is None else f"shape {wanted}" if wanted else "one number"
+    return f"{name} has shape {np.shape(value)}, where {needed} is needed"
+
+
+def read_fixed(family: Family, data: Sample, fixed: Mapping[str, Any] | None) -> Params:
+    if fixed is not None and not isinstance(fixed, Mapping):
+        raise UsageError(f"fixed must map parameter names to values, not {fixed!r}")
+    values = {}
+    for name, given in (fixed or {}).items():
+        if name not in family.parameters:
+            raise unknown(f"{family.name} parameter", name, family.parameters)
+        kind = family.parameters[name]
+        values[name] = kind.tidy(numbers(name, given))
+        if fault := shape_fault(family, data, name, values[name]):
+            raise UsageError(f"the fixed {fault}")
+        if not kind.contains(values[name]):
+            raise UsageError(f"{name} cannot be fixed at {given}: it must be {kind.words}")
+    return values

@@ -1,0 +1,41 @@
+"""The covariance of an estimate, from the observed or the expected information."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mlecheck.numerics.triangular import cholesky, invert_lower
+from mlecheck.numerics.types import Array, Params
+from mlecheck.reference.chart import Chart
+
+_STEP = 1e-3
+
+
+def observed_information(chart: Chart) -> Array:
+    """Minus the Hessian of ℓ, in the chart's coordinates."""
+    local = chart.expand()
+    if local.finite and not (chart.family.canonical and chart.data.complete):
+        local = chart.expand(local.basis(chart.data.count))
+    return -local.hessian
+
+
+def covariance_roots(chart: Chart, information: Array, spell: Callable[[Params], Params] = dict) -> Params:
+    """For each parameter as `spell` writes it, its change along each of `size` independent unit errors.
+
+    The errors lie along the first axis: summing squares over it gives variances, and products covariances.
+    """
+    axes = invert_lower(cholesky(information))
+    # Short enough to be linear, long enough to show beside a location of 10⁹ scales.
+    lengths = _STEP / np.linalg.norm(axes, axis=1)
+    steps = axes * lengths[:, None]
+    up, down, far_up, far_down = (spell(chart.at(times * steps)) for times in (1, -1, 2, -2))
+    roots = {}
+    for name, centre in spell(chart.centre).items():
+        change = (8 * (up[name] - down[name]) - (far_up[name] - far_down[name])) / 12
+        moved = np.ndim(change) > np.ndim(centre)
+        roots[name] = (change.T / lengths).T if moved else np.zeros((chart.size, *np.shape(centre)))
+    return roots
+
+
+def standard_errors(roots: Params) -> Params:
+    return {name: np.sqrt((root * root).sum(axis=0)) for name, root in roots.items()}
