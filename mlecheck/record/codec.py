@@ -2,6 +2,8 @@
 
 import json
 import math
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -35,3 +37,11 @@ def from_json(text: str | bytes, name: str = "the text") -> Record:
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{name} is not an mlecheck record, or is damaged: {error}") from None
     raise UsageError(f"{newer}. Upgrade mlecheck to open it.")
+
+
+def load(path: str | PathLike[str]) -> Record:
+    """The record in a file."""
+    try:
+        return from_json(Path(path).read_bytes(), str(path))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None

@@ -1,0 +1,53 @@
+"""Writing reports, so that no run is wasted on a bad path and no earlier report is left half overwritten."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mlecheck.errors import UsageError
+
+
+@contextmanager
+def _draft(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
+    """A place to write that is on the same file system as `path`, and the file that it is to replace."""
+    target = Path(os.path.realpath(path))
+    try:
+        if target.is_dir():
+            raise IsADirectoryError(0, "it is a folder. Give a file's name")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise PermissionError(0, "it is read-only")
+        if not target.parent.exists():
+            raise FileNotFoundError(0, f"the folder {target.parent} does not exist")
+        # A file made in a temporary folder gets the usual permissions, which a temporary file does not.
+        with tempfile.TemporaryDirectory(prefix=".mlecheck-", dir=target.parent) as folder:
+            yield Path(folder, target.name), target
+    except OSError as error:
+        raise UsageError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+
+
+def _is_stream(path: str | os.PathLike[str]) -> bool:
+    """A device or a pipe, such as /dev/stdout, is written to and never replaced."""
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+
+
+def require_writable(path: str | os.PathLike[str]) -> None:
+    """Raise `UsageError` now if `write` would later."""
+    if not _is_stream(path):
+        with _draft(path) as (draft, _):
+            draft.touch()
+
+
+def write(path: str | os.PathLike[str], text: str) -> None:
+    """Replace a file whole or not at all."""
+    content = text.encode("utf-8", "backslashreplace")
+    if _is_stream(path):
+        Path(path).write_bytes(content)
+        return
+    with _draft(path) as (draft, target):
+        draft.write_bytes(content)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)

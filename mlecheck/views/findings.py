@@ -1,0 +1,140 @@
+"""Results gathered by their cause, so that one fault reads as one finding however many checks it trips."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from mlecheck.record.types import Failure, Result, Status
+from mlecheck.views.words import listed, rough
+
+# Worst first.
+SEVERITY: tuple[Status, ...] = ("fail", "error", "warn", "known", "pass", "skip")
+
+
+def worst_status(results: Iterable[Result]) -> Status:
+    return min((result.status for result in results), key=SEVERITY.index, default="skip")
+
+
+def _gaps(result: Result) -> list[float]:
+    failure = result.failure
+    gaps = [result.worst_gap, failure and failure.gap, failure and failure.worst and failure.worst.gap]
+    return [gap for gap in gaps if isinstance(gap, float | int) and not math.isnan(gap)]
+
+
+def worst_gap(results: Iterable[Result]) -> float | None:
+    return max((gap for result in results for gap in _gaps(result)), default=None)
+
+
+def place(result: Result) -> str:
+    """Such as "my_fit on normal, ordinary data"."""
+    return f"{result.subject} on {result.family}" + (f", {result.regime} data" if result.regime else "")
+
+
+@dataclass
+class Finding:
+    """Results with one cause. The first has the witness that is shown."""
+
+    results: list[Result]
+
+    @property
+    def lead(self) -> Result:
+        return self.results[0]
+
+    @property
+    def failure(self) -> Failure:
+        return self.lead.failure or Failure(message=self.lead.reason or "no reason was recorded")
+
+    @property
+    def headline(self) -> str:
+        return (self.failure.diagnosis or self.failure.message).strip().partition("\n")[0]
+
+    @property
+    def remarks(self) -> list[tuple[str, str]]:
+        """What is said under the witness, each with its label."""
+        failure = self.failure
+        noise = {None: None, True: "with no warning.", False: "with a warning, or with converged false."}
+        remarks = [
+            ("Likely cause", failure.diagnosis),
+            ("Known", self.lead.reason if self.lead.status == "known" else None),
+            ("Worst case seen", self._worst()),
+            (
+                "Silent" if failure.silent else "Not silent",
+                (how := noise[failure.silent]) and f"it came {how}",
+            ),
+            *(("It warned", warning) for warning in failure.warnings),
+            *self._reach(),
+        ]
+        return [(label, text) for label, text in remarks if text]
+
+    def _worst(self) -> str | None:
+        seen = [
+            (failure.worst.gap, failure.worst.n, result.regime)
+            if failure.worst
+            else (failure.gap, len(failure.x), result.regime)
+            for result in self.results
+            if (failure := result.failure) and failure.gap is not None
+        ]
+        if not seen:
+            return None
+        gap, n, regime = max(seen, key=lambda case: case[0])
+        return f"{rough(gap)} nats short, at N = {n:,}" + (f" on {regime} data." if regime else ".")
+
+    def _reach(self) -> Iterable[tuple[str, str]]:
+        if len(self.results) == 1:
+            return
+        verbs = {"fail": "Fails", "warn": "Warns", "known": "Fails", "error": "Broke"}
+        for status, verb in verbs.items():
+            if results := [result for result in self.results if result.status == status]:
+                regimes = listed(result.regime for result in results if result.regime)
+                checks = listed(result.check for result in results)
+                yield verb, checks + (f", on {regimes} data." if regimes else ".")
+
+
+def _cause(result: Result) -> tuple[str, str | None]:
+    failure = result.failure
+    if failure is None:
+        return "reason", result.reason
+    if failure.cause:
+        return "cause", failure.cause
+    return ("check", result.check) if failure.gap is None else ("gap", None)
+
+
+def _clarity(result: Result) -> tuple[int | bool, ...]:
+    """Sorts the easiest witness to read first."""
+    points = len(result.failure.x) if result.failure else 0
+    unusual = result.check != "maximum", result.regime != "ordinary"
+    # Among witnesses that can be read at a glance, a point more matters less than plain data does.
+    return SEVERITY.index(result.status), not points, max(points, 9), *unusual, points
+
+
+def _explains(finding: Finding, study: Result) -> bool:
+    """Studies draw ordinary data, so only a fault that shows there accounts for one that fails."""
+    shows = any(result.regime in ("ordinary", "large-n") for result in finding.results)
+    bears = finding.failure.gap is not None or finding.lead.check == "answers"
+    bears |= (finding.lead.check, study.check) == ("stderr", "coverage")
+    return shows and bears and finding.lead.status == study.status
+
+
+def findings(results: Iterable[Result]) -> list[Finding]:
+    """The distinct findings among the results of one subject on one family, worst first."""
+    groups: dict[object, list[Result]] = defaultdict(list)
+    studies = []
+    for result in sorted(results, key=_clarity):
+        if result.failure and result.study:
+            studies.append(result)
+        elif result.failure or result.status in ("fail", "error"):
+            groups[result.status == "known", _cause(result)].append(result)
+    found = [Finding(group) for group in groups.values()]
+    for study in studies:
+        if explanation := next((finding for finding in found if _explains(finding, study)), None):
+            explanation.results.append(study)
+        else:
+            found.append(Finding([study]))
+    return sorted(found, key=rank)
+
+
+def rank(finding: Finding) -> tuple[int, bool, float]:
+    """By status, then what shows on ordinary data, then by the size of the gap."""
+    ordinary = any(result.regime == "ordinary" for result in finding.results)
+    return SEVERITY.index(finding.lead.status), not ordinary, -(worst_gap(finding.results) or 0)

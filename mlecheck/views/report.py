@@ -1,0 +1,76 @@
+"""What `mlecheck.check` returns."""
+
+from html import escape
+from os import PathLike
+from pathlib import Path
+
+from mlecheck.errors import UsageError
+from mlecheck.record.codec import load, to_json
+from mlecheck.record.types import Record, Result
+from mlecheck.views import files, markdown, terminal
+
+
+class Report:
+    """The outcome of a run. Print it, save it, or assert on it."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self._saved: Path | None = None
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Report":
+        """A report that was saved as JSON."""
+        report = cls(load(path))
+        report._saved = Path(path)
+        return report
+
+    @property
+    def ok(self) -> bool:
+        """Whether something was judged, and nothing failed or broke."""
+        return self.record.ok
+
+    @property
+    def results(self) -> list[Result]:
+        return self.record.results
+
+    @property
+    def seed(self) -> int:
+        return self.record.seed
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the HTML report, the JSON record or a Markdown summary, as the suffix says."""
+        match Path(path).suffix.lower():
+            case ".html" | ".htm":
+                files.write(path, self._page())
+            case ".md":
+                files.write(path, markdown.summary([self.record]))
+            case ".json":
+                files.write(path, to_json(self.record) + "\n")
+                self._saved = Path(path)
+            case _:
+                raise UsageError(f"cannot tell what to write to {path}: end its name in .html, .json or .md")
+
+    def assert_ok(self) -> None:
+        """Raise `AssertionError`, with the findings, unless the subject conforms."""
+        __tracebackhide__ = True
+        if not self.ok:
+            raise AssertionError(f"\n{self}")
+
+    def __bool__(self) -> bool:
+        """So that `assert mlecheck.check(...)` can fail."""
+        return self.ok
+
+    def __repr__(self) -> str:
+        return terminal.text(self.record, self._saved)
+
+    def _page(self) -> str:
+        from mlecheck.views.html import page
+
+        return page([self.record])
+
+    def _repr_html_(self) -> str:
+        # In a frame of its own, the page's styles and script cannot touch the notebook's.
+        return (
+            f'<iframe title="mlecheck report" sandbox="allow-scripts" allow="clipboard-write" '
+            f'style="width:100%;height:40rem;border:0" srcdoc="{escape(self._page())}"></iframe>'
+        )

@@ -1,0 +1,140 @@
+"""A record's verdict in words, and what qualifies it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from mlecheck.record.types import Record, Result, Run, Status
+from mlecheck.views.findings import Finding, findings, worst_status
+from mlecheck.views.words import counted, listed, sentence
+
+
+def _by_reason(results: Iterable[Result]) -> dict[str, list[Result]]:
+    groups = defaultdict(list)
+    for result in results:
+        if result.reason:
+            groups[result.reason].append(result)
+    return groups
+
+
+@dataclass
+class Summary:
+    """What a record says of one subject on one family."""
+
+    run: Run
+    results: list[Result]
+
+    @property
+    def name(self) -> str:
+        return f"{self.run.subject} on {self.run.family}"
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return findings(self.results)
+
+    @cached_property
+    def regimes(self) -> dict[str | None, list[Result]]:
+        regimes = defaultdict(list)
+        for result in self.results:
+            regimes[result.regime].append(result)
+        return dict(regimes)
+
+    @property
+    def judged(self) -> list[Result]:
+        """`answers` alone shows only that the subject ran."""
+        return [result for result in self.results if result.cases and result.check != "answers"]
+
+    @property
+    def status(self) -> Status:
+        status = worst_status(self.results)
+        return "skip" if status in ("pass", "warn") and not self.judged else status
+
+    @property
+    def cases(self) -> int:
+        """Data sets judged. The checks of one regime read the same ones."""
+        regimes = defaultdict(list)
+        for result in self.judged:
+            regimes[result.regime].append(result.cases)
+        return sum(map(max, regimes.values()))
+
+    @property
+    def refused(self) -> list[str]:
+        """The regimes in which the subject refused every case."""
+        judged = {result.regime for result in self.judged}
+        return [r.regime for r in self.results if r.refused and r.regime and r.regime not in judged]
+
+    def _scope(self, results: list[Result]) -> str:
+        """The checks among `results`, and their regimes unless that is all of those checks' regimes."""
+        checks = [result.check for result in results]
+        regimes = [result.regime for result in results if result.regime]
+        whole = len(results) == sum(result.check in checks for result in self.results)
+        return listed(checks) + ("" if whole or not regimes else f" on {listed(regimes)} data")
+
+    @property
+    def untested(self) -> list[tuple[str, str]]:
+        """What was not tested and why, with each reason said once."""
+        refused = self.refused
+        gaps = [(f"{listed(refused)} data", "the subject refused every case")] if refused else []
+        omitted = defaultdict(list)
+        for omission in self.run.omitted:
+            omitted[omission.reason].append(omission.what)
+        skips = _by_reason(r for r in self.results if r.status == "skip" and r.regime not in refused)
+        gaps += [(listed(names), reason) for reason, names in omitted.items()]
+        return gaps + [(self._scope(results), reason) for reason, results in skips.items()]
+
+    @property
+    def notes(self) -> list[str]:
+        remarks = _by_reason(r for r in self.results if r.status in ("pass", "warn") and not r.failure)
+        return [*self.run.notes, *(f"{self._scope(group)}: {reason}" for reason, group in remarks.items())]
+
+    @property
+    def verdict(self) -> str:
+        """Follows the subject's name."""
+        tally = [
+            counted(count, noun)
+            for status, noun in (("fail", "finding"), ("warn", "warning"), ("known", "known failure"))
+            if (count := sum(finding.lead.status == status for finding in self.findings))
+        ]
+        if self.status == "fail":
+            return f"does not conform: {listed(tally)}"
+        if self.status == "error":
+            return "could not be judged, because mlecheck broke"
+        if self.status == "skip":
+            return "was not judged: no answer of its could be checked"
+        regimes = len({result.regime for result in self.judged} - {None})
+        extent = f"conforms in {counted(self.cases, 'case')}"
+        extent += f" across {counted(regimes, 'regime')}" if regimes else ""
+        extent += f", with {listed(tally)}" if tally else ""
+        return extent + (f". It refused all {listed(self.refused)} data" if self.refused else "")
+
+
+def summaries(record: Record) -> list[Summary]:
+    runs = {(run.subject, run.family): run for run in record.runs}
+    groups = defaultdict(list)
+    for result in record.results:
+        groups[result.subject, result.family].append(result)
+    return [
+        Summary(runs.get(key) or Run(subject=key[0], family=key[1]), groups[key])
+        for key in dict.fromkeys([*groups, *runs])
+    ]
+
+
+def verdict(record: Record, parts: list[Summary]) -> tuple[str, str]:
+    """A word for the whole record, and a sentence."""
+    word = ("PASS", "FAIL", "PARTIAL" if record.partial else "NO VERDICT")[record.exit_code]
+    failing = sum(part.status == "fail" for part in parts)
+    if record.partial:
+        found = f"{counted(failing, 'subject')} had failed by then" if failing else "it is no pass"
+        return word, f"The run was interrupted, so this record is partial: {found}."
+    if len(parts) == 1:
+        return word, sentence(f"{parts[0].name} {parts[0].verdict}")
+    if not parts:
+        verified = f"{counted(len(record.statements), 'mathematical statement')} verified."
+        return word, verified if record.statements else "Nothing was checked."
+    unjudged = sum(part.status in ("skip", "error") for part in parts)
+    outcomes = (failing, "fail"), (len(parts) - failing - unjudged, "conform"), (unjudged, "went unjudged")
+    tally = listed(
+        f"{count} {verb}{'s' if count == 1 and ' ' not in verb else ''}" for count, verb in outcomes if count
+    )
+    return word, f"Of {len(parts)} pairs of subject and family, {tally}."
