@@ -1,0 +1,161 @@
+"""The check of a user's own family, which runs before any fitter is judged on it.
+
+Each test has a bound that holds for every distribution, so heavy tails, poles and kinks raise no false alarm.
+"""
+
+import math
+import time
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from mlecheck.errors import UsageError
+from mlecheck.families.family import Family
+from mlecheck.families.likelihood import loglik, terms
+from mlecheck.families.sample import Sample
+from mlecheck.numerics.types import Array, Params
+from mlecheck.reference.chart import Chart
+
+_POINTS = 5
+_BATCHES, _BATCH = 40, 10_000
+_SECONDS = 2.0  # A slow sampler gives fewer draws at each point, and the bounds widen to match.
+_SCORE_DRAWS = 100_000
+_SCORE_STEP = 0.03
+# Each test errs with probability below exp(-23) = 10⁻¹⁰, and a run makes about a hundred.
+_SURPRISE = 23.0
+_QUADRATURE = 1e-3  # The error allowed to the integral of the density.
+_MOST_COUNTS = 100_000
+
+
+class _Cells(NamedTuple):
+    """Intervals (low, high] among the draws, with the density's mass and the draws' share in each."""
+
+    low: Array
+    high: Array
+    mass: Array
+    share: Array
+
+
+def _draws(family: Family, rng: Generator, params: Params) -> Array:
+    batches: list[Array] = []
+    deadline = time.process_time() + _SECONDS
+    while len(batches) < _BATCHES and (not batches or time.process_time() < deadline):
+        batches.append(family.simulate(rng, _BATCH, params).x)
+    return np.concatenate(batches)
+
+
+def _density(family: Family, x: Array, params: Params) -> Array:
+    return np.exp(np.fmax(family.logpdf(x.ravel(), **params), -np.inf)).reshape(x.shape)
+
+
+def _whole_numbers(family: Family, ordered: Array, params: Params) -> _Cells:
+    middle = ordered[len(ordered) // 2]
+    x = np.arange(max(ordered[0], middle - _MOST_COUNTS), min(ordered[-1], middle + _MOST_COUNTS) + 1)
+    counts = np.searchsorted(ordered, x, "right") - np.searchsorted(ordered, x, "left")
+    return _Cells(x - 1, x, _density(family, x, params), counts / len(ordered))
+
+
+def _panels(family: Family, ordered: Array, params: Params) -> _Cells:
+    """Narrow panels between draws, less those that hold a pole, a jump or an atom: there two rules differ."""
+    n = len(ordered)
+    ranks = np.unique(np.rint((n - 1) * special.expit(np.arange(-15, 15, 0.005))).astype(int))
+    low, high = ordered[ranks[:-1]], ordered[ranks[1:]]
+    nodes = np.array([0, 0.5 - 0.15**0.5, 0.5, 0.5 + 0.15**0.5, 1])
+    heights = _density(family, low[:, None] + (high - low)[:, None] * nodes, params)
+    gauss, simpson = (high - low) * (np.array([[0, 5, 8, 5, 0], [3, 0, 12, 0, 3]]) @ heights.T) / 18
+    # A panel only a few floats wide holds whatever rounding sent there.
+    wide = high - low > 1e3 * np.spacing(np.abs(high))
+    resolved = wide & np.isfinite(gauss) & (np.abs(gauss - simpson) <= _QUADRATURE / 10 * gauss)
+    return _Cells(*(column[resolved] for column in (low, high, gauss, np.diff(ranks) / n)))
+
+
+def _mass_flaw(family: Family, x: Array, params: Params) -> str | None:
+    """The density integrates to 1, the sampler follows it, and so does `logsf`."""
+    cells = (_whole_numbers if family.support.discrete else _panels)(family, np.sort(x), params)
+    if not cells.mass.size:
+        return None
+    unseen = max(1 - cells.share.sum(), 0.0)
+    slack = _QUADRATURE + 3 * _SURPRISE / len(x) + math.sqrt(2 * _SURPRISE * unseen / len(x))
+    excess = np.cumsum(cells.share - cells.mass)
+    if not abs(excess[-1]) <= slack:
+        return (
+            f"the density {'sums' if family.support.discrete else 'integrates'} to {1 - excess[-1]:.4g}, "
+            f"not 1, over the range of the sampler's draws ({x.min():.4g} to {x.max():.4g}). Either logpdf "
+            "lacks a normalising term, or the sampler draws from another distribution"
+        )
+    # Dvoretzky, Kiefer and Wolfowitz's bound on the distance between the two distribution functions.
+    worst = np.abs(excess).argmax()
+    if abs(excess[worst]) > slack + math.sqrt(_SURPRISE / (2 * len(x))):
+        share = np.mean(x <= cells.high[worst])
+        return (
+            f"the sampler does not follow the density: {share:.1%} of {len(x):,} draws are at most "
+            f"{cells.high[worst]:.4g}, where the density puts {share - excess[worst]:.1%}"
+        )
+    if family.logsf is None:
+        return None
+    before, after = (np.exp(family.logsf(ends, **params)) for ends in (cells.low, cells.high))
+    before = np.where(cells.low < family.support.low, 1.0, before)
+    errors = np.nan_to_num(np.abs(np.cumsum(before - after - cells.mass)), nan=np.inf)
+    if errors.max() > _QUADRATURE:
+        at = (errors > _QUADRATURE).argmax()
+        at = max(at, len(errors) // 2) if np.isfinite(errors).all() else at
+        return (
+            f"logsf does not match the density: it gives P(X > {cells.high[at]:.4g}) = {after[at]:.4g}, but "
+            f"a share of {np.mean(x > cells.high[at]):.4g} of the draws lie above that"
+        )
+    return None
+
+
+def _score_flaw(family: Family, x: Array, params: Params) -> str | None:
+    """The score has mean zero, in a form that needs neither a derivative nor a variance.
+
+    A likelihood ratio against the truth has a mean of at most 1, so by Markov's inequality it is rarely large.
+    """
+    data = Sample(x[:_SCORE_DRAWS])
+    truth = terms(family, data, params)
+    if not np.isfinite(truth).all():
+        return None  # Draws were rounded onto a pole or an end, and the rest are not a fair sample.
+    chart = Chart(family, data, params)
+    for name, axis in zip(chart.places, np.eye(chart.size), strict=True):
+        for point in (chart.at(_SCORE_STEP * axis), chart.at(-_SCORE_STEP * axis)):
+            gain = loglik(family, data, point) - truth.sum()
+            if _SURPRISE < gain < np.inf:
+                return (
+                    f"the score of {name} does not have mean zero: {data.n:,} draws are {gain:.0f} nats more "
+                    f"likely at {name} = {point[name]:.4g}. Either the sampler and logpdf read {name} "
+                    "differently, or logpdf is not -inf outside the support"
+                )
+    return None
+
+
+def _flaw(family: Family, rng: Generator, params: Params) -> str | None:
+    x = _draws(family, rng, params)
+    support = family.support
+    # Rounding can put a right sampler's draw on an open end.
+    strays = x[~(support.contains(x) | (x == support.low) | (x == support.high))]
+    if strays.size:
+        return f"the sampler drew {strays[0]:.6g}, but the support is {support.words}"
+    return _mass_flaw(family, x, params) or _score_flaw(family, x, params)
+
+
+@np.errstate(all="ignore")
+def examine(family: Family, seed: int) -> tuple[int, str | None]:
+    """The density integrates to 1, the sampler follows it, and the score has mean zero.
+
+    Returns how many true parameter points were examined, and the first flaw found.
+    """
+    rng = np.random.default_rng(seed)
+    # Each parameter visits each fifth of its range once.
+    levels = {name: (rng.permutation(_POINTS) + rng.random(_POINTS)) / _POINTS for name in family.parameters}
+    for point in range(_POINTS):
+        params = family.draw({name: level[point] for name, level in levels.items()}, rng, 1)
+        try:
+            flaw = _flaw(family, rng, params)
+        except UsageError as error:
+            return point + 1, f"{error}."
+        if flaw:
+            where = ", ".join(f"{name} = {value:.4g}" for name, value in params.items())
+            return point + 1, f"At {where}, {flaw}."
+    return _POINTS, None
