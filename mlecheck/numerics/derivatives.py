@@ -12,21 +12,29 @@ STEP = 2e-3
 
 
 class Expansion(NamedTuple):
-    """A function near the origin, to second order."""
+    """A function near the origin, to second order.
+
+    `roughness` is the largest ratio of a fourth difference to the second. It is near 0 where the expansion
+    can be believed, and of order 1 across a kink or where rounding error swamps the curvature.
+    """
 
     value: float
     gradient: Array
     hessian: Array
+    roughness: float = 0.0
 
     @property
     def finite(self) -> bool:
         return bool(np.isfinite(self.value + self.gradient.sum() + self.hessian.sum()))
 
-    def newton(self) -> tuple[Array, Array]:
-        """The Newton step, turned uphill where the function is not concave, and the eigenvalues of -H."""
+    def newton(self, longest: float = np.inf) -> tuple[Array, Array]:
+        """The Newton step, turned uphill where the function is not concave, and the eigenvalues of -H.
+
+        The step is cut to `longest` along each principal axis, so a flat one does not stall the others.
+        """
         curvatures, axes = np.linalg.eigh(-self.hessian)
         sizes = np.maximum(np.abs(curvatures), 1e-15 * np.abs(curvatures).max() + 1e-200)
-        return axes @ (self.gradient @ axes / sizes), curvatures
+        return axes @ np.clip(self.gradient @ axes / sizes, -longest, longest), curvatures
 
     def basis(self, count: float) -> Array:
         """Steps along the principal axes, each as long as its curvature allows: for a sharper expansion."""
@@ -67,4 +75,5 @@ def expand(function: Callable[[Array], Array], size: int, count: float, basis: A
     ) / 2
     gradient = (8 * (up - down) - (far_up - far_down)) / 12
     inverse = np.linalg.inv(basis)
-    return Expansion(float(values[0]), inverse @ gradient, inverse @ hessian @ inverse.T)
+    roughness = float(np.max(np.abs((far_up + far_down) / (up + down) - 4), initial=0))
+    return Expansion(float(values[0]), inverse @ gradient, inverse @ hessian @ inverse.T, roughness)

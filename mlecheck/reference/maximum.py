@@ -12,6 +12,17 @@ from mlecheck.numerics.types import Params
 from mlecheck.reference.climb import climb
 
 
+def _search(family: Family, data: Sample, fixed: Params, starts: list[Params]) -> Params | None:
+    starts = [start | fixed for start in starts]
+    summits = [climb(family, data, start, fixed) for start in starts if family.contains(start)]
+    peaks = [top for top in summits if top.strict and family.regular(data, top.params)]
+    best = max(peaks, key=lambda top: top.loglik, default=None)
+    # A local maximum below a limit of ℓ is no answer: a right fitter would leave it.
+    if best is None or any(top.level and top.loglik > best.loglik + 1e-4 for top in summits):
+        return None
+    return best.params
+
+
 def maximise(family: Family, data: Sample, fixed: Params, hints: Iterable[Params] = ()) -> Params:
     """The highest regular maximum that can be found. `hints` are further points to climb from."""
     if len(fixed) == len(family.parameters):
@@ -20,10 +31,7 @@ def maximise(family: Family, data: Sample, fixed: Params, hints: Iterable[Params
         return {name: fixed[name] for name in family.parameters}
     found = family.estimate(data, fixed)
     if found is None:
-        starts = [start | fixed for start in [*family.starts(data, fixed), *hints]]
-        summits = [climb(family, data, start, fixed) for start in starts if family.contains(start)]
-        summits = [top for top in summits if top.strict and family.regular(data, top.params)]
-        found = max(summits, key=lambda top: top.loglik).params if summits else None
+        found = _search(family, data, fixed, [*hints, *family.starts(data, fixed)])
     if found is None or not family.contains(found):
         how = "" if data.complete else ", and enough of it must be seen exactly"
         raise NoMaximum(f"the {family.name} likelihood has no maximum on this data: {family.needs}{how}")

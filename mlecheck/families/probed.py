@@ -1,0 +1,128 @@
+"""A family known only through its density and its sampler. What else the checks need is found by probing."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from mlecheck.families.family import Family
+from mlecheck.families.kinds import Location, Scale
+from mlecheck.families.sample import Sample
+from mlecheck.families.support import POSITIVE, REAL, UNIT, Support
+from mlecheck.numerics.types import Array, Params
+
+_PROBES = 12
+_DRAWS = 4000
+_SKETCH = 33  # Order statistics that stand for the data when starts are compared.
+
+
+def between(low: float, high: float, discrete: bool) -> Support:
+    if discrete:
+        start = f" from {low:g}" if low > -np.inf else ""
+        end = f" up to {high:g}" if high < np.inf else " up" if start else ""
+        return Support(f"whole numbers{start}{end}", low, high, closed=True, discrete=True)
+    known = {(support.low, support.high): support for support in (UNIT, POSITIVE, REAL)}
+    return known.get((low, high)) or Support(f"numbers strictly between {low:g} and {high:g}", low, high)
+
+
+def _landmarks(ordered: Array) -> Array:
+    """The ends and the quartiles of sorted values."""
+    return ordered[np.linspace(0, len(ordered) - 1, 5).round().astype(int)]
+
+
+class ProbedFamily(Family):
+    """Nothing is assumed of ℓ: it may be unbounded, have several peaks, or have none."""
+
+    needs = "no peak was found, as happens when ℓ keeps rising towards a limit or a spike"
+    region = "the strict local maxima of ℓ"
+    multimodal = True
+
+    def estimate(self, data: Sample, fixed: Params) -> None:
+        return None
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def probes(self) -> list[tuple[Params, Array]]:
+        """Parameters from end to end of their ordinary ranges, each with its sorted draws."""
+        rng = np.random.default_rng(0)
+        inner = {name: rng.permutation(np.linspace(0, 1, _PROBES)[1:-1]) for name in self.parameters}
+        rows: list[Mapping[str, float]] = [
+            {name: level[row] for name, level in inner.items()} for row in range(_PROBES - 2)
+        ]
+        rows += [dict.fromkeys(self.parameters, end) for end in (0.0, 1.0)]
+        points = [self.draw(levels, rng, 1) for levels in rows]
+        return [(params, np.sort(self.sample(rng, _DRAWS, **params))) for params in points]
+
+    def _along(self, name: str, params: Params, x: Array, steps: Array) -> Array:
+        """The log-density of each x, in a row for each step of one parameter."""
+        unit = self.units(Sample(x), params).get(name)
+        moved = self.parameters[name].move(params[name], steps[:, None], unit)
+        return self.logpdf(x, **params | {name: moved[:, None]})
+
+    def _cuts_off(self, name: str, params: Params, x: Array) -> bool:
+        """Whether the parameter moves an end of the support at which the density does not vanish."""
+        centre, *moved = np.isfinite(self._along(name, params, x, np.array([0, -0.02, 0.02])))
+        return any((centre & ~kept).sum() >= 4 for kept in moved)
+
+    def _bends(self, name: str, params: Params, x: Array) -> bool:
+        """Whether fourth differences shrink with the step more slowly than a smooth function's do."""
+        steps = 0.005 * np.array([0, -1, 1, -2, 2, -4, 4, -8, 8, -40, 40])
+        values = self._along(name, params, x[::4], steps)
+        values = values[:, np.isfinite(values).all(axis=0)]
+        weights = np.array([[6, -4, -4, 1, 1, 0, 0, 0, 0, 0, 0], [6, 0, 0, 0, 0, -4, -4, 1, 1, 0, 0]])
+        short, long = np.abs(weights @ values).sum(axis=1)
+        # A step four times as long makes the sum 256 times as large; across kinks, 16 times.
+        return bool(short > 1e-3 and long < 40 * short)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def end_points(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(
+            name
+            for name in self.parameters
+            if np.mean([self._cuts_off(name, *probe) for probe in self.probes]) > 0.7
+        )
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def kinks(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(
+            name
+            for name in self.parameters
+            if name in self.end_points or any(self._bends(name, *probe) for probe in self.probes)
+        )
+
+    def _placings(self, model: Array, seen: Array, params: Params, fixed: Params) -> tuple[Array, Array]:
+        """Shifts and factors that lay the landmarks of a model's draws over those of the data."""
+        kinds = {name: self.parameters[name] for name in fixed}
+        factors, anchors = np.ones(1), (model[::2], seen[::2])
+        for name, kind in kinds.items():
+            if self.shifts and isinstance(kind, Location):
+                anchors = np.array([params[name]]), np.array([fixed[name]])
+        if self.rescales:
+            factors = (seen[[3, 4]] - seen[[1, 0]]) / (model[[3, 4]] - model[[1, 0]])
+            if not self.shifts or len(anchors[0]) == 1:
+                origins = anchors if self.shifts else (0.0, 0.0)
+                factors = np.append(factors, (seen[::2] - origins[1]) / (model[::2] - origins[0]))
+            for name, kind in kinds.items():
+                if isinstance(kind, Scale):
+                    factors = np.array([(fixed[name] / params[name]) ** (1 / kind.power)])
+        shifts = anchors[1] - factors[:, None] * anchors[0] if self.shifts else 0 * factors[:, None]
+        return shifts.ravel(), np.repeat(factors, shifts.shape[1])
+
+    def starts(self, data: Sample, fixed: Params) -> list[Params]:
+        """The likeliest probes, once each is moved to the data's place and units."""
+        x = data.x if data.upper is None else np.where(np.isfinite(data.x), data.x, data.upper)
+        x = np.sort(x)[np.linspace(0, len(x) - 1, min(len(x), _SKETCH)).round().astype(int)]
+        seen, moved = _landmarks(x), []
+        for params, draws in self.probes:
+            # Less its extremes, so that a support laid over the data has room to spare.
+            shift, factor = self._placings(_landmarks(draws[20:-20]), seen, params, fixed)
+            point = self.transform_params(params, shift, factor) | fixed
+            moved.append([np.broadcast_to(point[name], shift.shape) for name in self.parameters])
+        points = dict(zip(self.parameters, np.stack(moved, axis=1), strict=True))
+        values = self.logpdf(x, **{name: value.reshape(-1, 1) for name, value in points.items()})
+        values = values.sum(axis=-1).reshape(_PROBES, -1)
+        values = np.where(self.contains(points) & np.isfinite(values), values, -np.inf)
+        rows = np.argsort(-values.max(axis=1))[:2]
+        return [{name: value[row, values[row].argmax()] for name, value in points.items()} for row in rows]
