@@ -1,0 +1,1 @@
+"""Data to try a subject on: the regimes, and their Hypothesis strategies."""

@@ -1,0 +1,1 @@
+"""Planning tasks, running them and shrinking what fails."""

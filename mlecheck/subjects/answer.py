@@ -1,0 +1,159 @@
+"""Reading a subject's answer by name. Nothing is guessed from a position."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mlecheck.errors import UsageError, unknown
+from mlecheck.families.family import Family
+from mlecheck.families.spelling import Spelling
+from mlecheck.numerics.types import Array, Params
+
+REPORTED = ("loglik", "stderr", "vcov", "converged")
+
+
+class Unreadable(Exception):
+    """An answer in which a parameter cannot be found. The message follows "the subject"."""
+
+
+@dataclass(slots=True)
+class Answer:
+    params: Params  # By the family's first names.
+    given: Params  # By the names that the subject used, in its order. What is not a number is its `repr`.
+    spellings: list[Spelling]
+    loglik: Any = None
+    stderr: Any = None
+    vcov: Any = None
+    converged: bool = True
+    ignored: list[str] = field(default_factory=list)
+
+    def spell(self, params: Params) -> Params:
+        """Any point, by the names that the subject used."""
+        for spelling in self.spellings:
+            params = spelling.write(params)
+        return params
+
+
+class Reader:
+    """Reads the answers of one subject. `returns` names the places of a tuple, or renames keys (`mu=mean`)."""
+
+    def __init__(
+        self, family: Family, returns: str | Iterable[str] | Mapping[str, str] | None = None
+    ) -> None:
+        self.family = family
+        if isinstance(returns, Mapping):
+            returns = [f"{key}={name}" for key, name in returns.items()]
+        entries = [
+            entry.strip() for entry in (returns.split(",") if isinstance(returns, str) else returns or ())
+        ]
+        self.entries = entries
+        self.renames = dict(
+            (part.strip() for part in entry.split("=", 1)) for entry in entries if "=" in entry
+        )  # type: ignore[misc]
+        self.places = [entry for entry in entries if "=" not in entry]
+        known = [
+            *family.parameters,
+            *(name for spelling in family.spellings for name in spelling.theirs),
+            *REPORTED,
+        ]
+        self.names = frozenset([*known, *self.renames])
+        named = [name for name in (*self.places, *self.renames.values()) if name != "_"]
+        for name in named:
+            if name not in known:
+                raise unknown(f"name in `returns` for {family.name}:", name, known)
+        if len(set(named)) < len(named) or (self.places and self.renames):
+            raise UsageError(
+                "`returns` either names each place once (mean,sd) or renames each key once (mu=mean)"
+            )
+        if self.places and (missing := self._spellings(self.places)[1]):
+            raise UsageError(f"`returns` leaves out {', '.join(missing)}, which {family.name} needs")
+
+    def _spellings(self, present: Collection[str]) -> tuple[list[Spelling], list[str]]:
+        """The spellings that these names use, and the parameters that they still lack."""
+        missing, used = [name for name in self.family.parameters if name not in present], []
+        for spelling in self.family.spellings:
+            if set(spelling.ours) & set(missing) and all(name in present for name in spelling.theirs):
+                used.append(spelling)
+                missing = [name for name in missing if name not in spelling.ours]
+        return used, missing
+
+    def _by_name(self, value: Any) -> dict[str, Any]:
+        if isinstance(value, dict):
+            if not (self.places and 0 in value):  # A named tuple has both keys and places.
+                return self._renamed(value)
+            value = tuple(item for key, item in value.items() if isinstance(key, int))
+        if value is None or isinstance(value, str):
+            raise Unreadable(f"returned {value}, which holds no parameter")
+        if not self.places:
+            raise Unreadable(
+                "returned values with no names. Name their places in order, as in "
+                f"returns={tuple(self.family.parameters)} or --returns {','.join(self.family.parameters)}"
+            )
+        items = tuple(value) if isinstance(value, tuple) or np.ndim(value) else (value,)
+        if len(self.places) == 1:
+            kind = self.family.parameters.get(self.places[0]) or next(iter(self.family.parameters.values()))
+            items = (value,) if kind.ndim and not (len(items) == 1 and isinstance(value, tuple)) else items
+        if len(items) != len(self.places):
+            raise Unreadable(
+                f"returned {len(items)} values, but `returns` names {len(self.places)}. Name each place; _ skips one"
+            )
+        return {name: item for name, item in zip(self.places, items, strict=True) if name != "_"}
+
+    def _renamed(self, values: dict[Any, Any]) -> dict[str, Any]:
+        shadowed = {name for key, name in self.renames.items() if key in values} - self.renames.keys()
+        return {
+            self.renames.get(k, k): v for k, v in values.items() if isinstance(k, str) and k not in shadowed
+        }
+
+    def read(self, value: Any) -> Answer:
+        values = self._by_name(value)
+        spellings, missing = self._spellings(values)
+        if missing:
+            other = next((key for key in values if key not in self.names), "KEY")
+            raise Unreadable(
+                f"returned no {' and no '.join(missing)}; its answer holds {', '.join(values) or 'nothing'}. "
+                f"Return it by that name, or rename a key, as in --returns {other}={missing[0]}"
+            )
+        own = {*self.family.parameters} - {name for spelling in spellings for name in spelling.ours}
+        own |= {name for spelling in spellings for name in spelling.theirs}
+        given = {name: np.nan if value is None else value for name, value in values.items() if name in own}
+        stderr, converged = values.get("stderr"), values.get("converged")
+        return Answer(
+            self._first_names(given, spellings),
+            given,
+            spellings,
+            values.get("loglik"),
+            self._renamed(stderr) if isinstance(stderr, dict) else stderr,
+            values.get("vcov"),
+            converged is None or bool(np.all(converged)),
+            [name for name in values if name not in own and name not in REPORTED],
+        )
+
+    def _first_names(self, given: Params, spellings: list[Spelling]) -> Params:
+        kinds = dict(self.family.parameters)
+        for spelling in spellings:
+            kinds |= {
+                theirs: kinds[ours] for ours, theirs in zip(spelling.ours, spelling.theirs, strict=True)
+            }
+        params = {name: kinds[name].tidy(_array(value)) for name, value in given.items()}
+        for spelling in spellings:
+            try:
+                params = spelling.read(params)
+            except (
+                ValueError,
+                IndexError,
+                np.linalg.LinAlgError,
+            ):  # A wrong shape, which `answers` will name.
+                params |= {
+                    ours: params[theirs] for ours, theirs in zip(spelling.ours, spelling.theirs, strict=True)
+                }
+        return {name: params[name] for name in self.family.parameters}
+
+
+def _array(value: Any) -> Array:
+    try:
+        return np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        return np.asarray(np.nan)

@@ -1,0 +1,86 @@
+"""Finding a Python object by `FILE.py:NAME` or `MODULE:NAME`."""
+
+import importlib
+import importlib.util
+import os
+import pkgutil
+import sys
+from functools import reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from mlecheck.errors import UsageError, unknown
+
+
+def split(target: str) -> tuple[str, str]:
+    """The file or module, and the name in it."""
+    place, _, name = target.rpartition(":")
+    if not place and not target.endswith(".py"):
+        place, _, name = target.rpartition(".")
+    if not place or not all(part.isidentifier() for part in name.split(".")):
+        raise UsageError(
+            f"{target!r} names no function. Write FILE.py:NAME or MODULE:NAME, such as my.py:fit"
+        )
+    return place, name
+
+
+def _package_of(path: Path) -> tuple[Path, str]:
+    """The folder from which a file is imported, and its module name there."""
+    root = path.parent
+    while (root / "__init__.py").is_file() and root != root.parent:
+        root = root.parent
+    return root, ".".join(path.relative_to(root).with_suffix("").parts)
+
+
+def _run_file(path: Path) -> ModuleType:
+    root, name = _package_of(path)
+    sys.path.insert(0, str(path.parent))
+    sys.path.insert(0, str(root))
+    if "." in name:
+        return importlib.import_module(name)
+    spec = importlib.util.spec_from_file_location(name + "_" * (name in sys.modules), path)
+    assert spec
+    assert spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    # Compiled afresh: a cached copy is trusted even after an edit of the same length within one second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+def load(target: str) -> Any:
+    place, name = split(target)
+    if place.endswith(".py") and not os.path.isfile(place):
+        raise UsageError(f"there is no file {place}. Give its path from the current folder")
+    try:
+        if place.endswith(".py"):
+            module = _run_file(Path(place).resolve())
+        else:
+            sys.path.insert(0, os.getcwd())
+            module = pkgutil.resolve_name(place)
+    except (Exception, SystemExit) as error:
+        raise UsageError(
+            f"{place} cannot be imported: {type(error).__name__}: {error}. Mend that, so that Python can import it"
+        ) from None
+    try:
+        return reduce(getattr, name.split("."), module)
+    except AttributeError:
+        own = [
+            key
+            for key, value in vars(module).items()
+            if not key.startswith("_") and not isinstance(value, ModuleType)
+        ]
+        raise unknown(
+            f"name in {place}:", name, own, "" if 0 < len(own) < 20 else "Define it there"
+        ) from None
+
+
+def definition(target: str) -> str:
+    """Source that does what `load` does, and calls the result `fit`."""
+    place, name = split(target)
+    if not place.endswith(".py"):
+        return f"import pkgutil\nfit = pkgutil.resolve_name({f'{place}.{name}'!r})"
+    root, module = _package_of(Path(place))
+    head, dot, rest = name.partition(".")
+    found = f"runpy.run_module({module!r})" if "." in module else f"runpy.run_path({place!r})"
+    return f"import runpy, sys\nsys.path.insert(0, {str(root)!r})\nfit = {found}[{head!r}]{dot}{rest}"
