@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.families.catalogue.normal import FAMILY as NORMAL
+from mlecheck.families.kinds import Scale
+from mlecheck.families.regression import Coefficients, Regression
+from mlecheck.families.sample import Sample
+from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.whitening import whiten
+
+
+class Linear(Regression):
+    """y is normal with mean x · coef and standard deviation sd."""
+
+    name = "linear"
+    parameters = {"coef": Coefficients(response=True), "sd": Scale()}
+    spellings = NORMAL.spellings
+    needs = "the columns of x must be independent, and must not fit y exactly"
+
+    def logpdf(self, y: Array, eta: Array, sd: Array) -> Array:
+        return NORMAL.logpdf(y, eta, sd)
+
+    def sample(self, rng: Generator, size: Size, eta: Array, sd: Array) -> Array:
+        return rng.normal(eta, sd, size)
+
+    def estimate(self, data: Sample, fixed: Params) -> Params:
+        if "coef" in fixed:
+            return {"sd": np.sqrt(data.mean((data.y - data.x @ fixed["coef"]) ** 2))} | fixed
+        factor, inverse = whiten(np.concatenate([data.x, data.y[..., None]], axis=-1), data.weights)
+        coef = (inverse[..., :-1, :-1] @ factor[..., :-1, -1:])[..., 0]
+        return {"coef": coef, "sd": 1 / (np.abs(inverse[..., -1, -1]) * np.sqrt(data.count))} | fixed
+
+    def score(self, data: Sample, coef: Array, sd: Array) -> Params:
+        z = (data.y - data.x @ coef) / sd
+        return {"coef": data.total(data.x.T * z) / sd, "sd": data.total(z * z - 1) / sd}
+
+    def precision(self, eta: Array, **others: Array) -> Array:
+        return np.full(eta.shape, 1 / np.square(others["sd"]))
+
+    def information(self, data: Sample, **params: Array) -> Array:
+        return data.count * np.diag([1.0] * data.dim + [2.0])
+
+    def transform_data(self, data: Sample, shift: Array, factor: Array) -> Sample:
+        """The response changes as the regressors do."""
+        return replace(super().transform_data(data, shift, factor), y=shift + factor * data.y)
+
+
+FAMILY = Linear()

@@ -1,0 +1,33 @@
+"""Triangular factors of a design matrix, over leading batch axes."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from mlecheck.numerics.types import Array
+
+
+def _cancellation(factor: Array, inverse: Array) -> Array:
+    """For each column, how much larger than what is left of it are the columns that explain the rest."""
+    return np.abs(factor).max(axis=-2, keepdims=True) @ np.abs(inverse)
+
+
+def whiten(rows: Array, weights: Array = None) -> tuple[Array, Array]:
+    """The upper-triangular R with Rᵀ R = Σ weight · row rowᵀ, and R⁻¹.
+
+    The inverse is NaN in a column that the earlier ones explain to within rounding.
+    """
+    n, size = rows.shape[-2:]
+    rows = rows if weights is None else rows * np.sqrt(weights)[..., None]
+    # The Gram matrix is quicker than QR but squares the cancellation, so it serves only where that is slight.
+    with suppress(np.linalg.LinAlgError):
+        factor = np.linalg.cholesky(rows.mT @ rows, upper=True)
+        inverse = np.linalg.inv(factor)
+        if _cancellation(factor, inverse).max() < 30 and np.abs(inverse).max() < 1e140:
+            return factor, inverse
+    factor = np.zeros((*rows.shape[:-2], size, size))
+    factor[..., :n, :] = np.linalg.qr(rows, mode="r")
+    empty = (factor == 0) & np.eye(size, dtype=bool)
+    inverse = np.linalg.inv(factor + empty)
+    independent = (_cancellation(factor, inverse) < 1e15 / (2 + n**0.5)) & ~empty.any(axis=-2, keepdims=True)
+    return factor, np.where(independent, inverse, np.nan)
