@@ -59,12 +59,11 @@ class Family(ABC):
 
     def starts(self, data: Sample, fixed: Params) -> list[Params]:
         """Points to climb from, for one data set. The fixed parameters need not be in place."""
-        x = data.x if data.upper is None else np.where(np.isfinite(data.x), data.x, data.upper)
-        plain = Sample(x, data.ndim, data.y, data.weights)
+        plain = data.as_exact()
         rng = np.random.default_rng(0)
         typical = {name: kind.draw(0.5, rng, data.dim) for name, kind in self.parameters.items()}
         if not data.ndim:
-            typical = self.transform_params(typical, np.median(x), self.spread(plain))
+            typical = self.transform_params(typical, np.median(plain.x), self.spread(plain))
         return [start for start in (self.estimate(plain, {}), typical) if start is not None]
 
     def regular(self, data: Sample, params: Params) -> Array:

@@ -164,6 +164,10 @@ class Shape(Interval):
     extreme: Range | None = (0.1, 1000.0)
 
 
+# The mean of a count. At 0 every count is 0.
+COUNT_MEAN = Shape(ordinary=(0.5, 30.0), ends=(0.0,))
+
+
 @dataclass(frozen=True)
 class Probability(Interval):
     """A number from 0 to 1, ends included."""
@@ -216,3 +220,14 @@ class Location(Interval):
 
     def transform(self, value: Array, shift: Array, factor: Array) -> Array:
         return shift + (value @ factor.T if np.ndim(factor) == 2 else value * factor)
+
+
+@dataclass(frozen=True)
+class LogScale(Location):
+    """The log of a length in the data's units."""
+
+    ordinary: Range | None = (math.log(0.1), math.log(10.0))
+    shifts = False
+
+    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+        return value + np.log(factor)

@@ -1,6 +1,7 @@
 """A data set, or a batch of them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from mlecheck.numerics.types import Array
 
 # What has one entry for each observation.
 COLUMNS = ("x", "y", "weights", "censored", "upper")
+# Numbers in one pass over large data: temporaries of this size stay in the cache.
+BLOCK = 16_000
+_ONES = np.ones(BLOCK)
 
 
 @dataclass(slots=True)
@@ -26,6 +30,7 @@ class Sample:
     censored: Array = None
     upper: Array = None
     window: tuple[float, float] | None = None
+    _extremes: tuple[Array, Array] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def n(self) -> int:
@@ -52,10 +57,64 @@ class Sample:
 
     def total(self, values: Array) -> Array:
         """The weighted sum over observations, which lie along the last axis of `values`."""
-        return (values if self.weights is None else values * self.weights).sum(axis=-1)
+        if self.weights is not None:
+            values = values * self.weights
+        if type(values) is np.ndarray and (n := values.shape[-1]) <= BLOCK:
+            return values.dot(_ONES[:n]) if values.ndim < 3 else values @ _ONES[:n]
+        return values.sum(axis=-1)
 
     def mean(self, values: Array) -> Array:
         return self.total(values) / self.count
+
+    @property
+    def extremes(self) -> tuple[Array, Array]:
+        """The least and the greatest of scalar observations."""
+        if self._extremes is None:
+            x = self.x
+            self._extremes = (x[x.argmin()], x[x.argmax()]) if x.ndim == 1 else (x.min(-1), x.max(-1))
+        return self._extremes
+
+    def means(self, function: Callable[..., Sequence[Array]], *arguments: Array) -> list[Array]:
+        """The weighted mean of each array that `function(x, *arguments)` gives, in one pass over the data.
+
+        It gets scalar observations along the first axis, so that a batch of arguments broadcasts as it is.
+        """
+        x = self.x
+        if self.weights is None and x.size <= BLOCK:
+            n = x.shape[-1]
+            add = _ONES[:n].dot
+            return [add(values) / n for values in function(x.T, *arguments)]
+        totals = [
+            [block.total(values.T) for values in function(block.x.T, *arguments)] for block in self.blocks()
+        ]
+        return list(np.sum(totals, axis=0) / self.count)
+
+    def blocks(self) -> Iterator["Sample"]:
+        """The values and weights of scalar observations, a `BLOCK` at a time."""
+        x, weights, length = self.x, self.weights, max(BLOCK * self.n // self.x.size, 1)
+        for start in range(0, self.n, length):
+            part = slice(start, start + length)
+            yield Sample(x[..., part], weights=None if weights is None else weights[..., part])
+
+    def with_x(self, x: Array) -> "Sample":
+        """Other scalar values in place of these, with the same weights and flags."""
+        return Sample(x, weights=self.weights, censored=self.censored)
+
+    def as_exact(self) -> "Sample":
+        """For a start: each interval taken as a value seen exactly, at its middle or its one finite end."""
+        x = self.x
+        if self.upper is not None:
+            middle = x / 2 + self.upper / 2
+            x = np.where(np.isfinite(middle), middle, np.where(np.isfinite(x), x, self.upper))
+        return Sample(np.nan_to_num(x, posinf=0.0), self.ndim, self.y, self.weights)
+
+    def among(self, mask: Array) -> "Sample":
+        """The same values, with no weight on those outside the mask."""
+        return Sample(self.x, weights=mask * (1.0 if self.weights is None else self.weights))
+
+    def rows(self, index: Array) -> "Sample":
+        """The data sets that an index array picks from a batch, or the one that an integer picks."""
+        return replace(self, **{name: column.T.take(index, -1).T for name, column in self.columns().items()})
 
     def columns(self) -> dict[str, Any]:
         return {name: column for name in COLUMNS if (column := getattr(self, name)) is not None}

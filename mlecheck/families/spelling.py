@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from mlecheck.numerics.types import Array, Params
 
 
@@ -21,6 +23,9 @@ class Spelling:
 
     def read(self, params: Params) -> Params:
         return _swap(params, self.theirs, self.ours, self.to_ours)
+
+
+RATE = Spelling(("scale",), ("rate",), lambda scale: np.divide(1.0, scale), lambda rate: np.divide(1.0, rate))
 
 
 def _swap(

@@ -31,6 +31,14 @@ def context() -> Any:
     return mp
 
 
+def erfcx(mp: Any, a: Any) -> Any:
+    """exp(a²) erfc(a). mpmath's erfc overflows on the largest floats, where two terms of its series do."""
+    if abs(a) < 1e100:
+        with mp.extraprec(2 * max(mp.mag(a), 0)):
+            return mp.erfc(a) * mp.exp(a * a)
+    return (1 - 0.5 / (a * a)) / (a * mp.sqrt(mp.pi)) if a > 0 else abs(a) * mp.inf
+
+
 @cache
 def _functions() -> dict[str, Callable[..., Any]]:
     mp = context()
@@ -47,6 +55,10 @@ def _functions() -> dict[str, Callable[..., Any]]:
 
     def logaddexp(a: Any, b: Any) -> Any:
         return a + mp.ln2 if a == b else max(a, b) + mp.log1p(exp(-abs(a - b)))
+
+    def log_ndtr(a: Any) -> Any:
+        log_tail = mp.ln(erfcx(mp, abs(a) / mp.sqrt(2)) / 2) - a * a / 2
+        return log_tail if a < 0 else mp.log1p(-exp(log_tail))
 
     def power(a: Any, b: Any) -> Any:
         return mp.inf if a == 0 and b < 0 else mp.power(a, b)
@@ -80,8 +92,8 @@ def _functions() -> dict[str, Callable[..., Any]]:
         "log_expit": lambda a: -logaddexp(mp.zero, -a),
         "logit": lambda a: mp.ln(a) - mp.ln(1 - a),
         "ndtr": mp.ncdf,
-        "log_ndtr": lambda a: mp.ln(mp.ncdf(a)) if a < 0 else mp.log1p(-mp.ncdf(-a)),
-        "erfcx": lambda a: mp.erfc(a) * mp.exp(a * a),
+        "log_ndtr": log_ndtr,
+        "erfcx": lambda a: erfcx(mp, a),
         "i0": lambda a: mp.besseli(0, a),
         "i0e": lambda a: mp.besseli(0, a) * mp.exp(-abs(a)),
         "i1e": lambda a: mp.besseli(1, a) * mp.exp(-abs(a)),

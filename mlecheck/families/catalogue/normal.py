@@ -2,52 +2,46 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from mlecheck.families.family import Family
 from mlecheck.families.kinds import Location, Scale
+from mlecheck.families.location_scale import LocationScale
 from mlecheck.families.sample import Sample
 from mlecheck.families.spelling import Counterpart, Spelling
+from mlecheck.families.summaries import mean_and_sd, root_mean_square
 from mlecheck.numerics.types import Array, Params, Size
 
 
-class Normal(Family):
+class Normal(LocationScale):
     """f(x) = exp(-(x - mean)² / (2 sd²)) / (sd √(2π))."""
 
     name = "normal"
     parameters = {"mean": Location(), "sd": Scale()}
     spellings = (Spelling(("sd",), ("var",), np.square, np.sqrt),)
     scipy = Counterpart.renaming("norm", {"mean": "loc", "sd": "scale"}, slow=False)
-    needs = "the data must hold two different values"
     canonical = True
+    standard_information = ((1, 0), (0, 2))
 
-    def logpdf(self, x: Array, mean: Array, sd: Array) -> Array:
-        z = (x - mean) / sd
-        return -0.5 * z * z - (np.log(sd) + np.log(2 * np.pi) / 2)
+    def log_density(self, z: Array) -> Array:
+        return -0.5 * z * z - np.log(2 * np.pi) / 2
 
-    def logsf(self, x: Array, mean: Array, sd: Array) -> Array:
-        return special.log_ndtr((mean - x) / sd)
+    def log_survival(self, z: Array) -> Array:
+        return special.log_ndtr(-z)
 
-    def logcdf(self, x: Array, mean: Array, sd: Array) -> Array:
-        return special.log_ndtr((x - mean) / sd)
+    def draw_standard(self, rng: Generator, size: Size) -> Array:
+        return rng.standard_normal(size)
 
-    def sample(self, rng: Generator, size: Size, mean: Array, sd: Array) -> Array:
-        return rng.normal(mean, sd, size)
+    def slopes(self, z: Array) -> tuple[Array, Array, Array]:
+        return self.log_density(z), -z, np.ones_like(z)
+
+    def hazard(self, z: Array, log_ratio: Array) -> Array:
+        return np.sqrt(2 / np.pi) / special.erfcx(z / np.sqrt(2))
 
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
         if not data.complete:
-            return None
-        # Measured from a data point, constant data has a spread of exactly 0 and an offset costs no digits.
-        origin = fixed["mean"] if "mean" in fixed else data.x[..., 0]
-        deviations = data.x - origin[..., None]
-        shift: Array = np.float64(0) if "mean" in fixed else data.mean(deviations)
-        deviations -= shift[..., None]
-        return {"mean": origin + shift, "sd": np.sqrt(data.mean(deviations * deviations))} | fixed
-
-    def score(self, data: Sample, mean: Array, sd: Array) -> Params:
-        z = (data.x - mean) / sd
-        return {"mean": data.total(z) / sd, "sd": data.total(z * z - 1) / sd}
-
-    def information(self, data: Sample, mean: Array, sd: Array) -> Array:
-        return data.count * np.diag([1.0, 2.0])
+            return super().estimate(data, fixed)
+        if "mean" in fixed:
+            return {"mean": fixed["mean"], "sd": root_mean_square(data, fixed["mean"])} | fixed
+        mean, sd = mean_and_sd(data)
+        return {"mean": mean, "sd": sd} | fixed
 
 
 FAMILY = Normal()

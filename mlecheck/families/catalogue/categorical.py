@@ -1,0 +1,56 @@
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.families.family import Family
+from mlecheck.families.sample import Sample
+from mlecheck.families.simplex import Simplex, normalised
+from mlecheck.families.support import Support
+from mlecheck.numerics.precise import primitive
+from mlecheck.numerics.types import Array, Params, Size
+
+
+def _lookup(x: Array, p: Array) -> Array:
+    """p[x], and 0 past its end."""
+    padded = np.concatenate([p, 0 * p[..., :1]], axis=-1)
+    places = np.minimum(x.astype(np.intp), p.shape[-1])[..., None]
+    axes = max(padded.ndim, places.ndim)
+    return np.take_along_axis(np.array(padded, ndmin=axes), np.array(places, ndmin=axes), -1)[..., 0]
+
+
+_pick = primitive(lambda mp, x, p: _lookup(x, p), elementwise=False)(_lookup)
+
+
+class Categorical(Family):
+    """P(x) = p[x] for x = 0, 1, …, K - 1. The reference's K is one more than the greatest value."""
+
+    name = "categorical"
+    parameters = {"p": Simplex()}
+    support = Support("whole numbers from 0 to 100,000", low=0, high=100_000, closed=True, discrete=True)
+    needs = "there must be a value"
+    dims = (2, 8)
+    max_dim = 30
+
+    def logpdf(self, x: Array, p: Array) -> Array:
+        return np.log(_pick(x, p))
+
+    def sample(self, rng: Generator, size: Size, p: Array) -> Array:
+        return rng.choice(len(p), size, p=p)
+
+    def estimate(self, data: Sample, fixed: Params) -> Params:
+        batch, length = data.x.shape[:-1], int(data.x.max()) + 1
+        offsets = length * np.arange(math.prod(batch)).reshape(*batch, 1)
+        weights = None if data.weights is None else data.weights.ravel()
+        tallies = np.bincount((data.x.astype(np.intp) + offsets).ravel(), weights, offsets.size * length)
+        return {"p": normalised(tallies.reshape(*batch, length))}
+
+    def shapes(self, data: Sample) -> dict[str, tuple[int, ...] | None]:
+        return {"p": None}
+
+    def information(self, data: Sample, p: Array) -> Array:
+        shares = p[Simplex().moving(p)]
+        return data.count * (np.diag(shares) - np.outer(shares, shares))
+
+
+FAMILY = Categorical()

@@ -1,0 +1,48 @@
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.families.family import Family
+from mlecheck.families.kinds import Scale
+from mlecheck.families.sample import Sample
+from mlecheck.families.spelling import RATE, Counterpart
+from mlecheck.families.support import NON_NEGATIVE
+from mlecheck.numerics.special import log_exponential_cdf
+from mlecheck.numerics.types import Array, Params, Size
+
+
+class Exponential(Family):
+    """f(x) = exp(-x / scale) / scale for x ≥ 0."""
+
+    name = "exponential"
+    parameters = {"scale": Scale()}
+    support = NON_NEGATIVE
+    spellings = (RATE,)
+    scipy = Counterpart.renaming("expon", {"scale": "scale"}, held={"loc": 0}, slow=False)
+    needs = "a value must be above 0"
+    canonical = True
+
+    def logpdf(self, x: Array, scale: Array) -> Array:
+        return -x / scale - np.log(scale)
+
+    def logsf(self, x: Array, scale: Array) -> Array:
+        return -x / scale
+
+    def logcdf(self, x: Array, scale: Array) -> Array:
+        return log_exponential_cdf(np.log(x) - np.log(scale))
+
+    def sample(self, rng: Generator, size: Size, scale: Array) -> Array:
+        return rng.exponential(scale, size)
+
+    def estimate(self, data: Sample, fixed: Params) -> Params | None:
+        if data.upper is not None or data.window is not None:
+            return None
+        return {"scale": data.total(data.x) / data.events}
+
+    def score(self, data: Sample, scale: Array) -> Params:
+        return {"scale": data.total(data.x / scale - 1) / scale}
+
+    def information(self, data: Sample, scale: Array) -> Array:
+        return data.count * np.eye(1)
+
+
+FAMILY = Exponential()

@@ -1,0 +1,53 @@
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from mlecheck.families.catalogue import normal
+from mlecheck.families.family import Family
+from mlecheck.families.kinds import Scale
+from mlecheck.families.sample import Sample
+from mlecheck.families.spelling import Counterpart
+from mlecheck.families.summaries import root_mean_square
+from mlecheck.families.support import NON_NEGATIVE
+from mlecheck.numerics.special import log_complement
+from mlecheck.numerics.types import Array, Params, Size
+
+
+class HalfNormal(Family):
+    """f(x) = √(2 / π) · exp(-x² / (2 scale²)) / scale for x ≥ 0: the size of a normal with mean 0."""
+
+    name = "half_normal"
+    parameters = {"scale": Scale()}
+    support = NON_NEGATIVE
+    scipy = Counterpart.renaming("halfnorm", {"scale": "scale"}, held={"loc": 0}, slow=False)
+    needs = "a value must be above 0"
+    canonical = True
+
+    def logpdf(self, x: Array, scale: Array) -> Array:
+        return normal.FAMILY.logpdf(x, mean=0.0, sd=scale) + np.log(2)
+
+    def logsf(self, x: Array, scale: Array) -> Array:
+        z = x / scale
+        return np.where(
+            z < 1, np.log1p(-special.erf(np.minimum(z, 1.0) / 2**0.5)), special.log_ndtr(-z) + np.log(2)
+        )
+
+    def logcdf(self, x: Array, scale: Array) -> Array:
+        z = x / scale
+        tiny = np.log(x) - np.log(scale) + np.log(2 / np.pi) / 2
+        return np.where(z < 1e-100, tiny, log_complement(self.logsf(x, scale)))
+
+    def sample(self, rng: Generator, size: Size, scale: Array) -> Array:
+        return abs(rng.normal(0, scale, size))
+
+    def estimate(self, data: Sample, fixed: Params) -> Params | None:
+        return {"scale": root_mean_square(data)} if data.complete else None
+
+    def score(self, data: Sample, scale: Array) -> Params:
+        return {"scale": data.total((data.x / scale) ** 2 - 1) / scale}
+
+    def information(self, data: Sample, scale: Array) -> Array:
+        return data.count * np.array([[2.0]])
+
+
+FAMILY = HalfNormal()

@@ -1,0 +1,54 @@
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.families.family import Family
+from mlecheck.families.kinds import Location, Scale
+from mlecheck.families.kinked import knots, search_knots
+from mlecheck.families.sample import Sample
+from mlecheck.families.spelling import Counterpart
+from mlecheck.families.summaries import median
+from mlecheck.numerics.branch import only
+from mlecheck.numerics.types import Array, Params, Size
+
+
+class Laplace(Family):
+    """f(x) = exp(-|x - loc| / scale) / (2 scale). Any median is a maximum in loc."""
+
+    name = "laplace"
+    parameters = {"loc": Location(), "scale": Scale()}
+    scipy = Counterpart.renaming("laplace", {"loc": "loc", "scale": "scale"}, slow=False)
+    needs = "the data must hold two different values"
+    kinks = ("loc",)
+
+    def logpdf(self, x: Array, loc: Array, scale: Array) -> Array:
+        return -abs(x - loc) / scale - (np.log(scale) + np.log(2))
+
+    def logsf(self, x: Array, loc: Array, scale: Array) -> Array:
+        tail = -abs(x - loc) / scale - np.log(2)
+        return np.where(x > loc, tail, np.log1p(-np.exp(tail)))
+
+    def logcdf(self, x: Array, loc: Array, scale: Array) -> Array:
+        return self.logsf(-x, -loc, scale)
+
+    def sample(self, rng: Generator, size: Size, loc: Array, scale: Array) -> Array:
+        return rng.laplace(loc, scale, size)
+
+    def estimate(self, data: Sample, fixed: Params) -> Params | None:
+        if data.complete:
+            loc = fixed["loc"] if "loc" in fixed else median(data)
+            return {"loc": loc, "scale": data.means(lambda x: (abs(x - loc),))[0]} | fixed
+        if data.x.ndim > 1:
+            return None
+        # Censoring can put the location beyond every value.
+        places, spread = knots(data), self.spread(data)
+        beyond = (np.ptp(places) + fixed.get("scale", spread)) * 2.0 ** np.arange(-1, 7)
+        places = np.concatenate([places[0] - beyond[::-1], places, places[-1] + beyond])
+        found = search_knots(self, data, fixed, places, spread)
+        bounded = "loc" in fixed or data.events > 0
+        return found | {"loc": only(bounded, found["loc"])}
+
+    def information(self, data: Sample, loc: Array, scale: Array) -> Array:
+        return data.count * np.eye(2)
+
+
+FAMILY = Laplace()

@@ -1,0 +1,52 @@
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.families.family import Family
+from mlecheck.families.kinds import Scale, Shape
+from mlecheck.families.kinked import knots, search_knots
+from mlecheck.families.sample import Sample
+from mlecheck.families.spelling import Counterpart
+from mlecheck.families.summaries import least_exact, mean_log
+from mlecheck.families.support import POSITIVE
+from mlecheck.numerics.branch import every, only
+from mlecheck.numerics.special import VAST, log_complement
+from mlecheck.numerics.types import Array, Params, Size
+
+
+class Pareto(Family):
+    """f(x) = shape · scale^shape / x^(shape + 1) for x ≥ scale."""
+
+    name = "pareto"
+    parameters = {"shape": Shape(), "scale": Scale()}
+    support = POSITIVE
+    scipy = Counterpart.renaming("pareto", {"shape": "b", "scale": "scale"}, held={"loc": 0}, slow=False)
+    needs = "a value must be above the scale, and none below it"
+    kinks = end_points = ("scale",)
+
+    def logpdf(self, x: Array, shape: Array, scale: Array) -> Array:
+        return np.where(x >= scale, np.log(shape) - np.log(x) + self.logsf(x, shape, scale), -np.inf)
+
+    def logsf(self, x: Array, shape: Array, scale: Array) -> Array:
+        excess = np.maximum(x - scale, 0.0) / scale
+        return -shape * np.where(excess < VAST, np.log1p(excess), np.log(x) - np.log(scale))
+
+    def logcdf(self, x: Array, shape: Array, scale: Array) -> Array:
+        return log_complement(self.logsf(x, shape, scale))
+
+    def sample(self, rng: Generator, size: Size, shape: Array, scale: Array) -> Array:
+        return scale * np.exp(rng.exponential(1 / shape, size))
+
+    def estimate(self, data: Sample, fixed: Params) -> Params:
+        if data.upper is not None or data.window is not None:
+            places = knots(data)
+            return search_knots(self, data, fixed, places[places > 0], 1.0)
+        least = least_exact(data)
+        scale = fixed.get("scale", least)
+        rise = mean_log(data) - np.log(scale)
+        if data.censored is not None or not every(rise > 1e-4):
+            (rise,) = data.means(lambda x: (-self.logsf(x, 1.0, scale),))
+        shape = fixed.get("shape", data.events / data.count / abs(rise))
+        return {"shape": shape, "scale": only(scale <= least, scale)}
+
+
+FAMILY = Pareto()

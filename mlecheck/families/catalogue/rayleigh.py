@@ -1,0 +1,48 @@
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.families.catalogue import weibull
+from mlecheck.families.family import Family
+from mlecheck.families.kinds import Scale
+from mlecheck.families.sample import Sample
+from mlecheck.families.spelling import Counterpart
+from mlecheck.families.summaries import root_mean_square
+from mlecheck.families.support import POSITIVE
+from mlecheck.numerics.types import Array, Params, Size
+
+
+class Rayleigh(Family):
+    """f(x) = x / scale² · exp(-x² / (2 scale²)) for x > 0: a Weibull of shape 2."""
+
+    name = "rayleigh"
+    parameters = {"scale": Scale()}
+    support = POSITIVE
+    scipy = Counterpart.renaming("rayleigh", {"scale": "scale"}, held={"loc": 0}, slow=False)
+    needs = "there must be a value"
+    canonical = True
+
+    def logpdf(self, x: Array, scale: Array) -> Array:
+        return weibull.FAMILY.logpdf(x, shape=2.0, scale=scale * 2**0.5)
+
+    def logsf(self, x: Array, scale: Array) -> Array:
+        return weibull.FAMILY.logsf(x, shape=2.0, scale=scale * 2**0.5)
+
+    def logcdf(self, x: Array, scale: Array) -> Array:
+        return weibull.FAMILY.logcdf(x, shape=2.0, scale=scale * 2**0.5)
+
+    def sample(self, rng: Generator, size: Size, scale: Array) -> Array:
+        return rng.rayleigh(scale, size)
+
+    def estimate(self, data: Sample, fixed: Params) -> Params | None:
+        if data.upper is not None or data.window is not None:
+            return None
+        return {"scale": root_mean_square(data) * np.sqrt(np.divide(data.count, 2 * data.events))}
+
+    def score(self, data: Sample, scale: Array) -> Params:
+        return {"scale": data.total((data.x / scale) ** 2 - 2) / scale}
+
+    def information(self, data: Sample, scale: Array) -> Array:
+        return data.count * np.array([[4.0]])
+
+
+FAMILY = Rayleigh()
