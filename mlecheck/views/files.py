@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,8 +33,12 @@ def _is_stream(path: str | os.PathLike[str]) -> bool:
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
-def require_writable(path: str | os.PathLike[str]) -> None:
-    """Raise `UsageError` now if `write` would later."""
+def require_writable(path: str | os.PathLike[str], spare: Iterable[str] = ()) -> None:
+    """Raise `UsageError` now if `write` would later, or would replace one of the inputs in `spare`."""
+    if os.path.isfile(path) and any(
+        os.path.isfile(other) and os.path.samefile(path, other) for other in spare
+    ):
+        raise UsageError(f"cannot write {os.fspath(path)}: it is this command's input")
     if not _is_stream(path):
         with _draft(path) as (draft, _):
             draft.touch()

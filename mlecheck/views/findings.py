@@ -50,6 +50,13 @@ class Finding:
         return (self.failure.diagnosis or self.failure.message).strip().partition("\n")[0]
 
     @property
+    def extent(self) -> str:
+        """The regimes in which it shows at its worst status, or else the checks."""
+        results = [result for result in self.results if result.status == self.lead.status]
+        regimes = listed(result.regime for result in results if result.regime)
+        return f"{regimes} data" if regimes else listed(result.check for result in results)
+
+    @property
     def remarks(self) -> list[tuple[str, str]]:
         """What is said under the witness, each with its label."""
         failure = self.failure

@@ -1,12 +1,90 @@
-"""The HTML report."""
+"""The HTML report: one file that needs no network and no script."""
 
+import base64
+import hashlib
 from collections.abc import Sequence
-from html import escape
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
 
 from mlecheck.record.types import Record
-from mlecheck.views.terminal import text
+from mlecheck.reference.gap import DEFAULT_TOLERANCE
+from mlecheck.views import drawing, findings, plots, witness, words
+from mlecheck.views.summary import Summary, summaries, verdict
+
+# Characters of reproducers and output on one page. The longest are left to the JSON record.
+_ROOM = 600_000
 
 
-def page(records: Sequence[Record]) -> str:
-    body = "".join(f"<pre>{escape(text(record))}</pre>" for record in records)
-    return f'<!doctype html><html lang="en"><meta charset="utf-8"><title>mlecheck</title>{body}</html>'
+def _shown(value: Any) -> Any:
+    return words.inert(value) if type(value) is str else value
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        finalize=_shown,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    style, script = (
+        (files(__package__) / "templates" / name).read_text("utf-8") for name in ("page.css", "page.js")
+    )
+    environment.globals.update(
+        style=Markup(style),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        default_tolerance=DEFAULT_TOLERANCE,
+        drawing=drawing,
+        plots=plots,
+        witness=witness,
+        worst_gap=findings.worst_gap,
+    )
+    environment.filters.update(rough=words.rough, counted=words.counted, sentence=words.sentence)
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def _longest_listing(parts: list[Summary]) -> int:
+    """The length up to which every reproducer and output can be shown."""
+    failures = [finding.failure for part in parts for finding in part.findings]
+    room = _ROOM
+    for length in sorted(
+        len(text or "") for failure in failures for text in (failure.reproducer, failure.output)
+    ):
+        room -= length
+        if room < 0:
+            return length - 1
+    return _ROOM
+
+
+def page(records: Sequence[Record], names: Sequence[str] = ()) -> str:
+    """One record, or several side by side. `names` tell them apart."""
+    parts = summaries(records, names)
+    found = [(part, finding) for part in parts for finding in part.findings]
+    found.sort(key=lambda pair: findings.rank(pair[1]))
+    word, said = verdict(records, parts)
+    regimes = {regime: None for part in parts for regime in part.regimes}
+    return render(
+        "report.html",
+        word=word,
+        said=said,
+        records=records,
+        names=names,
+        parts=parts,
+        found=found,
+        regimes=sorted(regimes, key=lambda regime: regime is None),
+        checks=list({result.check: None for part in parts for result in part.results}),
+        glossary={name: text for record in records for name, text in record.glossary.items()},
+        statements=[statement for record in records for statement in record.statements],
+        longest=_longest_listing(parts),
+    )

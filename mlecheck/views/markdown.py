@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from mlecheck.record.assemble import merge
 from mlecheck.record.types import Record
 from mlecheck.views.findings import Finding, place, worst_gap
 from mlecheck.views.summary import summaries, verdict
@@ -32,14 +31,14 @@ def _finding(finding: Finding) -> Iterator[str]:
     yield "\n".join(f"- **{label}:** {_escaped(text)}" for label, text in remarks)
 
 
-def summary(records: Sequence[Record]) -> str:
-    parts = [part for record in records for part in summaries(record)]
-    word, said = verdict(merge(records) if len(records) > 1 else records[0], parts)
-    rows = ["| Subject | Family | Status | Cases | Worst gap (nats) |", "|---|---|---|--:|--:|"]
+def summary(records: Sequence[Record], names: Sequence[str] = ()) -> str:
+    parts = summaries(records, names)
+    word, said = verdict(records, parts)
+    rows = ["| Subject | Status | Cases | Worst gap (nats) |", "|---|---|--:|--:|"]
     caveats = []
     for part in parts:
         gap = worst_gap(part.results)
-        cells = (part.run.subject, part.run.family, part.status, f"{part.cases:,}", rough(gap) if gap else "")
+        cells = (part.name, part.status, f"{part.cases:,}", rough(gap) if gap else "")
         rows.append(f"| {' | '.join(map(_escaped, cells))} |")
         remarks = [*(f"not tested: {what} ({reason})" for what, reason in part.untested), *part.notes]
         caveats += [f"- **{_escaped(part.name)}:** {_escaped(sentence(remark))}" for remark in remarks]

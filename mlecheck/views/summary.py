@@ -1,9 +1,10 @@
 """A record's verdict in words, and what qualifies it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 
 from mlecheck.record.types import Record, Result, Run, Status
 from mlecheck.views.findings import Finding, findings, worst_status
@@ -18,16 +19,17 @@ def _by_reason(results: Iterable[Result]) -> dict[str, list[Result]]:
     return groups
 
 
-@dataclass
+@dataclass(eq=False)
 class Summary:
     """What a record says of one subject on one family."""
 
     run: Run
     results: list[Result]
+    origin: str  # The record's name, where several are shown.
 
     @property
     def name(self) -> str:
-        return f"{self.run.subject} on {self.run.family}"
+        return f"{self.run.subject} on {self.run.family}" + (f" ({self.origin})" if self.origin else "")
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -49,6 +51,11 @@ class Summary:
     def status(self) -> Status:
         status = worst_status(self.results)
         return "skip" if status in ("pass", "warn") and not self.judged else status
+
+    def regime_status(self, regime: str | None) -> Status:
+        status = worst_status(self.regimes[regime])
+        judged = any(result.regime == regime for result in self.judged)
+        return "skip" if status == "pass" and not judged else status
 
     @property
     def cases(self) -> int:
@@ -109,29 +116,38 @@ class Summary:
         return extent + (f". It refused all {listed(self.refused)} data" if self.refused else "")
 
 
-def summaries(record: Record) -> list[Summary]:
-    runs = {(run.subject, run.family): run for run in record.runs}
-    groups = defaultdict(list)
-    for result in record.results:
-        groups[result.subject, result.family].append(result)
-    return [
-        Summary(runs.get(key) or Run(subject=key[0], family=key[1]), groups[key])
-        for key in dict.fromkeys([*groups, *runs])
-    ]
+def summaries(records: Sequence[Record], names: Sequence[str] = ()) -> list[Summary]:
+    """Across several records, those of one family stand together."""
+    parts = []
+    for record, name in zip_longest(records, names if len(records) > 1 else ()):
+        runs = {(run.subject, run.family): run for run in record.runs}
+        groups = defaultdict(list)
+        for result in record.results:
+            groups[result.subject, result.family].append(result)
+        for key in dict.fromkeys([*groups, *runs]):
+            parts.append(
+                Summary(runs.get(key) or Run(subject=key[0], family=key[1]), groups[key], name or "")
+            )
+    return sorted(parts, key=lambda part: part.run.family) if len(records) > 1 else parts
 
 
-def verdict(record: Record, parts: list[Summary]) -> tuple[str, str]:
-    """A word for the whole record, and a sentence."""
-    word = ("PASS", "FAIL", "PARTIAL" if record.partial else "NO VERDICT")[record.exit_code]
+def verdict(records: Sequence[Record], parts: list[Summary]) -> tuple[str, str]:
+    """A word for all that the records hold, and a sentence."""
+    partial = any(record.partial for record in records)
     failing = sum(part.status == "fail" for part in parts)
-    if record.partial:
+    ok = all(record.ok for record in records)
+    word = "PASS" if ok else "FAIL" if failing else "PARTIAL" if partial else "NO VERDICT"
+    if partial:
         found = f"{counted(failing, 'subject')} had failed by then" if failing else "it is no pass"
-        return word, f"The run was interrupted, so this record is partial: {found}."
+        return word, f"The run was interrupted, so its record is partial: {found}."
     if len(parts) == 1:
         return word, sentence(f"{parts[0].name} {parts[0].verdict}")
     if not parts:
-        verified = f"{counted(len(record.statements), 'mathematical statement')} verified."
-        return word, verified if record.statements else "Nothing was checked."
+        verified = sum(len(record.statements) for record in records)
+        return (
+            word,
+            f"{counted(verified, 'mathematical statement')} verified." if ok else "Nothing was checked.",
+        )
     unjudged = sum(part.status in ("skip", "error") for part in parts)
     outcomes = (failing, "fail"), (len(parts) - failing - unjudged, "conform"), (unjudged, "went unjudged")
     tally = listed(

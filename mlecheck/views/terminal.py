@@ -20,11 +20,11 @@ _MOST_OUTPUT = 20
 _BLANK: Line = ("", "")
 
 
-def _heading(word: str, rest: str) -> Line:
+def heading(word: str, rest: str) -> Line:
     return f"{word}  {rest}".replace("\n", " "), f"bold {_COLOURS.get(word, 'yellow')}"
 
 
-def _indented(texts: Iterable[str], style: str = "", depth: int = 1) -> list[Line]:
+def indented(texts: Iterable[str], style: str = "", depth: int = 1) -> list[Line]:
     """Every line of other people's text is indented, so that none of it can pass for a verdict."""
     return [(("  " * depth + line).rstrip(), style) for text in texts for line in text.split("\n")]
 
@@ -40,10 +40,10 @@ def table(failure: Failure) -> list[str]:
 
 def _finding(finding: Finding, replay: str | None) -> Iterator[Line]:
     lead, failure = finding.lead, finding.failure
-    yield _heading(lead.status.upper(), f"{lead.check}   {place(lead)}")
+    yield heading(lead.status.upper(), f"{lead.check}   {place(lead)}")
     if lead.status in ("warn", "known"):
         remarks = [f"{label}: {text}" for label, text in finding.remarks if "ilent" not in label]
-        yield from _indented([failure.message, *calls(failure, _MOST_NUMBERS // 3), *remarks])
+        yield from indented([failure.message, *calls(failure, _MOST_NUMBERS // 3), *remarks])
         yield _BLANK
         return
     remarks = [f"{label}: {text}" for label, text in finding.remarks]
@@ -52,7 +52,7 @@ def _finding(finding: Finding, replay: str | None) -> Iterator[Line]:
     for block in ([failure.message], calls(failure, _MOST_NUMBERS), table(failure), remarks):
         if block:
             yield _BLANK
-            yield from _indented(block)
+            yield from indented(block)
     output = failure.output.rstrip().splitlines()
     if len(output) > _MOST_OUTPUT:
         output = [f"… {counted(len(output) - _MOST_OUTPUT, 'earlier line')}", *output[-_MOST_OUTPUT:]]
@@ -61,29 +61,29 @@ def _finding(finding: Finding, replay: str | None) -> Iterator[Line]:
         code = ["The data is too long to show. Save a report with --html or --json."]
     for label, block in (("Its output:", output), ("To reproduce:", code)):
         if block:
-            yield from (_BLANK, *_indented([label]), *_indented(block, "dim", 2))
+            yield from (_BLANK, *indented([label]), *indented(block, "dim", 2))
     yield _BLANK
 
 
 def _caveats(part: Summary) -> list[Line]:
     untested = [sentence(f"Not tested: {what} ({reason.rstrip('.')})") for what, reason in part.untested]
-    return _indented([*untested, *(sentence(f"Note: {note}") for note in part.notes)], "dim")
+    return indented([*untested, *(sentence(f"Note: {note}") for note in part.notes)], "dim")
 
 
 def _lines(record: Record, replay: str | PathLike[str] | None) -> Iterator[Line]:
-    parts = summaries(record)
+    parts = summaries([record])
     for part in parts:
         for finding in part.findings:
             yield from _finding(finding, fspath(replay) if replay else None)
     alone = len(parts) == 1
     if not alone:
         for part in parts:
-            yield _heading(part.status.upper(), sentence(f"{part.name} {part.verdict}"))
+            yield heading(part.status.upper(), sentence(f"{part.name} {part.verdict}"))
             yield from _caveats(part)
         yield from [_BLANK] if parts else []
-    yield _heading(*verdict(record, parts))
+    yield heading(*verdict([record], parts))
     yield from _caveats(parts[0]) if alone else []
-    yield from _indented([f"Seed {record.seed}."], "dim")
+    yield from indented([f"Seed {record.seed}."], "dim")
 
 
 def text(record: Record, replay: str | PathLike[str] | None = None) -> str:

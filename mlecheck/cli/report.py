@@ -1,0 +1,33 @@
+"""`mlecheck report`."""
+
+import os
+
+import click
+
+
+@click.command()
+@click.argument("paths", metavar="RECORD.json...", nargs=-1, required=True)
+@click.option("--html", "html_path", metavar="PATH", help="Write the HTML report.")
+@click.option("--markdown", "markdown_path", metavar="PATH", help="Write a summary for a CI page.")
+def command(paths: tuple[str, ...], html_path: str | None, markdown_path: str | None) -> None:
+    """Draw stored records, side by side if there are several.
+
+    With neither option it prints them. It exits with 0 once they are drawn, whatever their verdicts.
+    """
+    from mlecheck.record.codec import load
+    from mlecheck.views import files, markdown, terminal
+
+    records = [load(path) for path in paths]
+    for target in filter(None, (html_path, markdown_path)):
+        files.require_writable(target, spare=paths)
+    short = [os.path.basename(path) for path in paths]
+    names = short if len(set(short)) == len(short) else paths
+    if html_path:
+        from mlecheck.views.html import page
+
+        files.write(html_path, page(records, names))
+    if markdown_path:
+        files.write(markdown_path, markdown.summary(records, names))
+    if not (html_path or markdown_path):
+        for record, path in zip(records, paths, strict=True):
+            terminal.show(record, replay=path)

@@ -1,0 +1,148 @@
+"""What the record's evidence looks like. Each function gives None where a picture would tell nothing."""
+
+import math
+
+import numpy as np
+
+from mlecheck.record.types import Failure, Result, Slice, Study, Sweep
+from mlecheck.views.drawing import Plot, Series
+from mlecheck.views.histogram import bars, masses
+from mlecheck.views.words import rough
+
+_LEAST_GAP = 1e-8  # Smaller gaps are rounding error.
+_FEW_POINTS = 12
+
+
+def slice_plot(cut: Slice | None) -> Plot | None:
+    """ℓ along a line, with the answer and the better point marked."""
+    points = (
+        sorted(point for point in zip(cut.at, cut.loglik, strict=True) if math.isfinite(point[1]))
+        if cut
+        else []
+    )
+    if cut is None or len(points) < 2:
+        return None
+    at, loglik = np.transpose(points)
+    height = loglik - loglik.max()
+    marks = [Series("rings", "returned", [cut.returned], [np.interp(cut.returned, at, height)], "returned")]
+    if not at[0] <= cut.returned <= at[-1]:
+        marks = [Series("line", "returned", [cut.returned] * 2, [height.min(), 0], "returned, where ℓ is −∞")]
+    caption = "The log-likelihood along a line through the answer."
+    if cut.better is not None:
+        marks.append(
+            Series("dots", "better large", [cut.better], [np.interp(cut.better, at, height)], "better")
+        )
+        caption = "The log-likelihood rises from the answer to the better point."
+    # A cliff beside the two points would flatten the hill between them.
+    depth = -min(mark.y[0] for mark in marks)
+    near = height >= (-4 * depth if cut.better is not None and depth else -np.inf)
+    curve = Series("line", "curve", at[near].tolist(), height[near].tolist())
+    return Plot(caption, cut.label, "ℓ below its peak (nats)", [curve, *marks])
+
+
+@np.errstate(all="ignore")
+def density_plot(failure: Failure) -> Plot | None:
+    """Both densities, over the data."""
+    curves = failure.densities
+    if curves is None or not curves.at:
+        return None
+    numbers = [value if isinstance(value, int | float) else math.nan for value in failure.x]
+    x = np.array(numbers, dtype=float)
+    low, high = max(x.min(initial=np.inf), curves.at[0]), min(x.max(initial=-np.inf), curves.at[-1])
+    # A histogram of intervals' lower ends, or of a few values, would mislead.
+    if failure.upper is None and low < high < np.inf and (curves.discrete or len(x) > _FEW_POINTS):
+        data = bars(*masses(x, failure.weights, failure.censored), low, high, curves.discrete, len(x))
+    else:
+        data = Series("dots", "data large", x.tolist(), [0.0] * len(x), "data")
+    return Plot(
+        "Both fits over the data.",
+        "x",
+        "probability" if curves.discrete else "density",
+        [
+            data,
+            Series("dots" if curves.discrete else "line", "better", curves.at, curves.better, "better"),
+            Series(
+                "rings" if curves.discrete else "line", "returned", curves.at, curves.returned, "returned"
+            ),
+        ],
+    )
+
+
+def _cases(sweep: Sweep) -> list[tuple[float, float, bool]]:
+    cases = zip(sweep.magnitudes, sweep.gaps, sweep.failed, strict=True)
+    return [case for case in cases if math.isfinite(case[0])]
+
+
+def safe_range(sweep: Sweep | None) -> str:
+    """Where no failure was seen, in words: the longest run of passes, if it is more than luck."""
+    cases = _cases(sweep) if sweep else []
+    if sweep is None or not cases:
+        return ""
+    bad = {size for size, gap, failed in cases if failed or math.isnan(gap)}
+    runs: list[list[float]] = [[]]
+    for size in sorted(size for size, _, _ in cases):
+        if size in bad:
+            runs.append([])
+        else:
+            runs[-1].append(size)
+    run = max(runs, key=len)
+    # Failures that strike at random also leave runs. One this long would come once in twenty times.
+    passing = sum(map(len, runs)) / len(cases)
+    if bad and (len(runs) * passing ** len(run) > 0.05 or not run):
+        spread = f"{sweep.label} from {rough(min(bad), 2)} to {rough(max(bad), 2)}"
+        return f"No safe range: cases failed or went unanswered for {spread}."
+    return f"No failure seen for {sweep.label} from {rough(run[0], 2)} to {rough(run[-1], 2)}."
+
+
+def sweep_plot(sweep: Sweep | None) -> Plot | None:
+    """Each case's gap against what its regime varies."""
+    cases = _cases(sweep) if sweep else []
+    if sweep is None or len({size for size, _, _ in cases}) < 2:
+        return None
+    ceiling = 30 * max([_LEAST_GAP, *(gap for _, gap, _ in cases if gap < 1e298)])
+
+    def some(shape: str, role: str, label: str, chosen: list[tuple[float, float, bool]]) -> Series:
+        gaps = [max(gap, _LEAST_GAP) if gap < ceiling else ceiling for _, gap, _ in chosen]
+        return Series(shape, role, [size for size, _, _ in chosen], gaps, label)  # type: ignore[arg-type]
+
+    answered = [case for case in cases if not math.isnan(case[1])]
+    return Plot(
+        f"Each case's gap. One below {rough(_LEAST_GAP)} is drawn there, and an infinite one at the top.",
+        sweep.label,
+        "gap (nats)",
+        [
+            some("dots", "better", "within tolerance", [case for case in answered if not case[2]]),
+            some("crosses", "failed", "failed", [case for case in answered if case[2]]),
+            some("rings", "data", "no valid answer", [case for case in cases if math.isnan(case[1])]),
+        ],
+        log="xy" if min(size for size, _, _ in cases) > 0 else "y",
+    )
+
+
+def _band(study: Study) -> Series:
+    """Where the share of that many replicates falls 95 times in 100, at the nominal level."""
+    reach = [1.96 * math.sqrt(abs(p * (1 - p)) / max(study.replicates, 1)) for p in study.expected]
+    low, high = (
+        [min(p + side * r, 1) for p, r in zip(study.expected, reach, strict=True)] for side in (-1, 1)
+    )
+    return Series("area", "data", [*study.sizes, *study.sizes[::-1]], [*low, *high[::-1]], "95% band")
+
+
+def study_plot(result: Result) -> Plot | None:
+    """A statistical check: the subject beside the reference, on the same samples."""
+    study = result.study
+    if study is None or len(study.sizes) < 2:
+        return None
+    expected = {"coverage": "nominal level", "efficiency": "Cramér–Rao bound"}.get(
+        result.check, "expected rate"
+    )
+    series = [
+        Series("line", "guide", study.sizes, study.expected, expected),
+        Series("line", "better", study.sizes, study.reference, "reference"),
+        Series("rings", "returned", study.sizes, study.subject, "subject"),
+    ]
+    if result.check == "coverage":
+        caption = "Coverage: how often its intervals hold the truth."
+        return Plot(caption, "N", "coverage", [_band(study), *series], log="x")
+    caption = f"{result.check.capitalize()}: its error against N."
+    return Plot(caption, "N", "root-mean-square error", series, log="xy")

@@ -1,0 +1,146 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mlecheck.errors import UsageError
+from mlecheck.tables.layout import Dialect
+from mlecheck.tables.table import Table
+
+
+def read(content, *keys, **dialect):
+    table = Table(content.encode() if isinstance(content, str) else content, keys, Dialect(**dialect))
+    return table.read([table.find(key) for key in keys] or table.numeric or [0])
+
+
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        ("x\n1.5\n-2\n3000.25\n", []),
+        ("1.5\n-2\n3000.25", []),
+        ("x\n1,5\n-2\n3000,25\n", []),
+        ("1,5\n-2\n3000,25\n", []),
+        ("x\r1.5\r-2\r3000.25\r", []),
+        ("Levels at the gauge, 2024\nx\n1.5\n\n-2\n  \n3000.25\n\n", []),
+        ("Levels\n\nx\n1.5\n-2\n3000.25\n", []),
+        ("x\nx\n1.5\n-2\n3000.25\n", ["x"]),
+        ("Site:,Pirie\nYear:,2024\nid,x\n1,1.5\n2,-2\n3,3000.25\n", ["x"]),
+        ("Levels,,\n,,\nid,x,\n1,1.5,\n,,\n2,-2,\n3,3000.25,\n", ["2"]),
+        ("sep=;\nid; Sea Level \n1;1,5\n2;−2\n3;3.000,25\n", ["sea_level"]),
+        ('id,x\n1,"1,5"\n2,-2\n3,"3 000,25"\n', ["X"]),
+        ('id, x\n1, 1.5\n2, -2\n3, "3,000.25"\n', ["x"]),
+        ("id   x\n 1   1.5\n 2  -2\n 3   3.00025e3\n", ["x"]),
+        ('"","x"\n"1",1.5\n"2",-2\n"3",3000.25\n', []),
+        (",0\n0,1.5\n1,-2\n2,3000.25\n", []),
+        ('note,x\n"two\nlines",1.5\n"a, b",-2\n,3000.25\n', []),
+        ("\ufeffx\tnote\r\n1.5\ta\r\n-2\tb\r\n3000.25\tc\r\n", ["x"]),
+        ("größe\tid\n1.5\t1\n-2\t2\n3000.25\t3\n".encode("utf-16"), ["GRÖSSE"]),
+        ("größe;id\n1,5;1\n-2;2\n3000,25;3\n".encode("cp1252"), ["1"]),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(content, keys):
+    columns = read(content, *keys)
+    assert columns.values.tolist() == [[1.5], [-2], [3000.25]]
+    assert columns.empty == {}
+
+
+@given(
+    rows=st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 2), min_size=1, max_size=8),
+    delimiter=st.sampled_from(",;\t|"),
+    mark=st.sampled_from(".,"),
+    title=st.sampled_from(["", "Sea levels, 1923; in m\n", "Levels\n\n"]),
+    header=st.booleans(),
+)
+def test_what_csv_wrote_is_read_exactly_or_called_ambiguous(rows, delimiter, mark, title, header):
+    stream = io.StringIO()
+    cells = [[repr(value).replace(".", mark) for value in row] for row in rows]
+    csv.writer(stream, delimiter=delimiter).writerows([["a", "b"]] * header + cells)
+    try:
+        outcome = read(title + stream.getvalue(), "1", "2").values.tolist()
+    except UsageError as error:
+        outcome = str(error)
+    assert outcome == [list(row) for row in rows] or "is ambiguous" in outcome
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("x\n1\n\n2\nabc\n", "line 5, x: 'abc' is not a number"),
+        ("x\nabc\n1\n2\n", "line 2, x: 'abc' is not a number"),
+        ("Sea level\nn/a\n1\n2\n", "line 2, Sea level: 'n/a' is not a number"),
+        ("4.o3\n1\n2\n", "line 1, column 1: '4.o3' is not a number"),
+        ("x\n1\nnan\n", "line 3, x: 'nan' is not a number"),
+        ('a,x\n"p\nq",1\nr,?\n', "line 4, x: '\\?' is not a number"),
+        ("a;x\np;1,5\nq;2.875\n", "line 3, x: '2.875' is not a number in a table whose decimal mark is ','"),
+        ("a,x\np,1\nq,2\nr,2,5\n", "line 4 should have 2 cells, but has 3"),
+        ("a,x\np,1\nq,2\n3\n", "line 4 should have 2 cells, but has 1"),
+        ('a,x\np,1\n"q,2\nr,3\n', "quotation mark is out of place after line 2"),
+        ("a,x\np,1\nq,2\nTotal,3\n", "line 4 is a summary"),
+        ("x\n1,234\n2,500\n", "'1,234' is ambiguous: it could be 1.234 or 1234"),
+        ("a;x\np;850\nq;1.234\n", "'1.234' is ambiguous"),
+        ("6,0\n7,1\n", "'6,0' is ambiguous: it could be one number or two columns"),
+        ("Levels, 2024\n1,2.5\n2,3.5\n", "line 1 is ambiguous"),
+        ("x\n", "no rows of data"),
+        ("", "no rows of data"),
+        (b"PK\x03\x04\x00\x00\xff", "not a text table"),
+    ],
+)
+def test_what_cannot_be_read_for_certain_is_refused_with_its_cause(content, message):
+    with pytest.raises(UsageError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "dialect", "values"),
+    [
+        ("x\n1,234\n2,500\n", {"decimal": ","}, [[1.234], [2.5]]),
+        ("x\n1,234\n2,500\n", {"decimal": "."}, [[1234], [2500]]),
+        ("6,0\n7,1\n", {"decimal": ","}, [[6], [7.1]]),
+        ("6,0\n7,1\n", {"delimiter": ","}, [[6, 0], [7, 1]]),
+        ("2024\nx\n1\n2\n", {"skip": 1}, [[1], [2]]),
+        ("x\n1\nNA\n2\n", {"missing": ["na"]}, [[1], [2]]),
+    ],
+)
+def test_an_option_settles_a_doubt(content, dialect, values):
+    assert read(content, **dialect).values.tolist() == values
+
+
+def test_another_column_shows_what_a_comma_means():
+    assert read("a\tb\n1,234\t2,5\n2,500\t3\n", "a").values.tolist() == [[1.234], [2.5]]
+
+
+def test_a_bad_cell_far_below_the_first_lines_is_named():
+    with pytest.raises(UsageError, match="line 5002, x: '1,5'"):
+        read("x\n" + "2.25\n" * 5000 + "1,5\n")
+
+
+def test_empty_cells_are_counted_and_take_their_rows_with_them():
+    columns = read("x,flag,other\n1,TRUE,\n,no,1\n3,,1\n4,false,1\n", "x", "flag")
+    assert columns.values.tolist() == [[1, 1], [4, 0]]
+    assert columns.lines.tolist() == [2, 5]
+    assert columns.empty == {"x": 1, "flag": 1}
+    assert read('x\n1\n""\n2\n').empty == {"x": 1}
+
+
+def test_each_decision_about_a_file_is_noted():
+    assert read("My levels\nx\n1,5\n\n2,25\n").notes == [
+        "line 1 is taken as a title: 'My levels'",
+        "1 empty row skipped",
+        "commas are read as decimal marks",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "key", "message"),
+    [
+        ("level,id\n1.5,2\n", "levl", "Did you mean 'level'"),
+        ("x,x\n1.5,2\n", "x", "Choose one by its number: 1 or 2"),
+        ("1.5,2\n", "x", "the table has no header"),
+        ("a,b\n1.5,2\n", "0", "a number from 1 to 2"),
+    ],
+)
+def test_a_column_that_cannot_be_found_is_refused(content, key, message):
+    with pytest.raises(UsageError, match=message):
+        read(content, key)
