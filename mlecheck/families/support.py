@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Array
 
 
@@ -29,6 +30,15 @@ class Support:
         """Whether each observation could have been seen."""
         inside = self.within(x) & (x == np.floor(x)) if self.discrete else self.within(x)
         return inside.all(axis=-1) if self.ndim else inside
+
+    def plainly_holds(self, data: Sample) -> bool:
+        """A quick test of all the data, by the extremes that estimators need anyway. False proves nothing."""
+        if self.discrete or data.ndim:
+            return False
+        least, greatest = data.extremes
+        if data.x.ndim > 1:
+            least, greatest = least.min(), greatest.max()
+        return (self.low < least or self.within(least)) and (greatest < self.high or self.within(greatest))
 
     def tidy(self, x: Array) -> Array:
         """Altered values made into observations again, as far as rounding or renormalising can do that."""

@@ -25,7 +25,7 @@ class Transformed(Family):
     def inward(self, x: Array) -> Array: ...
 
     @abstractmethod
-    def outward(self, y: Array) -> Array: ...
+    def outward(self, x: Array) -> Array: ...
 
     @abstractmethod
     def log_stretch(self, x: Array) -> Array:
@@ -85,8 +85,8 @@ class Exponentiated(Transformed):
     def inward(self, x: Array) -> Array:
         return np.log(x)
 
-    def outward(self, y: Array) -> Array:
-        return np.exp(y)
+    def outward(self, x: Array) -> Array:
+        return np.exp(x)
 
     def log_stretch(self, x: Array) -> Array:
         return -np.log(x)

@@ -11,11 +11,11 @@ def choose(condition: Array, if_true: Array, if_false: Array) -> Array:
     return if_true if condition else if_false
 
 
-def every(condition: Array) -> bool:
+def every(condition: Array) -> Array:
     return condition.all() if type(condition) is np.ndarray else condition
 
 
-def some(condition: Array) -> bool:
+def some(condition: Array) -> Array:
     return condition.any() if type(condition) is np.ndarray else condition
 
 

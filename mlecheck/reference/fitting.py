@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy import special
 
+from mlecheck.errors import UsageError, unknown
 from mlecheck.families.family import Family
 from mlecheck.families.likelihood import loglik
 from mlecheck.families.registry import get_family
@@ -13,8 +16,14 @@ from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.chart import Chart
 from mlecheck.reference.inputs import read_fixed, read_sample
+from mlecheck.reference.intervals import profile_intervals
 from mlecheck.reference.maximum import maximise
-from mlecheck.reference.uncertainty import covariance_roots, observed_information, standard_errors
+from mlecheck.reference.uncertainty import (
+    covariance_roots,
+    observed_information,
+    score_information,
+    standard_errors,
+)
 
 
 def plain(params: Params) -> Params:
@@ -22,8 +31,15 @@ def plain(params: Params) -> Params:
     return {name: value if getattr(value, "ndim", 0) else float(value) for name, value in params.items()}
 
 
+def _information(chart: Chart) -> Array:
+    if chart.places.keys().isdisjoint(chart.family.kinks):
+        return observed_information(chart)
+    expected = chart.expected_information()
+    return score_information(chart) if expected is None else expected
+
+
 class Fit:
-    """A maximum-likelihood estimate. All but `params` is computed when first read."""
+    """A maximum-likelihood estimate. All but `params` is computed on demand, from the same array."""
 
     def __init__(self, family: Family, data: Sample, fixed: Params, params: Params) -> None:
         self.family, self.data, self.fixed, self._point = family, data, fixed, params
@@ -37,8 +53,8 @@ class Fit:
     @cached_property
     @np.errstate(all="ignore")
     def _roots(self) -> Params:
-        chart = Chart(self.family, self.data, self._point, [*self.fixed, *self.family.kinks])
-        roots = covariance_roots(chart, observed_information(chart)) if chart.size else {}
+        chart = Chart(self.family, self.data, self._point, [*self.fixed, *self.family.end_points])
+        roots = covariance_roots(chart, _information(chart)) if chart.size else {}
         for name in self._point.keys() - chart.places.keys():
             shape = (max(chart.size, 1), *np.shape(self._point[name]))
             roots[name] = np.full(shape, 0.0 if name in self.fixed else np.nan)
@@ -55,6 +71,42 @@ class Fit:
         kinds = self.family.parameters
         rows = np.concatenate([kinds[name].entries(root) for name, root in self._roots.items()], axis=1)
         return rows.T @ rows
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion, which counts the numbers that were free to vary."""
+        kinds = self.family.parameters
+        free = sum(kinds[name].size(value) for name, value in self._point.items() if name not in self.fixed)
+        return 2 * free - 2 * self.loglik
+
+    @np.errstate(all="ignore")
+    def interval(self, level: float = 0.95, method: str = "wald") -> dict[str, tuple[Array, Array]]:
+        """A confidence interval (low, high) for each parameter, entry by entry for a vector or a matrix.
+
+        "wald" is the estimate ± z standard errors. "profile" holds the values whose profile likelihood is
+        within z² / 2 nats of the maximum, so it stays in the domain and exists on an edge of it.
+        """
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise UsageError(f"level must be between 0 and 1, such as 0.95, not {level!r}")
+        if method not in ("wald", "profile"):
+            raise unknown("interval method", method, ("wald", "profile"))
+        z = float(special.ndtri((1 + level) / 2))
+        if method == "wald":
+            errors = self.stderr
+            return {
+                name: (value - z * errors[name], value + z * errors[name])
+                for name, value in self.params.items()
+            }
+        return profile_intervals(self.family, self.data, self.fixed, self._point, z * z / 2)
+
+    def _repr_markdown_(self) -> str:
+        rows = [
+            f"| `{name}{list(at) if at else ''}` | {entry:.6g} | {np.asarray(errors)[at]:.3g} |"
+            for name, errors in self.stderr.items()
+            for at, entry in np.ndenumerate(self.params[name])
+        ]
+        table = ["| Parameter | Estimate | Standard error |", "|---|--:|--:|", *rows]
+        return "\n".join([*table, "", f"Log-likelihood: {self.loglik:.4f}"])
 
     def __repr__(self) -> str:
         return f"Fit({self.family.name!r}, params={self.params}, loglik={self.loglik})"

@@ -11,9 +11,13 @@ from mlecheck.families.sample import Sample
 from mlecheck.families.support import VECTORS
 from mlecheck.numerics.types import Array, Params
 
+_FLOAT = np.dtype(float)
+
 
 def numbers(name: str, values: Any) -> Array:
     """Anything array-like as float64."""
+    if type(values) is np.ndarray and values.dtype is _FLOAT:
+        return values
     if isinstance(values, np.ma.MaskedArray) and values.mask.any():
         raise UsageError(
             f"{name} has masked values, which are not data. Drop them, as {name}.compressed() does"
@@ -34,13 +38,62 @@ def _require(holds: Array, name: str, values: Array, rule: str) -> None:
         raise UsageError(f"{name}{list(at)} is {values[at]}, but {rule}.{missing}")
 
 
-def _column(name: str, values: Any, n: int) -> Array:
+def _column(name: str, values: Any, shape: tuple[int, ...]) -> Array:
+    """One number for each observation. In a batch, one row can serve every data set."""
     column = numbers(name, values)
-    if column.shape != (n,):
+    if column.shape not in (shape, shape[-1:]):
         raise UsageError(
-            f"{name} needs one value for each of the {n} observations, but has shape {column.shape}"
+            f"{name} needs one value for each of the {shape[-1]} observations, but has shape {column.shape}"
         )
-    return column
+    return column if column.shape == shape else np.broadcast_to(column, shape)
+
+
+def _observations(family: Family, x: Any, batch: bool) -> Sample:
+    x = numbers("x", x)
+    if not x.size:
+        raise UsageError("x is empty: there is nothing to fit")
+    ndim = 1 if family.regression else family.support.ndim
+    if x.ndim == 1 + ndim + batch:
+        return Sample(x, ndim)
+    if x.ndim == 2 + batch and x.shape[-1] == 1 and not ndim:
+        return Sample(x[..., 0])
+    if batch:
+        wanted = f"(B, N{', d' * ndim}), for B data sets of N observations"
+    else:
+        wanted = "(N, d), one row for each observation" if ndim else "(N,)"
+    raise UsageError(f"{family.name} needs x of shape {wanted}, not {x.shape}")
+
+
+def _read_keywords(
+    family: Family, data: Sample, weights: Any, censored: Any, upper: Any, window: Any
+) -> None:
+    x, shape = data.x, data.x.shape[: data.x.ndim - data.ndim]
+    for name, given in (("censored", censored), ("upper", upper), ("window", window)):
+        if given is not None and name not in family.keywords:
+            raise UsageError(f"{family.name} does not take `{name}`; it takes {', '.join(family.keywords)}")
+    if upper is not None:
+        data.upper = _column("upper", upper, shape)
+        _require(
+            ~(data.upper < x) & ~np.isnan(data.upper),
+            "upper",
+            data.upper,
+            "no interval can end before it starts",
+        )
+    if weights is not None:
+        data.weights = _column("weights", weights, shape)
+        _require(
+            (data.weights >= 0) & (data.weights < np.inf), "weights", data.weights, "weights are 0 or more"
+        )
+        if not data.weights.any(axis=-1).all():
+            raise UsageError("every weight of a data set is 0: there is nothing to fit")
+    if censored is not None:
+        flags = _column("censored", censored, shape)
+        _require((flags == 0) | (flags == 1), "censored", flags, "the flags are true (1) or false (0)")
+        data.censored = flags == 1
+    if window is not None:
+        data.window = low, high = _window(window)
+        ends = x if upper is None else data.upper
+        _require((ends >= low) & (x <= high), "x", x, f"only values from {low:g} to {high:g} could be seen")
 
 
 def read_sample(
@@ -51,51 +104,28 @@ def read_sample(
     censored: Any = None,
     upper: Any = None,
     window: Any = None,
+    batch: bool = False,
 ) -> Sample:
-    """One data set, or a `UsageError` that names what is wrong with it."""
-    support = family.support
-    x = numbers("x", x)
-    if not x.size:
-        raise UsageError("x is empty: there is nothing to fit")
-    ndim = 1 if family.regression else support.ndim
-    if x.ndim == 2 and x.shape[1] == 1 and not ndim:
-        x = x[:, 0]
-    if x.ndim != 1 + ndim:
-        wanted = "(N, d), one row for each observation" if ndim else "(N,)"
-        raise UsageError(f"{family.name} needs x of shape {wanted}, not {x.shape}")
-    if family.regression and y is None:
-        raise UsageError(f"{family.name} is a regression: give the design matrix as x, and the response as y")
-    if y is not None and not family.regression:
-        raise UsageError(f"{family.name} is not a regression, so it takes no y")
-    data = Sample(x, ndim)
-    if y is not None:
-        data.y = _column("y", y, data.n)
+    """One data set or a `batch` of them, or a `UsageError` that names what is wrong."""
+    data, support = _observations(family, x, batch), family.support
+    x = data.x
+    if family.regression:
+        if y is None:
+            raise UsageError(
+                f"{family.name} is a regression: give the design matrix as x, and the response as y"
+            )
+        data.y = _column("y", y, x.shape[:-1])
         _require(support.contains(data.y), "y", data.y, f"{family.name} responses are {support.words}")
         support = VECTORS
-    for name, given in (("censored", censored), ("upper", upper), ("window", window)):
-        if given is not None and name not in family.keywords:
-            raise UsageError(f"{family.name} does not take `{name}`; it takes {', '.join(family.keywords)}")
-    inside = support.contains(x)
-    if upper is not None:
-        data.upper = _column("upper", upper, data.n)
-        _require(data.upper >= x, "upper", data.upper, "no interval can end before it starts")
-        inside |= (x < data.upper) & (x < support.high) & (data.upper > support.low)
-    _require(inside, "x", x, f"{family.name} data are {support.words}")
-    if weights is not None:
-        data.weights = _column("weights", weights, data.n)
-        _require(
-            (data.weights >= 0) & (data.weights < np.inf), "weights", data.weights, "weights are 0 or more"
-        )
-        if not data.weights.any():
-            raise UsageError("every weight is 0: there is nothing to fit")
-    if censored is not None:
-        flags = _column("censored", censored, data.n)
-        _require((flags == 0) | (flags == 1), "censored", flags, "the flags are true (1) or false (0)")
-        data.censored = flags == 1
-    if window is not None:
-        data.window = low, high = _window(window)
-        ends = x if upper is None else data.upper
-        _require((ends >= low) & (x <= high), "x", x, f"only values from {low:g} to {high:g} could be seen")
+    elif y is not None:
+        raise UsageError(f"{family.name} is not a regression, so it takes no y")
+    if not (weights is censored is upper is window is None):
+        _read_keywords(family, data, weights, censored, upper, window)
+    if not support.plainly_holds(data):
+        inside = support.contains(x)
+        if upper is not None:
+            inside |= (x < data.upper) & (x < support.high) & (data.upper > support.low)
+        _require(inside, "x", x, f"{family.name} data are {support.words}")
     return data
 
 
@@ -120,10 +150,12 @@ def shape_fault(family: Family, data: Sample, name: str, value: Array) -> str | 
 
 
 def read_fixed(family: Family, data: Sample, fixed: Mapping[str, Any] | None) -> Params:
-    if fixed is not None and not isinstance(fixed, Mapping):
+    if fixed is None:
+        return {}
+    if not isinstance(fixed, Mapping):
         raise UsageError(f"fixed must map parameter names to values, not {fixed!r}")
     values = {}
-    for name, given in (fixed or {}).items():
+    for name, given in fixed.items():
         if name not in family.parameters:
             raise unknown(f"{family.name} parameter", name, family.parameters)
         kind = family.parameters[name]

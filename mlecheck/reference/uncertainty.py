@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mlecheck.families.likelihood import terms
 from mlecheck.numerics.triangular import cholesky, invert_lower
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.chart import Chart
@@ -14,9 +15,17 @@ _STEP = 1e-3
 def observed_information(chart: Chart) -> Array:
     """Minus the Hessian of ℓ, in the chart's coordinates."""
     local = chart.expand()
-    if local.finite and not (chart.family.canonical and chart.data.complete):
+    if local.finite and not (chart.family.canonical and chart.family.score and chart.data.complete):
         local = chart.expand(local.basis(chart.data.count))
     return -local.hessian
+
+
+def score_information(chart: Chart) -> Array:
+    """The summed outer products of each observation's score, for where a kink leaves ℓ with no Hessian."""
+    steps = _STEP * np.eye(chart.size)
+    up, down = (terms(chart.family, chart.data, chart.at(side * steps)) for side in (1, -1))
+    scores = (up - down) / (2 * _STEP)
+    return chart.data.total(scores[:, None] * scores)
 
 
 def covariance_roots(chart: Chart, information: Array, spell: Callable[[Params], Params] = dict) -> Params:

@@ -1,0 +1,114 @@
+"""Profile-likelihood intervals: how far each parameter can go before ℓ has dropped by a given amount."""
+
+import numpy as np
+
+from mlecheck.errors import NoMaximum
+from mlecheck.families.family import Family
+from mlecheck.families.likelihood import loglik
+from mlecheck.families.sample import Sample
+from mlecheck.numerics.triangular import cholesky, invert_lower
+from mlecheck.numerics.types import Array, Params
+from mlecheck.reference.chart import Chart
+from mlecheck.reference.climb import climb
+from mlecheck.reference.maximum import maximise
+from mlecheck.reference.uncertainty import observed_information
+
+_EDGE = 30.0  # This many unit steps from a typical value, a parameter is as good as on its edge.
+
+
+class _Profile:
+    """ℓ with one scalar parameter held a distance from its estimate, and the others at their best."""
+
+    def __init__(
+        self, family: Family, data: Sample, fixed: Params, best: Params, name: str, side: int
+    ) -> None:
+        self.family, self.data, self.fixed, self.name, self.side = family, data, fixed, name, side
+        self.kind: Array = family.parameters[name]
+        self.last, self.origin, self.unit = best, best[name], family.units(data, best).get(name)
+        self.edge = self.kind.high if side > 0 else self.kind.low
+        if not self.kind.interior(self.origin) and self.origin != self.edge:
+            typical = self.kind.draw(0.5, np.random.default_rng(0), 1)
+            self.origin = self.kind.move(typical, np.array([-side * _EDGE]), self.unit)
+
+    def value_at(self, distance: float) -> Array:
+        return self.kind.move(self.origin, np.array([self.side * distance]), self.unit)
+
+    def height(self, distance: float) -> float:
+        held = self.fixed | {self.name: self.value_at(distance)}
+        try:
+            self.last = maximise(self.family, self.data, held, [self.last])
+        except NoMaximum:
+            # The data is impossible here, or the others run off to a limit, which a climb gets near.
+            start = self.last | held
+            return (
+                climb(self.family, self.data, start, held).loglik if self.family.contains(start) else -np.inf
+            )
+        return float(loglik(self.family, self.data, self.last))
+
+    def end(self, floor: float) -> float:
+        """Where the profile falls to `floor`, or the edge of the domain if it never does."""
+        from scipy.optimize import brentq
+
+        near, far = 0.0, 0.5 / np.sqrt(self.data.count)
+        while far < 1e15 and self.kind.interior(value := self.value_at(far)):
+            if not self.family.regular(self.data, self.last | {self.name: value}):
+                if far - near < 1e-3:
+                    break
+                far = (near + far) / 2
+            elif self.height(far) < floor:
+                distance = brentq(lambda at: max(self.height(at) - floor, -1e3), near, far, xtol=1e-12)
+                return float(self.value_at(distance))
+            else:
+                near, far = far, far + 2 * (far - near)
+        return float(self.edge)
+
+
+def _entry_ends(chart: Chart, name: str, drop: float) -> tuple[Array, Array]:
+    """The extremes of each entry of a vector or a matrix, over the points within `drop` of the maximum."""
+    from scipy.optimize import minimize
+
+    centre = chart.centre[name]
+    ends = np.full((2, *centre.shape), np.nan)
+    axes = invert_lower(cholesky(observed_information(chart))) if name in chart.places else np.nan
+    if not np.isfinite(axes).all():
+        return ends[0], ends[1]
+    floor, nudges = chart.loglik(np.zeros(chart.size)) - drop, 1e-4 * np.eye(chart.size)
+
+    def slope(function: Array, errors: Array) -> Array:
+        return (function(errors + nudges) - function(errors - nudges)) / 2e-4
+
+    def room(errors: Array) -> Array:
+        return chart.loglik(errors @ axes) - floor
+
+    for side, *at in np.ndindex(ends.shape):
+
+        def entry(errors: Array, at: list[int] = at) -> Array:
+            return chart.at(errors @ axes)[name][..., *at] - centre[*at]
+
+        way = slope(entry, np.zeros(chart.size))
+        if error := np.linalg.norm(way) * (1 if side else -1):
+            found = minimize(
+                lambda errors, error=error: -entry(errors) / error,
+                way / error * np.sqrt(2 * drop),
+                jac=lambda errors, error=error: -slope(entry, errors) / error,
+                constraints={"type": "ineq", "fun": room, "jac": lambda errors: slope(room, errors)},
+                method="SLSQP",
+                options={"ftol": 1e-9},
+            )
+            ends[side, *at] = centre[*at] + entry(found.x) if found.success else np.nan
+    return ends[0], ends[1]
+
+
+def profile_intervals(
+    family: Family, data: Sample, fixed: Params, best: Params, drop: float
+) -> dict[str, tuple[Array, Array]]:
+    floor, intervals = float(loglik(family, data, best)) - drop, {}
+    for name, kind in family.parameters.items():
+        if name in fixed:
+            intervals[name] = (fixed[name], fixed[name]) if kind.ndim else (float(fixed[name]),) * 2
+        elif kind.ndim:
+            intervals[name] = _entry_ends(Chart(family, data, best, fixed), name, drop)
+        else:
+            low, high = (_Profile(family, data, fixed, best, name, side).end(floor) for side in (-1, 1))
+            intervals[name] = low, high
+    return intervals
