@@ -14,6 +14,12 @@ from mlecheck.numerics.types import Array, Params, Size
 from mlecheck.numerics.whitening import whiten
 
 
+def recoded(coef: Array, shift: Array, factor: Array) -> Array:
+    """The coefficients that give the same predictor once each regressor is `shift + factor * column`."""
+    slopes = coef[..., 1:] / factor
+    return np.concatenate([coef[..., :1] - (shift * slopes).sum(axis=-1, keepdims=True), slopes], axis=-1)
+
+
 @dataclass(frozen=True)
 class Coefficients(Location):
     """An intercept, then a slope for each regressor. `response` says that y changes units with them."""
@@ -29,10 +35,7 @@ class Coefficients(Location):
         return np.append(2 * level - 1, slopes * rng.uniform(0, 1.5) / (np.linalg.norm(slopes) or 1.0))
 
     def transform(self, value: Array, shift: Array, factor: Array) -> Array:
-        slopes = value[..., 1:] / factor
-        moved = np.concatenate(
-            [value[..., :1] - (shift * slopes).sum(axis=-1, keepdims=True), slopes], axis=-1
-        )
+        moved = recoded(value, shift, factor)
         return moved * factor + shift * np.eye(value.shape[-1])[0] if self.response else moved
 
 

@@ -1,7 +1,7 @@
 """The regimes, written over parameter kinds and supports, so that a new family gets them all."""
 
 from mlecheck.cases.draft import Regime
-from mlecheck.cases.regimes import dtypes, keywords, magnitudes, sizes, values
+from mlecheck.cases.regimes import design, dtypes, keywords, magnitudes, sizes, values
 from mlecheck.families.family import Family
 
 REGIMES = {
@@ -24,4 +24,5 @@ REGIMES = {
 
 def regimes_of(family: Family) -> dict[str, Regime]:
     """The regimes that apply to a family, in order."""
-    return {name: regime for name, regime in REGIMES.items() if regime.applies(family)}
+    regimes = design.REGIMES if family.regression else REGIMES.values()
+    return {regime.name: regime for regime in regimes if regime.applies(family)}
