@@ -77,9 +77,7 @@ DEFINITIONS = {
     },
     "pareto": {
         "parameters": SHAPE_SCALE,
-        "logpdf": lambda x, shape, scale: np.where(
-            x >= scale, np.log(shape / x) + shape * np.log(scale / x), -np.inf
-        ),
+        "logpdf": lambda x, shape, scale: np.where(x >= scale, np.log(shape / x) + shape * np.log(scale / x), -np.inf),
         "sample": lambda rng, n, shape, scale: scale * (1 + rng.pareto(shape, n)),
     },
     "shifted_exponential": {

@@ -79,19 +79,20 @@ def _mass_flaw(family: Family, x: Array, params: Params) -> str | None:
     unseen = max(1 - cells.share.sum(), 0.0)
     slack = _QUADRATURE + 3 * _SURPRISE / len(x) + math.sqrt(2 * _SURPRISE * unseen / len(x))
     excess = np.cumsum(cells.share - cells.mass)
-    if not abs(excess[-1]) <= slack:
-        return (
-            f"the density {'sums' if family.support.discrete else 'integrates'} to {1 - excess[-1]:.4g}, "
-            f"not 1, over the range of the sampler's draws ({x.min():.4g} to {x.max():.4g}). Either logpdf "
-            "lacks a normalising term, or the sampler draws from another distribution"
-        )
     # Dvoretzky, Kiefer and Wolfowitz's bound on the distance between the two distribution functions.
     worst = np.abs(excess).argmax()
-    if abs(excess[worst]) > slack + math.sqrt(_SURPRISE / (2 * len(x))):
+    if abs(excess[worst]) > 2 * abs(excess[-1]) + slack + math.sqrt(_SURPRISE / (2 * len(x))):
         share = np.mean(x <= cells.high[worst])
         return (
             f"the sampler does not follow the density: {share:.1%} of {len(x):,} draws are at most "
             f"{cells.high[worst]:.4g}, where the density puts {share - excess[worst]:.1%}"
+        )
+    if not abs(excess[-1]) <= slack:
+        total = cells.mass.sum() / cells.share.sum()
+        return (
+            f"the density {'sums' if family.support.discrete else 'integrates'} to {total:.4g}, "
+            f"not 1, over the range of the sampler's draws ({x.min():.4g} to {x.max():.4g}). Either logpdf "
+            "lacks a normalising term, or the sampler draws from another distribution"
         )
     if family.logsf is None:
         return None
@@ -111,7 +112,7 @@ def _mass_flaw(family: Family, x: Array, params: Params) -> str | None:
 def _score_flaw(family: Family, x: Array, params: Params) -> str | None:
     """The score has mean zero, in a form that needs neither a derivative nor a variance.
 
-    A likelihood ratio against the truth has a mean of at most 1, so by Markov's inequality it is rarely large.
+    A likelihood ratio against the truth has a mean of at most 1, so it is rarely large (Markov).
     """
     data = Sample(x[:_SCORE_DRAWS])
     truth = terms(family, data, params)

@@ -68,7 +68,9 @@ class DefinedFamily(ProbedFamily):
         self._examples = [(params, np.quantile(x, _SHARES, method="lower")) for params, x in self.probes[:4]]
         self.logpdf = Formula("logpdf", logpdf, self._examples)
         if logsf is not None:
-            self.logsf = Formula("logsf", logsf, self._examples)
+            self._tail = Formula("logsf", logsf, self._examples)
+            self._undefined_tail = 0.0 if self._undefined_below() else -math.inf
+            self.logsf = self._extended
             self.logcdf = None if self.support.discrete else self._complement
         self._find_units()
 
@@ -82,6 +84,17 @@ class DefinedFamily(ProbedFamily):
         if x.size != n:
             raise UsageError(f"sample(rng, {n}, ...) must return {n} numbers, but its shape is {x.shape}")
         return x.reshape(size)
+
+    def _undefined_below(self) -> bool:
+        """Whether the tail's formula gives NaN below a lower end that moves, as (x - loc) ** shape does."""
+        params, x = self._examples[0]
+        far = x[:1] - 1000 * (x[-1] - x[0]) if self.support.low < 0 else x[:1] / 1000
+        return bool(self.support.contains(far) & np.isnan(self._tail(far, **params)))
+
+    def _extended(self, x: Array, /, **params: Array) -> Array:
+        """The tail, also beyond the ends that its formula assumes: a censored value can lie there."""
+        values = self._tail(x, **params)
+        return np.where(np.isnan(values), self._undefined_tail, np.minimum(values, 0.0))
 
     def _complement(self, x: Array, /, **params: Array) -> Array:
         return np.log(-np.expm1(self.logsf(x, **params)))
@@ -104,9 +117,7 @@ class DefinedFamily(ProbedFamily):
         scales = {name: kind for name, kind in declared.items() if isinstance(kind, Scale)}
         choices = itertools.product(*((kind.power, *_POWERS) for kind in scales.values()))
         for powers in itertools.islice(choices, 125 if ends <= {0, -math.inf, math.inf} else 0):
-            guess = {
-                name: replace(scales[name], power=power) for name, power in zip(scales, powers, strict=True)
-            }
+            guess = {name: replace(scales[name], power=power) for name, power in zip(scales, powers, strict=True)}
             self.parameters = {**declared, **guess}
             if self._closed_under(0.0, 1.75):
                 self.rescales = True
@@ -140,10 +151,10 @@ def define_family(
 ) -> Family:
     """A model of your own, which goes wherever a family's name does.
 
-    `parameters` maps each name to its kind, such as `Scale()`. `logpdf(x, **params)` is the log of the density
-    or mass of each x, and -inf where x is impossible. `sample(rng, n, **params)` draws n values with a NumPy
-    generator. `support` is `(low, high)`; without it, it is found from the draws. `logsf(x, **params)` is
-    log P(X > x), and with it the family takes censored data.
+    `parameters` maps each name to its kind, such as `Scale()`. `logpdf(x, **params)` is the log of the
+    density or mass of each x, and -inf where x is impossible. `sample(rng, n, **params)` draws n values with
+    a NumPy generator. `support` is `(low, high)`; without it, it is found from the draws.
+    `logsf(x, **params)` is log P(X > x), and with it the family takes censored data.
     """
     if not isinstance(parameters, Mapping) or not parameters:
         raise UsageError("parameters must map each name to its kind, as in {'scale': mlecheck.Scale()}")

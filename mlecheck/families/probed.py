@@ -1,10 +1,11 @@
 """A family known only through its density and its sampler. What else the checks need is found by probing."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 import numpy as np
 
+from mlecheck.families.by_ends import ByEnds
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Location, Scale
 from mlecheck.families.sample import Sample
@@ -39,6 +40,14 @@ class ProbedFamily(Family):
 
     def estimate(self, data: Sample, fixed: Params) -> None:
         return None
+
+    def by_ends(self, held: Collection[str]) -> ByEnds | None:
+        """The same family in coordinates that are easier to climb in, if there are any."""
+        return None
+
+    def redundant(self, held: Collection[str]) -> tuple[str, ...]:
+        """Parameters that a climb should hold too, because the others can do their work."""
+        return ()
 
     @cached_property
     @np.errstate(all="ignore")
@@ -78,9 +87,7 @@ class ProbedFamily(Family):
     @np.errstate(all="ignore")
     def end_points(self) -> tuple[str, ...]:  # type: ignore[override]
         return tuple(
-            name
-            for name in self.parameters
-            if np.mean([self._cuts_off(name, *probe) for probe in self.probes]) > 0.7
+            name for name in self.parameters if np.mean([self._cuts_off(name, *probe) for probe in self.probes]) > 0.7
         )
 
     @cached_property

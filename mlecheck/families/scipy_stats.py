@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,63 +11,98 @@ from numpy.random import Generator
 from scipy import stats
 
 from mlecheck.errors import unknown
-from mlecheck.families.kinds import Interval, Location, Scale
+from mlecheck.families.by_ends import ByEnds
+from mlecheck.families.kinds import Interval, Location, Range, Scale
 from mlecheck.families.probed import ProbedFamily, between
 from mlecheck.families.spelling import Counterpart
 from mlecheck.numerics.types import Array, Params, Size
 
-_UNJUDGED: dict[str, str] = {}
+_SLOW = "scipy computes its {} by numerical integration for each value, which is too slow to search"
+_UNJUDGED = {
+    "arcsine": "its density is infinite at both ends, so with loc and scale free ℓ has no maximum",
+    "gausshyper": _SLOW.format("draws"),
+    "levy_stable": _SLOW.format("density"),
+    "poisson_binom": "it has a parameter for each trial, and the number of trials is not known",
+    "studentized_range": _SLOW.format("density"),
+    "vonmises": "its density repeats along the line, so ℓ grows without bound as scale falls. Use von_mises",
+}
+
+# A shape that says nothing that scale and the other shapes cannot.
+_REDUNDANT = {"dpareto_lognorm": "u", "genexpon": "a", "loguniform": "a", "reciprocal": "a"}
+
+# Where the range that the domain suggests would seldom give data with a maximum.
+_RANGES: dict[str, dict[str, Range]] = {
+    "genextreme": {"c": (-0.5, 0.4)},
+    "gengamma": {"a": (1.0, 3.0), "c": (1.5, 3.0)},
+    "genhalflogistic": {"c": (0.1, 0.45)},
+    "genpareto": {"c": (-0.4, 1.0)},
+    "kappa4": {"h": (-1.0, 0.3), "k": (-0.5, 0.3)},
+    "truncnorm": {"a": (-2.5, -0.5), "b": (0.5, 2.5)},
+    "truncweibull_min": {"c": (1.5, 4.0), "a": (0.1, 0.5), "b": (1.2, 2.0)},
+    "tukeylambda": {"lam": (-0.5, 0.3)},
+    "vonmises_line": {"kappa": (0.3, 1.2)},
+}
 
 
-def scipy_names() -> list[str]:
+@cache
+def scipy_names() -> tuple[str, ...]:
     kinds = stats.rv_continuous | stats.rv_discrete
-    return [name for name in stats.__all__ if isinstance(getattr(stats, name), kinds)]
+    return tuple(name for name in stats.__all__ if isinstance(getattr(stats, name), kinds))
 
 
-def _kind(shape: Any) -> Interval:
-    """The kind for one of scipy's records of a shape's domain."""
+def _kind(shape: Any, ordinary: Range | None, above: Range) -> Interval:
+    """The kind for scipy's record of a shape. One with only a lower bound is drawn `above` that."""
     low, high = map(float, shape.endpoints)
-    ends = tuple(
-        end for end, closed in zip((low, high), shape.inclusive, strict=True) if closed and math.isfinite(end)
-    )
-    if low == -math.inf:
-        return Interval(ordinary=(-1.5, 1.5))
-    if high == math.inf:
-        return Interval(low, ordinary=(low + 0.5, low + 10), ends=ends)
-    return Interval(low, high, ends=ends)
+    closed = zip((low, high), shape.inclusive, strict=True)
+    ends = tuple(end for end, inclusive in closed if inclusive and math.isfinite(end))
+    if math.isfinite(low) and high == math.inf:
+        ordinary = ordinary or (low + above[0], low + above[1])
+        return Interval(low, high, ordinary, (low + 0.1, low + 100), ends)
+    return Interval(low, high, ordinary, ends=ends)
 
 
 class ScipyFamily(ProbedFamily):
-    """A discrete distribution keeps loc = 0, since its loc is a whole number."""
+    """A discrete distribution keeps loc = 0, since its loc can only be whole."""
 
-    def __init__(self, name: str) -> None:
-        if name not in scipy_names():
-            raise unknown("scipy.stats distribution", name, scipy_names(), "It must be univariate")
-        self.name, self._key = f"scipy.stats.{name}", name
-        distribution = self._distribution
+    def __init__(self, key: str) -> None:
+        if key not in scipy_names():
+            raise unknown("scipy.stats distribution", key, scipy_names(), "It must be univariate")
+        self.name, self._key = f"scipy.stats.{key}", key
+        distribution = getattr(stats, key)
         # Private, but the only record of the domains: scipy.stats.fit and make_distribution read it too.
         shapes = distribution._shape_info()
         self._shapes = [shape.name for shape in shapes]
-        self.parameters = {shape.name: _kind(shape) for shape in shapes}
+        self.unjudged = _UNJUDGED.get(key)
+        # nbinom's n is recorded as whole, though its documented mass function takes any.
+        if (whole := [shape.name for shape in shapes if shape.integrality]) and key != "nbinom":
+            self.unjudged = f"{' and '.join(whole)} can only be whole, and the search is over real numbers"
+        placing: dict[str, Interval] = {}
         if isinstance(distribution, stats.rv_discrete):
             self.support = between(distribution.a, distribution.b, discrete=True)
-            self.logcdf = None
         else:
-            self.parameters |= {"loc": Location(), "scale": Scale()}
-            self.scipy = Counterpart(name, dict, dict)
-        whole = [shape.name for shape in shapes if shape.integrality]
-        self.unjudged = _UNJUDGED.get(name)
-        if whole:
-            self.unjudged = f"{' and '.join(whole)} can only be whole, and ℓ is maximised over real numbers"
+            self.scipy, placing = Counterpart(key, dict, dict), {"loc": Location(), "scale": Scale()}
+        above = (3.0, 10.0) if placing and not self.unjudged and self._has_poles() else (0.5, 4.0)
+        ranges = _RANGES.get(key, {})
+        self.parameters = {shape.name: _kind(shape, ranges.get(shape.name), above) for shape in shapes} | placing
 
-    @property
-    def _distribution(self) -> Any:
-        return getattr(stats, self._key)
+    def _has_poles(self) -> bool:
+        """Whether small shapes make the density infinite at 0 or an end. A free loc then has no maximum."""
+        small = dict.fromkeys(self._shapes, 0.5)
+        places = np.array([0.0, *self._ends(small)])[:, None, None]
+        near, nearer = self.logpdf(places + np.outer([1e-6, 1e-12], [-1, 1]), **small).swapaxes(0, 1)
+        return bool((nearer > near + 1).any())
 
     def _call(self, method: str, *x: Array, **keywords: Any) -> Array:
-        # A maximiser tries parameters at which scipy warns or gives up.
+        if x:
+            # scipy takes the result's shape from the arguments that it validates, which are not always all.
+            x = (x[0] + np.zeros(np.broadcast(*keywords.values()).shape),)
+        # A maximiser tries parameters at which scipy warns.
         with warnings.catch_warnings(action="ignore"):
-            return getattr(self._distribution, method)(*x, **keywords)
+            return getattr(getattr(stats, self._key), method)(*x, **keywords)
+
+    @property
+    def keywords(self) -> tuple[str, ...]:
+        return ("weights", "censored", "fixed") if self.support.discrete else super().keywords
 
     def logpdf(self, x: Array, **params: Array) -> Array:
         return self._call("logpmf" if self.support.discrete else "logpdf", x, **params)
@@ -78,15 +114,34 @@ class ScipyFamily(ProbedFamily):
         return self._call("logcdf", x, **params)
 
     def sample(self, rng: Generator, size: Size, **params: Array) -> Array:
-        return np.asarray(self._call("rvs", size=size, random_state=rng, **params), dtype=float)
+        if self.support.discrete:
+            return self._call("rvs", size=size, random_state=rng, **params).astype(float)
+        shapes = {name: params[name] for name in self._shapes}
+        if self._key == "rel_breitwigner":  # Its rvs finds a root for each draw in turn.
+            standard = stats.make_distribution(stats.rel_breitwigner)(**shapes).sample(size, rng=rng)
+        else:
+            standard = self._call("rvs", size=size, random_state=rng, **shapes)
+        # Placed here, since scipy wraps the draws of circular distributions after placing them.
+        return params["loc"] + params["scale"] * standard
+
+    def _ends(self, params: Params) -> tuple[Array, Array]:
+        return self._call("support", **{name: params[name] for name in self._shapes})
+
+    def by_ends(self, held: Collection[str]) -> ByEnds | None:
+        if "scale" not in self.end_points or "loc" in held:
+            return None
+        bounded = np.isfinite(self._ends(self.probes[0][0])[1])
+        return None if bounded and "scale" in held else ByEnds(self, self._ends, bounded)
+
+    def redundant(self, held: Collection[str]) -> tuple[str, ...]:
+        return (_REDUNDANT[self._key],) if self._key in _REDUNDANT and {*held} <= {"loc"} else ()
 
     def contains(self, params: Params) -> Array:
         # Shapes can constrain each other, as truncnorm's a < b. The support is NaN where they clash.
-        shapes = {name: params[name] for name in self._shapes}
-        return super().contains(params) & (len(shapes) < 2 or ~np.isnan(self._call("support", **shapes)[0]))
+        return super().contains(params) & (len(self._shapes) < 2 or ~np.isnan(self._ends(params)[0]))
 
     def draw(self, levels: Mapping[str, float], rng: Generator, dim: int, extreme: bool = False) -> Params:
         params = super().draw(levels, rng, dim, extreme)
-        while not self.contains(params):
-            params = super().draw({**levels} | {name: rng.random() for name in self._shapes}, rng, dim)
+        while not self.unjudged and not self.contains(params):
+            params = super().draw({**levels} | {name: rng.random() for name in self._shapes}, rng, dim, extreme)
         return params

@@ -24,7 +24,7 @@ def evolve(function: Callable[[Array], Array], size: int, tolerance: float) -> t
     weights /= weights.sum()
     best = centre = drift = np.zeros(size)
     highest = function(best[None])[0]
-    root = _FIRST_WIDTH * np.eye(size)
+    root: Array = _FIRST_WIDTH * np.eye(size)
     for _ in range(_GENERATIONS):
         steps = rng.standard_normal((5 * parents, size)) @ root
         # Carrying some points on along the last move keeps the cloud from shrinking while it is on a slope.

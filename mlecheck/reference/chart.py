@@ -44,9 +44,7 @@ class Chart:
 
     def _joined(self, method: str, values: Params) -> Array:
         parts = [
-            getattr(self.family.parameters[name], method)(
-                self.centre[name], values[name], self.units.get(name)
-            )
+            getattr(self.family.parameters[name], method)(self.centre[name], values[name], self.units.get(name))
             for name in self.places
         ]
         return np.concatenate(parts, axis=-1) if parts else np.empty(0)

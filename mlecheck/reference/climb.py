@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mlecheck.families.family import Family
+from mlecheck.families.kinds import Interval
 from mlecheck.families.likelihood import loglik, terms
+from mlecheck.families.probed import ProbedFamily
 from mlecheck.families.sample import Sample
 from mlecheck.numerics.derivatives import Expansion
 from mlecheck.numerics.evolution import evolve
@@ -107,11 +109,10 @@ def _beside(family: Family, data: Sample, params: Params, name: str) -> Array:
 
 def _jump(family: Family, data: Sample, top: Summit, corners: dict[str, Array]) -> Summit:
     """Put each parameter on the best of its `corners`, or take it off them, wherever that is no loss."""
+    noise = 1e-12 * data.count
     for name, places in corners.items():
-        noise = 1e-12 * data.count
-        if (corner := _best_of(family, data, top.params, name, places)).loglik > top.loglik + (
-            noise if top.params[name] in places else -noise
-        ):
+        corner = _best_of(family, data, top.params, name, places)
+        if corner.loglik > top.loglik + (noise if top.params[name] in places else -noise):
             top = corner
         if top.params[name] in places:
             beside = _best_of(family, data, top.params, name, _beside(family, data, top.params, name))
@@ -119,42 +120,70 @@ def _jump(family: Family, data: Sample, top: Summit, corners: dict[str, Array]) 
     return top
 
 
+def _foothold(family: Family, data: Sample, top: Summit, held: Collection[str]) -> Summit:
+    """For a start that makes the data impossible, a point near it that does not, if one can be found."""
+    chart, rng = Chart(family, data, top.params, held), np.random.default_rng(0)
+    for reach in (1e-6, 0.1, 1.0, 4.0) if chart.size else ():
+        steps = reach * rng.standard_normal((64, chart.size))
+        if (values := _heights(family, data, chart.at(steps))).max() > -np.inf:
+            return Summit(chart.at(steps[values.argmax()]), float(values.max()))
+    return top
+
+
 def _on_spike(chart: Chart) -> bool:
     """Whether ℓ owes its height to a pole of the density that sits on an observation."""
-    nearby = chart.loglik(1e-6 * np.stack([np.eye(chart.size), -np.eye(chart.size)])).max(axis=0)
-    drop = loglik(chart.family, chart.data, chart.centre) - nearby[nearby > -np.inf]
-    return bool((drop > 0.2 + 1e-4 * chart.data.count).any())
+    nearby = chart.loglik(1e-6 * np.random.default_rng(0).standard_normal((32, chart.size))).max()
+    drop = loglik(chart.family, chart.data, chart.centre) - nearby
+    return bool(0.2 + 1e-4 * chart.data.count < drop < np.inf)
 
 
 def _evolved(family: Family, data: Sample, top: Summit, held: Collection[str]) -> Summit:
     chart = Chart(family, data, top.params, held)
     if not chart.size or top.loglik == -np.inf or _on_spike(chart):
         return top
-    step, closed = evolve(
-        lambda steps: _heights(family, data, chart.at(steps)), chart.size, 1e-8 * data.count
-    )
+    step, closed = evolve(lambda steps: _heights(family, data, chart.at(steps)), chart.size, 1e-8 * data.count)
     params = chart.at(step)
     # Where a density written as log(pdf) underflows there is a cliff that the true ℓ does not have.
-    real = terms(family, data, params).min() > _UNDERFLOW and not _on_spike(Chart(family, data, params, held))
+    real = terms(family, data, params).min() > _UNDERFLOW
     return Summit(params, float(loglik(family, data, params)), bool(closed and real))
+
+
+def _ascend(family: Family, data: Sample, start: Params, held: Collection[str], suspects: list[str]) -> Summit:
+    """`suspects` are tried as kinks too, but only if the climb fails without that."""
+    free = {name: kind for name, kind in family.parameters.items() if name not in held and not kind.ndim}
+    kinks = {name for name in family.kinks if name in free}
+    seen = np.unique(data.x if data.upper is None else [data.x, data.upper]) if kinks or suspects else []
+    sharp = {name: seen for name in free if name in kinks}
+    ends = {name: np.sort(kind.ends) for name, kind in free.items() if isinstance(kind, Interval) and kind.ends}
+    top = _jump(family, data, Summit(start, float(loglik(family, data, start))), sharp)
+    if top.loglik == -np.inf:
+        top = _jump(family, data, _foothold(family, data, top, held), sharp)
+    for _ in range(_MOST_ROUNDS):
+        stuck = {name for name in sharp if top.params[name] in seen}
+        most = _MOST_STEPS if kinks <= stuck else _MOST_STEPS_AMONG_KINKS
+        reached = _newton(family, data, top, {*held, *stuck}, most)
+        if not reached.strict and not reached.level and not kinks <= stuck:
+            reached = _evolved(family, data, reached, held)
+        if not reached.strict:
+            sharp |= dict.fromkeys(suspects, seen)
+        top = _jump(family, data, reached, ends | sharp)
+        if top is reached or (reached.strict and top.loglik < reached.loglik + 1e-9 * data.count):
+            return top._replace(strict=reached.strict)
+    return top
 
 
 def climb(family: Family, data: Sample, start: Params, held: Collection[str] = ()) -> Summit:
     """Go uphill from `start` in every parameter that is not held, within the regular region."""
-    free = {name: kind for name, kind in family.parameters.items() if name not in held and not kind.ndim}
-    kinks = [name for name in family.kinks if name in free]
-    ends = {name: np.sort(kind.ends) for name, kind in free.items() if getattr(kind, "ends", ())}
-    seen = np.unique(data.x if data.upper is None else np.append(data.x, data.upper)) if kinks else None
-    corners = ends | dict.fromkeys(kinks, seen)
-    top = Summit(start, float(loglik(family, data, start)))
-    top = _jump(family, data, top, dict.fromkeys(kinks, seen))
-    for _ in range(_MOST_ROUNDS):
-        stuck = [name for name in kinks if top.params[name] in corners[name]]
-        most = _MOST_STEPS if stuck == kinks else _MOST_STEPS_AMONG_KINKS
-        reached = _newton(family, data, top, [*held, *stuck], most)
-        if not reached.strict and stuck != kinks:
-            reached = _evolved(family, data, reached, held)
-        top = _jump(family, data, reached, corners)
-        if top is reached or (reached.strict and top.loglik < reached.loglik + 1e-7 * data.count):
-            return top._replace(strict=reached.strict)
+    if not isinstance(family, ProbedFamily):
+        return _ascend(family, data, start, held, [])
+    held = {*held, *family.redundant(held)}
+    if twin := family.by_ends(held):
+        top = _ascend(twin, data, twin.read(start), held, [])
+        top = top._replace(params=twin.write(top.params))
+    else:
+        # Probing misses an end point that matters only at some shapes, such as a gamma's at shape 1.
+        suspects = [name for name, kind in family.parameters.items() if kind.shifts and name not in held]
+        top = _ascend(family, data, start, held, suspects)
+    if top.strict and family.kinks and _on_spike(Chart(family, data, top.params, held)):
+        return top._replace(strict=False)
     return top

@@ -7,12 +7,15 @@ import numpy as np
 
 from mlecheck.families.family import Family
 from mlecheck.families.likelihood import terms
+from mlecheck.families.probed import ProbedFamily
 from mlecheck.families.sample import Sample
 from mlecheck.numerics.precise import DIGITS, Precise
 from mlecheck.numerics.types import Array, Params
+from mlecheck.reference.chart import Chart
 
 DEFAULT_TOLERANCE = 0.01
 WARNING_SHARE = 0.1  # A gap above this share of the tolerance warns.
+_WIDE_STEP = 0.03
 
 
 def tolerance(data: Sample, base: float = DEFAULT_TOLERANCE) -> float:
@@ -43,6 +46,22 @@ def _precise_loglik(family: Family, data: Sample, params: Params) -> Precise:
     return Precise(precise.total(values))
 
 
+def _graininess(family: Family, data: Sample, params: Params) -> float:
+    """The error in a typical term of a formula such as log(1 + tiny), which is flat between its jumps.
+
+    Tiny changes never reach a jump. A sixth difference over wide steps does, and leaves little else.
+    """
+    chart, grain = Chart(family, data, params), 0.0
+    for axis in _WIDE_STEP * np.eye(chart.size):
+        down, up = terms(family, data, chart.at(np.outer([-1, 1], axis)))
+        shorter = np.fmax(np.median(np.abs(up - down)) / (2 * _WIDE_STEP), 1.0)
+        values = terms(family, data, chart.at(np.outer(np.arange(-3, 4), axis / shorter)))
+        # A quantile, since a kink or an end of the support disturbs the few terms beside it.
+        noise = np.nan_to_num(np.abs(np.diff(values, 6, axis=0)), nan=0.0, posinf=0.0)
+        grain = max(grain, float(np.quantile(noise, 0.7)))
+    return grain
+
+
 def _rounding_bound(family: Family, data: Sample, params: Params, values: Array) -> float:
     """A generous bound on the error of a float64 ℓ: its terms' size, and its jitter under tiny changes."""
     if not np.isfinite(values).all():
@@ -52,7 +71,8 @@ def _rounding_bound(family: Family, data: Sample, params: Params, values: Array)
         nudged = [terms(family, data, params | {name: value * (1 + ulps * 2.0**-52)}) for ulps in (-8, 8)]
         noise = np.nan_to_num(np.abs(nudged[0] + nudged[1] - 2 * values), nan=0.0, posinf=0.0)
         jitter = max(jitter, float(data.total(noise)))
-    return 10 * jitter + 1e-13 * float(data.total(np.abs(values)))
+    grain = _graininess(family, data, params) if isinstance(family, ProbedFamily) else 0.0
+    return 10 * jitter + grain * float(data.count) + 1e-13 * float(data.total(np.abs(values)))
 
 
 def prove(family: Family, data: Sample, returned: Params, better: Params, most: float = np.inf) -> Proof:
@@ -67,9 +87,7 @@ def prove(family: Family, data: Sample, returned: Params, better: Params, most: 
     if distinct.x.size <= most:
         try:
             first, second = (_precise_loglik(family, distinct, params) for params in (returned, better))
-            proof = Proof(
-                first.rounded(), second.rounded(), (second - first).rounded(), f"at {DIGITS} digits"
-            )
+            proof = Proof(first.rounded(), second.rounded(), (second - first).rounded(), f"at {DIGITS} digits")
         except Exception:  # A user's density can refuse the high-precision type with any error.
             pass
         else:

@@ -4,18 +4,33 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mlecheck.errors import NoMaximum
+from mlecheck.errors import NoMaximum, UsageError
 from mlecheck.families.family import Family
 from mlecheck.families.likelihood import loglik
+from mlecheck.families.probed import ProbedFamily
 from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Params
-from mlecheck.reference.climb import climb
+from mlecheck.reference.chart import Chart
+from mlecheck.reference.climb import Summit, climb
+
+_PATH = np.linspace(1, 0, 7)[:, None]
+
+
+def _leads_to(family: Family, data: Sample, fixed: Params, start: Params, peak: Summit) -> bool:
+    """Whether ℓ rises all the way along the straight path from `start` to a known peak."""
+    chart = Chart(family, data, peak.params, fixed)
+    return bool(chart.size and (np.diff(chart.loglik(_PATH * chart.step_to(start))) > 0).all())
 
 
 def _search(family: Family, data: Sample, fixed: Params, starts: list[Params]) -> Params | None:
-    starts = [start | fixed for start in starts]
-    summits = [climb(family, data, start, fixed) for start in starts if family.contains(start)]
-    peaks = [top for top in summits if top.strict and family.regular(data, top.params)]
+    summits: list[Summit] = []
+    peaks: list[Summit] = []
+    # A probed family's starts are guesses, and most lie on one hill. The catalogue's each have a purpose.
+    guesses = isinstance(family, ProbedFamily)
+    for start in filter(family.contains, (start | fixed for start in starts)):
+        if not (guesses and any(_leads_to(family, data, fixed, start, peak) for peak in peaks)):
+            summits.append(top := climb(family, data, start, fixed))
+            peaks += [top] if top.strict and family.regular(data, top.params) else []
     best = max(peaks, key=lambda top: top.loglik, default=None)
     # A local maximum below a limit of ℓ is no answer: a right fitter would leave it.
     if best is None or any(top.level and top.loglik > best.loglik + 1e-4 for top in summits):
@@ -25,6 +40,8 @@ def _search(family: Family, data: Sample, fixed: Params, starts: list[Params]) -
 
 def maximise(family: Family, data: Sample, fixed: Params, hints: Iterable[Params] = ()) -> Params:
     """The highest regular maximum that can be found. `hints` are further points to climb from."""
+    if family.unjudged:
+        raise UsageError(f"{family.name} cannot be fitted or judged: {family.unjudged}")
     if len(fixed) == len(family.parameters):
         if loglik(family, data, fixed) == -np.inf:
             raise NoMaximum("there is no maximum: the fixed parameters make the data impossible")
