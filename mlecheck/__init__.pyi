@@ -1,5 +1,13 @@
+from . import maths as maths
+from .api import check as check
+from .api import replay as replay
+from .derivative_api import check_gradient as check_gradient
+from .derivative_api import check_identity as check_identity
+from .engine.verify import Verdict as Verdict
+from .engine.verify import verify as verify
 from .errors import NoMaximum as NoMaximum
 from .errors import UsageError as UsageError
+from .families.defined import define_family as define_family
 from .families.kinds import Interval as Interval
 from .families.kinds import Location as Location
 from .families.kinds import Probability as Probability
@@ -8,3 +16,6 @@ from .families.kinds import Shape as Shape
 from .families.positive_definite import PositiveDefinite as PositiveDefinite
 from .reference.fitting import Fit as Fit
 from .reference.fitting import fit as fit
+from .reference.many import fit_many as fit_many
+from .suites import suite as suite
+from .views.report import Report as Report

@@ -37,6 +37,11 @@ class Case:
         return self.sample.x.astype(self.dtype)
 
     @property
+    def retyped(self) -> bool:
+        """Whether `x` is not of the type that subjects usually get."""
+        return self.dtype != usual_dtype(self.family)
+
+    @property
     def args(self) -> tuple[Array, ...]:
         if self.sample.y is None:
             return (self.x,)
@@ -56,17 +61,14 @@ class Case:
 
     def vary(self, sample: Sample, **changes: Any) -> "Case | None":
         """A case like this one on other data, if that can be answered."""
-        return admit(
-            self.family, sample, **{"fixed": self.fixed, "dtype": self.dtype, "hint": self.best} | changes
-        )
+        same: dict[str, Any] = {"fixed": self.fixed, "dtype": self.dtype, "hint": self.best}
+        return admit(self.family, sample, **same | changes)
 
     def transformed(self, shift: Array, factor: Array) -> "Case | None":
         """This case with its data at `shift + factor * x`."""
         family = self.family
         fixed, hint = (family.transform_params(params, shift, factor) for params in (self.fixed, self.best))
-        return self.vary(
-            family.transform_data(self.sample, shift, factor), fixed=fixed, hint=hint, dtype="float64"
-        )
+        return self.vary(family.transform_data(self.sample, shift, factor), fixed=fixed, hint=hint, dtype="float64")
 
     def stored(self) -> Data:
         arguments = dict(zip("xy", self.args, strict=False)) | self.keywords
@@ -76,11 +78,7 @@ class Case:
 def listed(values: dict[str, Any]) -> dict[str, Any]:
     """Arrays as lists, as the record holds them."""
     return {
-        name: listed(value)
-        if isinstance(value, dict)
-        else value.tolist()
-        if hasattr(value, "tolist")
-        else value
+        name: listed(value) if isinstance(value, dict) else value.tolist() if hasattr(value, "tolist") else value
         for name, value in values.items()
     }
 
@@ -105,17 +103,13 @@ def _possible(family: Family, sample: Sample, dtype: str) -> bool:
 
 def _rounded(family: Family, best: Params, fixed: Params, dtype: str) -> Params:
     """The answer as the data's float type would hold it. An end point is a data value, and stays."""
-    free = {
-        name: value for name, value in best.items() if name not in fixed and name not in family.end_points
-    }
+    free = {name: value for name, value in best.items() if name not in fixed and name not in family.end_points}
     if dtype == "float32":
         return best | {name: np.float32(value).astype(float) for name, value in free.items()}
     return best | {name: value * (1 - 2.0**-53) for name, value in free.items()}
 
 
-def admit(
-    family: Family, sample: Sample, fixed: Params, dtype: str, hint: Params | None = None
-) -> Case | None:
+def admit(family: Family, sample: Sample, fixed: Params, dtype: str, hint: Params | None = None) -> Case | None:
     """A case, or None for data that has no maximum or that no code could answer in floating point."""
     if not sample.n or not _possible(family, sample, dtype):
         return None

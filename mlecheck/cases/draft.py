@@ -62,9 +62,7 @@ class Draft:
         self.truth = self.scope.brought_in(family, family.draw(levels, self.rng, dim, extreme), self.rng)
         low, high = ORDINARY_SIZES
         # With barely more points than dimensions, the data would be hard in a second way.
-        self.sample = family.simulate(
-            self.rng, n or self.count((max(low, 2 * dim), max(high, 4 * dim))), self.truth
-        )
+        self.sample = family.simulate(self.rng, n or self.count((max(low, 2 * dim), max(high, 4 * dim))), self.truth)
 
     @property
     def spread(self) -> float:

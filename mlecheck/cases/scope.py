@@ -32,17 +32,12 @@ class Scope:
             if not isinstance(kind, Interval):
                 raise UsageError(f"{name} is not a number or a vector of free numbers, so it takes no range")
             if not (low <= high and low < kind.high and high > kind.low):
-                raise UsageError(
-                    f"the range {low:g} to {high:g} holds no value of {name}, which is {kind.words}"
-                )
+                raise UsageError(f"the range {low:g} to {high:g} holds no value of {name}, which is {kind.words}")
         if self.dims and family.max_dim == 1:
             raise UsageError(f"{family.name} has no dimensions to narrow")
 
     def holds(self, params: Params) -> bool:
-        return all(
-            np.all((low <= params[name]) & (params[name] <= high))
-            for name, (low, high) in self.ranges.items()
-        )
+        return all(np.all((low <= params[name]) & (params[name] <= high)) for name, (low, high) in self.ranges.items())
 
     def allows_size(self, n: int) -> bool:
         return self.sizes is None or self.sizes[0] <= n <= self.sizes[1]
@@ -52,8 +47,8 @@ class Scope:
         inside = {}
         for name, (low, high) in self.ranges.items():
             value = params[name]
-            redrawn = _within(family.parameters[name], low, high).draw(rng.random(), rng, np.size(value))  # type: ignore[arg-type]
-            inside[name] = np.where((low <= value) & (value <= high), value, redrawn)[()]
+            redrawn: Array = _within(family.parameters[name], low, high).draw(rng.random(), rng, np.size(value))  # type: ignore[arg-type]
+            inside[name] = np.asarray(np.where((low <= value) & (value <= high), value, redrawn))[()]
         return params | inside
 
 

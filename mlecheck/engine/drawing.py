@@ -81,9 +81,7 @@ def draw_cases(family: Family, regime: Regime, scope: Scope, count: int, seed: i
     while (spent := next(salts) - seed) < _MOST_DRAWS * count:
         for recipe in batch:
             # The same true parameters get a second sample, so that hard ones are not thinned out.
-            case = regime.case(family, recipe, scope, next(salts)) or regime.case(
-                family, recipe, scope, next(salts)
-            )
+            case = regime.case(family, recipe, scope, next(salts)) or regime.case(family, recipe, scope, next(salts))
             if case is not None:
                 yield case
                 if (made := made + 1) == count:

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mlecheck.record.types import FORMAT, Record, Result
+from msgspec.structs import replace
+
+from mlecheck.record.types import FORMAT, Record, Result, Run
 
 
 def assemble(results: list[Result], seed: int, partial: bool = False, **rest: Any) -> Record:
@@ -18,18 +20,16 @@ def assemble(results: list[Result], seed: int, partial: bool = False, **rest: An
     # A family that cannot be judged is a skip with its reason, and spoils nothing that was judged.
     tried = {(result.subject, result.family) for result in results if result.status != "skip"}
     sound = not any(result.status in ("fail", "error") for result in results)
-    ok = (
-        sound
-        and not partial
-        and bool(judged or (rest.get("statements") and not subjects))
-        and tried <= judged
-    )
+    ok = sound and not partial and bool(judged or (rest.get("statements") and not subjects)) and tried <= judged
     return Record(format=FORMAT, ok=ok, seed=seed, results=results, partial=partial, **rest)
 
 
 def merge(records: Sequence[Record], partial: bool = False) -> Record:
     """The parts of one run as one record."""
-    runs = {(run.subject, run.family): run for record in records for run in record.runs}
+    runs: dict[tuple[str, str], Run] = {}
+    for run in (run for record in records for run in record.runs):
+        seen = runs.get((run.subject, run.family), run)
+        runs[run.subject, run.family] = replace(seen, notes=list(dict.fromkeys([*seen.notes, *run.notes])))
     return assemble(
         [result for record in records for result in record.results],
         next((record.seed for record in records if record.results), records[0].seed),
@@ -39,3 +39,9 @@ def merge(records: Sequence[Record], partial: bool = False) -> Record:
         glossary={name: text for record in records for name, text in record.glossary.items()},
         versions={name: text for record in records for name, text in record.versions.items()},
     )
+
+
+def renamed(record: Record, suffix: str) -> Record:
+    """The record with a suffix on each subject's name."""
+    results = [replace(result, subject=result.subject + suffix) for result in record.results]
+    return replace(record, results=results, runs=[replace(run, subject=run.subject + suffix) for run in record.runs])

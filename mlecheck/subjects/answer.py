@@ -39,19 +39,13 @@ class Answer:
 class Reader:
     """Reads the answers of one subject. `returns` names the places of a tuple, or renames keys (`mu=mean`)."""
 
-    def __init__(
-        self, family: Family, returns: str | Iterable[str] | Mapping[str, str] | None = None
-    ) -> None:
+    def __init__(self, family: Family, returns: str | Iterable[str] | Mapping[str, str] | None = None) -> None:
         self.family = family
         if isinstance(returns, Mapping):
             returns = [f"{key}={name}" for key, name in returns.items()]
-        entries = [
-            entry.strip() for entry in (returns.split(",") if isinstance(returns, str) else returns or ())
-        ]
-        self.entries = entries
-        self.renames = dict(
-            (part.strip() for part in entry.split("=", 1)) for entry in entries if "=" in entry
-        )  # type: ignore[misc]
+        entries = [entry.strip() for entry in (returns.split(",") if isinstance(returns, str) else returns or ())]
+        pairs = [entry.split("=", 1) for entry in entries if "=" in entry]
+        self.renames = {key.strip(): name.strip() for key, name in pairs}
         self.places = [entry for entry in entries if "=" not in entry]
         known = [
             *family.parameters,
@@ -64,9 +58,7 @@ class Reader:
             if name not in known:
                 raise unknown(f"name in `returns` for {family.name}:", name, known)
         if len(set(named)) < len(named) or (self.places and self.renames):
-            raise UsageError(
-                "`returns` either names each place once (mean,sd) or renames each key once (mu=mean)"
-            )
+            raise UsageError("`returns` either names each place once (mean,sd) or renames each key once (mu=mean)")
         if self.places and (missing := self._spellings(self.places)[1]):
             raise UsageError(f"`returns` leaves out {', '.join(missing)}, which {family.name} needs")
 
@@ -103,9 +95,7 @@ class Reader:
 
     def _renamed(self, values: dict[Any, Any]) -> dict[str, Any]:
         shadowed = {name for key, name in self.renames.items() if key in values} - self.renames.keys()
-        return {
-            self.renames.get(k, k): v for k, v in values.items() if isinstance(k, str) and k not in shadowed
-        }
+        return {self.renames.get(k, k): v for k, v in values.items() if isinstance(k, str) and k not in shadowed}
 
     def read(self, value: Any) -> Answer:
         values = self._by_name(value)
@@ -134,9 +124,7 @@ class Reader:
     def _first_names(self, given: Params, spellings: list[Spelling]) -> Params:
         kinds = dict(self.family.parameters)
         for spelling in spellings:
-            kinds |= {
-                theirs: kinds[ours] for ours, theirs in zip(spelling.ours, spelling.theirs, strict=True)
-            }
+            kinds |= {theirs: kinds[ours] for ours, theirs in zip(spelling.ours, spelling.theirs, strict=True)}
         params = {name: kinds[name].tidy(_array(value)) for name, value in given.items()}
         for spelling in spellings:
             try:
@@ -146,9 +134,7 @@ class Reader:
                 IndexError,
                 np.linalg.LinAlgError,
             ):  # A wrong shape, which `answers` will name.
-                params |= {
-                    ours: params[theirs] for ours, theirs in zip(spelling.ours, spelling.theirs, strict=True)
-                }
+                params |= {ours: params[theirs] for ours, theirs in zip(spelling.ours, spelling.theirs, strict=True)}
         return {name: params[name] for name in self.family.parameters}
 
 

@@ -18,11 +18,7 @@ def _target_of(function: Any) -> str | None:
         getattr(function, "__qualname__", "<"),
     )
     file = getattr(module, "__file__", None)
-    if (
-        not module
-        or not file
-        or reduce(lambda on, part: getattr(on, part, None), name.split("."), module) != function
-    ):
+    if not module or not file or reduce(lambda on, part: getattr(on, part, None), name.split("."), module) != function:
         return None
     return f"{module.__name__ if is_installed(file) else os.path.relpath(file)}:{name}"
 
@@ -40,6 +36,7 @@ class Function(Subject):
         target = subject if isinstance(subject, str) else _target_of(subject)
         if target:
             targets.split(target)
+        self._in_script = getattr(subject, "__module__", None) == "__main__"
         self.source = {"subject": target} if target else {}
         self.name = name or (
             subject if isinstance(subject, str) else getattr(subject, "__name__", type(subject).__name__)
@@ -54,9 +51,7 @@ class Function(Subject):
 
         return named_keywords(self._function, self.name, arity)
 
-    def call(
-        self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float
-    ) -> Reply:
+    def call(self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float) -> Reply:
         import numpy as np
 
         from mlecheck.subjects.invoke import invoke
@@ -67,8 +62,6 @@ class Function(Subject):
     def definition(self) -> str:
         if not self.source:
             return f"# Paste this where `fit` is your {self.name!r}."
-        if (
-            getattr(self._given, "__module__", None) == "__main__"
-        ):  # Running the script again would check it again.
+        if getattr(self._given, "__module__", None) == "__main__":  # Running the script again would check it again.
             return f"fit = {targets.split(self.source['subject'])[1]}  # Paste this after its definition."
         return targets.definition(self.source["subject"])

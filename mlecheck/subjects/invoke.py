@@ -18,9 +18,7 @@ _KEYWORDS = ("weights", "censored", "fixed", "upper", "window")
 def named_keywords(function: Any, name: str, arity: int) -> dict[str, bool]:
     """See `Subject.keywords`."""
     if not callable(function):
-        raise UsageError(
-            f"{name} is of type {type(function).__name__}, which cannot be called. Name a function"
-        )
+        raise UsageError(f"{name} is of type {type(function).__name__}, which cannot be called. Name a function")
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):  # Some built-in functions have none.
@@ -69,9 +67,7 @@ def _reduce(answer: Any, names: Collection[str]) -> Any:
     if hasattr(answer, "keys"):
         return {str(key): _numeric(answer[key]) if key in names else None for key in answer.keys()}  # noqa: SIM118
     if isinstance(answer, tuple) and hasattr(answer, "_fields"):
-        return dict(zip(answer._fields, map(_numeric, answer), strict=True)) | dict(
-            enumerate(map(_numeric, answer))
-        )
+        return dict(zip(answer._fields, map(_numeric, answer), strict=True)) | dict(enumerate(map(_numeric, answer)))
     if isinstance(answer, tuple | list):
         return tuple(map(_numeric, answer))
     found = {name: value for name in names if (value := _attribute(answer, name)) is not None}

@@ -70,9 +70,7 @@ class Process:
         size = os.fstat(self._log.fileno()).st_size
         if not size:
             return ""
-        text = os.pread(self._log.fileno(), _KEPT_OUTPUT, max(0, size - _KEPT_OUTPUT)).decode(
-            errors="replace"
-        )
+        text = os.pread(self._log.fileno(), _KEPT_OUTPUT, max(0, size - _KEPT_OUTPUT)).decode(errors="replace")
         self._log.truncate(0)
         return "…" * (size > _KEPT_OUTPUT) + text
 
@@ -80,11 +78,7 @@ class Process:
         """How it ended, once its pipes have closed. It follows "the subject"."""
         with contextlib.suppress(subprocess.TimeoutExpired):
             code = self._child.wait(1)
-            return (
-                f"exited with status {code}"
-                if code >= 0
-                else f"was killed by a signal: {signal.strsignal(-code)}"
-            )
+            return f"exited with status {code}" if code >= 0 else f"was killed by a signal: {signal.strsignal(-code)}"
         return "closed its output"
 
     def close(self) -> None:

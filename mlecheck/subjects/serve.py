@@ -38,11 +38,12 @@ class _Server:
             self._imported.add(name)
             self._send(None)
 
-    def load(self, subject: str | bytes, path: list[str]) -> str:
+    def load(self, subject: str | bytes, path: list[str], folder: str) -> str:
         """Returns why the subject cannot be loaded, if it cannot."""
         sys.path[:], sys.argv[:] = path, ["fit"]
         os.environ[LOADING] = "pickled" if isinstance(subject, bytes) else ""
         try:
+            os.chdir(folder)
             self._function = targets.load(subject) if isinstance(subject, str) else pickle.loads(subject)
         except Exception as error:
             return str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"

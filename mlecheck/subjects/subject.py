@@ -34,6 +34,7 @@ class Subject(ABC):
     source: dict[str, Any]  # The keywords of `make_subject` that would make it again; empty if none would.
     typed = True  # Whether it sees NumPy's dtypes.
     notes: Sequence[str] = ()  # For the report.
+    versions: Mapping[str, str] = {}  # Of the libraries that it wraps.
 
     def start(self) -> None:  # noqa: B027
         """Begin starting up, without waiting for it."""
@@ -46,9 +47,7 @@ class Subject(ABC):
         """
 
     @abstractmethod
-    def call(
-        self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float
-    ) -> Reply:
+    def call(self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float) -> Reply:
         """Call it once. `names` are the keys or attributes that are wanted of the answer."""
 
     def seed(self, seed: int) -> None:  # noqa: B027

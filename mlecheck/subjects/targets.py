@@ -19,9 +19,7 @@ def split(target: str) -> tuple[str, str]:
     if not place and not target.endswith(".py"):
         place, _, name = target.rpartition(".")
     if not place or not all(part.isidentifier() for part in name.split(".")):
-        raise UsageError(
-            f"{target!r} names no function. Write FILE.py:NAME or MODULE:NAME, such as my.py:fit"
-        )
+        raise UsageError(f"{target!r} names no function. Write FILE.py:NAME or MODULE:NAME, such as my.py:fit")
     return place, name
 
 
@@ -66,13 +64,9 @@ def load(target: str) -> Any:
         return reduce(getattr, name.split("."), module)
     except AttributeError:
         own = [
-            key
-            for key, value in vars(module).items()
-            if not key.startswith("_") and not isinstance(value, ModuleType)
+            key for key, value in vars(module).items() if not key.startswith("_") and not isinstance(value, ModuleType)
         ]
-        raise unknown(
-            f"name in {place}:", name, own, "" if 0 < len(own) < 20 else "Define it there"
-        ) from None
+        raise unknown(f"name in {place}:", name, own, "" if 0 < len(own) < 20 else "Define it there") from None
 
 
 def definition(target: str) -> str:

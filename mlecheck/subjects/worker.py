@@ -53,6 +53,18 @@ class Worker(Function):
     _stranded = False
     _seed: int | None = None
 
+    def __init__(self, subject: str | Callable[..., Any], name: str | None = None) -> None:
+        super().__init__(subject, name)
+        self._path, self._folder = list(sys.path), os.getcwd()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For another process, which gets the subject in the form that a worker is known to load."""
+        if self._payload is None:
+            self._load()
+        if self._stranded:
+            raise UsageError(f"{self.name} cannot be pickled, so it cannot be checked in parallel")
+        return vars(self) | {"_given": self._payload, "_function": None, "_process": None, "_loaded": False}
+
     def start(self) -> None:
         if os.environ.get(LOADING):
             raise UsageError("its module starts a check when it is imported")
@@ -86,7 +98,7 @@ class Worker(Function):
         given, why = self._payload or self._given, "it cannot be pickled"
         for payload in [given] if isinstance(given, str | bytes) else _pickles(given):
             try:
-                why = self._ask(START_UP, "load", payload, sys.path)
+                why = self._ask(START_UP, "load", payload, self._path, self._folder)
             except _Lost as lost:
                 why = f"{self.name} {lost.reply.message} while it was being imported\n{lost.reply.output}".strip()
             if not why and self._process:
@@ -94,13 +106,13 @@ class Worker(Function):
                 self._process.output()
                 return
             self.close()
-        if isinstance(self._given, str):
+        if isinstance(self._given, str | bytes):
             raise UsageError(why)
         self._stranded = True
         self.notes = [f"The subject ran in this process, with no timeout. A worker could not load it: {why}."]
 
     def keywords(self, arity: int) -> Mapping[str, bool]:
-        if not isinstance(self._given, str):
+        if not isinstance(self._given, str | bytes):
             return super().keywords(arity)
         self._load()
         named = self._ask(START_UP, "keywords", self.name, arity)
@@ -111,9 +123,7 @@ class Worker(Function):
     def seed(self, seed: int) -> None:
         self._seed = seed
 
-    def call(
-        self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float
-    ) -> Reply:
+    def call(self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float) -> Reply:
         self._load()
         if self._stranded:
             return super().call(args, keywords, names, timeout)

@@ -17,9 +17,7 @@ _PAIRED = 0.25
 def weights(draft: Draft) -> None:
     """Whole, fractional and zero weights."""
     rng, n = draft.rng, draft.sample.n
-    values = draft.choose(
-        (rng.integers(1, 6, n).astype(float), rng.exponential(1.0, n), rng.uniform(0.1, 3, n))
-    )
+    values = draft.choose((rng.integers(1, 6, n).astype(float), rng.exponential(1.0, n), rng.uniform(0.1, 3, n)))
     draft.set(weights=values * (rng.random(n) >= draft.choose((0.0, 0.1, 0.4))))
 
 
@@ -39,9 +37,7 @@ def fixed(draft: Draft) -> None:
     count = len(names) if len(names) == 1 or rng.random() < 0.05 else rng.integers(1, len(names))
     for name in sorted(rng.choice(names, count, replace=False).tolist(), key=names.index):
         kind, true = family.parameters[name], draft.truth[name]
-        step = (
-            rng.standard_normal(kind.size(true)) / np.sqrt(kind.size(true)) * draft.choose((0, 0.2, 0.2, 2))
-        )
+        step = rng.standard_normal(kind.size(true)) / np.sqrt(kind.size(true)) * draft.choose((0, 0.2, 0.2, 2))
         value = kind.move(true, step, units.get(name))
         draft.fixed[name] = true * 0 + 0.0 if rng.random() < 0.25 and kind.interior(true * 0) else value
 

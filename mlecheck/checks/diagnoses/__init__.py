@@ -1,0 +1,1 @@
+"""Hypotheses on why an answer is wrong, each tested on the witness."""

@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from mlecheck.checks.hypothesis import formula, free
+from mlecheck.checks.trial import Trial
+from mlecheck.numerics.types import Params
+
+
+def _round_number(value: float, within: float = 1e-6) -> float | None:
+    """The constant that a programmer might have typed, if the value is one."""
+    short = float(f"{value:.0e}")
+    typed = [short, float(f"{value:.1e}"), float(np.finfo(float).eps), float(np.finfo(np.float32).eps)]
+    return next((number for number in typed if number > 0 and abs(value - number) <= within * number), None)
+
+
+@formula("ridge", 50)
+def ridge(trial: Trial) -> Iterator[tuple[str, Params]]:
+    """The answer is the maximum, with a constant added to a variance, a parameter or the counts."""
+    best, point, count = trial.best.params, trial.point, trial.data.count
+    for name in free(trial):
+        kind, own, true = trial.family.parameters[name], point[name], best[name]
+        if kind.ndim == 2 and np.shape(own) == np.shape(true):
+            change = np.linalg.inv if getattr(kind, "inverse", False) else np.asarray
+            if added := _round_number(np.diag(change(own) - change(true)).mean(), 1e-3):
+                ridged = change(change(true) + added * np.eye(len(true)))
+                yield f"a ridge of {added:g} is added to the covariance.", best | {name: (ridged + ridged.T) / 2}
+        if kind.ndim or kind.shifts:
+            continue
+        if (getattr(kind, "low", None), getattr(kind, "high", None)) == (0, 1):
+            for extra in (1.0, 0.5, 2.0, 0.1, 0.01):
+                smoothed = (true * count + extra) / (count + 2 * extra)
+                yield f"{name} is smoothed: a pseudo-count of {extra:g} is added to each side.", best | {name: smoothed}
+        elif true > 1e-4 * own:  # Below that, adding a constant and stopping at it look the same.
+            if added := _round_number(own**2 - true**2):
+                yield f"a ridge of {added:g} is added to the variance.", best | {name: np.sqrt(true**2 + added)}
+            if added := _round_number(own - true):
+                yield f"a constant {added:g} is added to {name}.", best | {name: true + added}
+
+
+@formula("clip", 70, predicts=False)
+def clip(trial: Trial) -> Iterator[tuple[str, Params]]:
+    """One parameter sits at a round number, and the others are at their best beside it."""
+    case, point = trial.case, trial.point
+    for name in free(trial):
+        if np.ndim(own := point[name]) or not np.isfinite(own):
+            continue
+        readings = [(name, own, abs(own)), (f"{name}²", own**2, own**2)]
+        readings += [(name, own, 1 - own)] * (0.9 < own < 1)
+        for words, shown, number in readings:
+            if _round_number(number) and (held := case.vary(case.sample, fixed=case.fixed | {name: own})):
+                how = "a floor" if own > trial.best.params[name] else "a ceiling"
+                yield f"{words} is clipped at {how} of {shown:.10g}.", held.best

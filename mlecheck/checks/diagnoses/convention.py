@@ -1,0 +1,40 @@
+import itertools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from mlecheck.checks.hypothesis import formula, free
+from mlecheck.checks.trial import Trial
+from mlecheck.numerics.types import Array, Params
+
+_LONG_NAMES = {"var": "variance", "cov": "covariance", "sd": "standard deviation"}
+_CHANGES: dict[str, Callable[[Array], Array]] = {
+    "reciprocal": np.reciprocal,
+    "square": np.square,
+    "square root": np.sqrt,
+    "negative": np.negative,
+    "logarithm": np.log,
+    "exponential": np.exp,
+    "complement": lambda value: 1 - value,
+}
+
+
+@formula("convention", 20)
+def convention(trial: Trial) -> Iterator[tuple[str, Params]]:
+    """The answer is the maximum, under another name or in another parametrisation."""
+    assert trial.answer
+    best, names = trial.best.params, free(trial)
+    for spelling in trial.family.spellings:
+        if len(spelling.ours) == 1:
+            (ours,), (theirs,) = spelling.ours, spelling.theirs
+            name, meant, convert = (
+                (theirs, ours, spelling.to_ours)
+                if spelling in trial.answer.spellings
+                else (ours, theirs, spelling.to_theirs)
+            )
+            text = f"{name} holds the {_LONG_NAMES.get(meant, meant)}. Return it as `{meant}`, or convert it."
+            yield text, best | {ours: convert(best[ours])}
+    for one, other in itertools.combinations(names, 2):
+        yield f"{one} and {other} are swapped.", best | {one: best[other], other: best[one]}
+    for name, (words, change) in itertools.product(names, _CHANGES.items()):
+        yield f"{name} is the {words} of what the family means by it.", best | {name: change(best[name])}

@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from mlecheck.checks.hypothesis import Hypothesis, Rerun, formula
+from mlecheck.checks.trial import Trial
+from mlecheck.families.sample import Sample
+from mlecheck.numerics.types import Params
+
+
+def _fitted(trial: Trial, sample: Sample) -> Params | None:
+    case = trial.case.vary(sample, dtype="float64")
+    return case.best if case else None
+
+
+@formula("ignored keyword", 30)
+def ignored_keyword(trial: Trial) -> Iterator[tuple[str, Params | None]]:
+    """The answer is the maximum for the same data without one keyword."""
+    case, sample = trial.case, trial.case.sample
+    for name in case.keywords.keys() - {"fixed"}:
+        yield f"`{name}` is ignored.", _fitted(trial, replace(sample, **{name: None}))  # type: ignore[arg-type]
+    if sample.censored is not None:
+        yield "the censored values are dropped.", _fitted(trial, sample.take(~sample.censored))
+        yield "`censored` is read the wrong way round.", _fitted(trial, replace(sample, censored=~sample.censored))
+    if sample.weights is not None:
+        for words, weights in (("rounded down", np.floor(sample.weights)), ("squared", sample.weights**2)):
+            yield f"the weights are {words}.", _fitted(trial, replace(sample, weights=weights))
+    if sample.upper is not None:
+        middle = replace(sample, x=(sample.x + sample.upper) / 2, upper=None)
+        yield "each interval is replaced by its midpoint.", _fitted(trial, middle)
+    if case.fixed and (unfixed := case.vary(sample, fixed={})):
+        yield "`fixed` is ignored while the other parameters are fitted.", unfixed.best | case.fixed
+
+
+def _ignores_fixed(trial: Trial, rerun: Rerun) -> str | None:
+    if trial.flaw or not trial.moved or not (case := trial.case.vary(trial.case.sample, fixed={})):
+        return None
+    return "`fixed` is ignored." if replace(trial, case=case).right else None
+
+
+IGNORED_FIXED = Hypothesis("ignored fixed", 31, _ignores_fixed, reruns=False, predicts=True)
+
+
+@formula("dropped data", 40)
+def dropped_data(trial: Trial) -> Iterator[tuple[str, Params | None]]:
+    """The answer is the maximum for a part of the data."""
+    sample = trial.case.sample
+    rows, values = np.arange(sample.n), sample.x.reshape(sample.n, -1)
+    kept = {
+        "the last value is left out.": rows[:-1],
+        "the first value is left out.": rows[1:],
+        "repeated values are counted once.": np.sort(np.unique(values, axis=0, return_index=True)[1]),
+        "zeros are dropped.": rows[values.any(axis=1)],
+        "values that are not positive are dropped.": rows[(values > 0).all(axis=1)],
+    }
+    caps = [cap for base in (2.0 ** np.arange(6, 20), np.outer([1, 2, 5], 10 ** np.arange(2, 6))) for cap in base.flat]
+    for cap in sorted(int(cap) for cap in caps if cap < sample.n)[-12:]:
+        kept[f"only the first {cap} values are used."] = rows[:cap]
+    for text, part in kept.items():
+        if len(part) < sample.n:
+            yield text, _fitted(trial, sample.take(part))

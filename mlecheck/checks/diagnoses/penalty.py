@@ -1,0 +1,50 @@
+import itertools
+
+import numpy as np
+
+from mlecheck.checks.hypothesis import Hypothesis, Rerun
+from mlecheck.checks.trial import Trial
+from mlecheck.numerics.types import Array
+
+_UNEXPLAINED = 0.03  # The share of the score that a solver's own tolerance may leave.
+_PENALTIES = {"L2 (ridge)": np.positive, "L1 (lasso)": np.sign}  # Each one's gradient.
+
+
+def _strength(score: Array, pull: Array, unit: Array) -> float | None:
+    """The λ > 0 for which the score is λ · pull, if there is one."""
+    score, pull = score @ unit, pull @ unit
+    strength = score @ pull / (pull @ pull)
+    balanced = np.linalg.norm(score - strength * pull) < _UNEXPLAINED * np.linalg.norm(score)
+    return float(strength) if balanced and strength > 0 else None
+
+
+def _is_round(value: float) -> bool:
+    return abs(float(f"{value:.0e}") / value - 1) < _UNEXPLAINED
+
+
+def penalty(trial: Trial, rerun: Rerun) -> str | None:
+    """At the answer the score is not 0, but just balances the pull of a penalty on the coefficients."""
+    family, data = trial.family, trial.data
+    if not family.regression or "coef" in trial.case.fixed or not trial.gap > trial.notable:
+        return None
+    # Penalised least squares weighs its penalty against squared residuals, whatever their spread.
+    point = trial.point | dict.fromkeys(family.parameters.keys() - {"coef"}, np.float64(1))
+    coef, score, unit = point["coef"], family.score(data, **point)["coef"], family.units(data, point)["coef"]
+    for (name, gradient), first in itertools.product(_PENALTIES.items(), (1, 0)):
+        penalised = np.arange(data.dim) >= first
+        pull = gradient(coef) * penalised
+        if gradient is np.sign and (zero := penalised & (coef == 0)).any():
+            # At 0 the L1 penalty resists any score up to its strength.
+            pull[zero] = np.clip(score[zero] / np.abs(score[penalised]).max(), -1, 1)
+        strength = _strength(score, pull, unit)
+        # With one slope, nearly any shrunken answer balances some penalty.
+        if strength and (data.dim > 2 or not coef[1:].any() or _is_round(strength) or _is_round(strength / data.count)):
+            size = f" of strength {strength:.2g}" if coef[1:].any() else ""
+            return (
+                f"an {name} penalty{size} shrinks the {'slopes' if first else 'coefficients'}. The MLE has "
+                "none: turn the regularisation off, as C=np.inf or alpha=0 does in scikit-learn."
+            )
+    return None
+
+
+PENALTY = Hypothesis("penalty", 45, penalty, reruns=False, predicts=True)

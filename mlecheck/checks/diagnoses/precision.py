@@ -1,0 +1,37 @@
+import numpy as np
+
+from mlecheck.checks.hypothesis import Rerun, experiment
+from mlecheck.checks.trial import Trial
+
+
+@experiment("type", 35)
+def narrow_type(trial: Trial, rerun: Rerun) -> str | None:
+    """The same values as float64 get a right answer."""
+    case = trial.case
+    if not case.retyped or not (wide := rerun(case.vary(case.sample, dtype="float64"))) or not wide.right:
+        return None
+    if case.dtype == "float32":
+        return "the arithmetic stays in single precision. The same values as float64 get a right answer."
+    x = np.abs(case.sample.x)
+    overflows = case.dtype != "bool" and max(x.sum(), (x * x).sum()) > np.iinfo(case.dtype).max
+    what = "integer overflow" if overflows and trial.answer else "the data's integer type is not converted"
+    return f"{what}. The same values as float64 get a right answer."
+
+
+@experiment("single precision", 75)
+def single_precision(trial: Trial, rerun: Rerun) -> str | None:
+    """Every number in the answer is a float32, on data for which that is too few digits."""
+    if trial.answer is None or trial.case.retyped:
+        return None
+    given = [np.ravel(value) for value in trial.answer.given.values() if not isinstance(value, str | dict)]
+    numbers = np.concatenate([[], *given])
+    numbers = numbers[np.isfinite(numbers)]
+    # A short number is a float32 by chance.
+    if not numbers.any() or (numbers.astype("float32") != numbers).any():
+        return None
+    typical = rerun(trial.case.transformed(-np.mean(trial.data.x) * trial.family.shifts, 1 / 3))
+    if not typical or not typical.valid or not typical.answer:
+        return None
+    numbers = np.concatenate([np.ravel(value) for value in typical.answer.given.values()])
+    single = (numbers.astype("float32") == numbers).all() and (numbers.astype("float16") != numbers).any()
+    return "it computes in single precision." if single and typical.right else None

@@ -1,0 +1,1 @@
+"""Checks that hold on every data set."""

@@ -1,0 +1,74 @@
+"""The standard errors that right code might report."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mlecheck.checks.trial import Trial
+from mlecheck.numerics.types import Array, Params
+from mlecheck.reference.chart import Chart
+from mlecheck.reference.uncertainty import covariance_roots, observed_information
+from mlecheck.subjects.answer import Answer
+
+MARGIN = 0.05
+_FLATTEST = 0.1  # Information below this, in local coordinates, leaves a parameter with no usable error.
+_DRAWS = 10_000
+
+
+def reported_errors(answer: Answer) -> dict[str, Array]:
+    """The subject's standard errors by its own names. A bare sequence follows the order of its answer."""
+    errors = answer.stderr
+    if not isinstance(errors, dict):
+        if errors is None or isinstance(errors, str):
+            return {}
+        names = list(answer.given)
+        lists_all = np.shape(errors) == (len(names),) and all(np.size(v) == 1 for v in answer.given.values())
+        errors = dict(zip(names, errors, strict=True)) if lists_all else {names[0]: errors} if len(names) == 1 else {}
+    numeric = {name: value for name, value in errors.items() if not isinstance(value, str | dict | None)}
+    return {name: value for name, value in numeric.items() if name in answer.given}
+
+
+def simulated_information(chart: Chart, rng: np.random.Generator) -> Array:
+    """One estimate of the expected information, from a large sample drawn at the chart's centre."""
+    held = chart.family.parameters.keys() - chart.places.keys()
+    sample = chart.family.simulate(rng, _DRAWS, chart.centre)
+    return -Chart(chart.family, sample, chart.centre, held).expand().hessian * (chart.data.count / _DRAWS)
+
+
+def _informations(trial: Trial) -> Iterator[tuple[Chart, Array, float]]:
+    family, chart = trial.family, trial.chart
+    yield chart, observed_information(chart), MARGIN
+    if (expected := chart.expected_information()) is not None:
+        yield chart, expected, MARGIN
+    # Short of the maximum, the observed information depends on the parametrisation.
+    top = Chart(family, trial.data, trial.best.params, family.parameters.keys() - chart.places.keys())
+    if top.size == chart.size:
+        yield top, observed_information(top), MARGIN
+    if expected is None and trial.data.complete and not family.regression:
+        estimates = [simulated_information(chart, trial.rng) for _ in range(4)]
+        errors = np.sqrt([np.diag(np.linalg.pinv(np.nan_to_num(estimate))) for estimate in estimates])
+        noise = np.nan_to_num((np.ptp(errors, axis=0) / errors.mean(axis=0)).max(), nan=1.0)
+        yield chart, np.mean(estimates, axis=0), MARGIN + 0.02 + 2 * noise
+
+
+def plausible_roots(trial: Trial) -> Iterator[tuple[Params, float]]:
+    """`covariance_roots` by each information that a subject may use, with the relative margin for each.
+
+    There are none where the answer is on an edge, or the maximum is too flat or too sharp to have errors.
+    """
+    family, chart, answer = trial.family, trial.chart, trial.answer
+    free = family.parameters.keys() - trial.case.fixed.keys()
+    # Holding a kink still would understate the errors of the parameters that are correlated with it.
+    if answer is None or not chart.size or free - set(family.end_points) != chart.places.keys():
+        return
+    if not _regular(trial):
+        return
+    for at, information, margin in _informations(trial):
+        roots = covariance_roots(at, information, answer.spell)
+        if all(np.isfinite(root).all() for root in roots.values()):
+            yield roots, margin
+
+
+def _regular(trial: Trial) -> bool:
+    local = trial.expansion
+    return local.finite and local.roughness < 0.02 and local.newton()[1][0] > _FLATTEST

@@ -1,0 +1,71 @@
+import numpy as np
+
+from mlecheck.checks.exact.stderr import stderr
+from mlecheck.checks.information import reported_errors
+from mlecheck.checks.study import Evidence, Replicate, Study
+from mlecheck.checks.trial import Trial
+from mlecheck.reference.chart import Chart
+from mlecheck.reference.uncertainty import covariance_roots, observed_information, standard_errors
+
+LEVEL, _Z = 0.95, 1.959963984540054
+MARGIN = 0.02
+
+
+def _covered(trial: Trial) -> dict[str, tuple[float, float]]:
+    """For each parameter, the share of its entries whose Wald interval holds the truth: subject, reference."""
+    answer, family = trial.answer, trial.family
+    assert answer
+    assert trial.case.truth
+    chart = Chart(family, trial.data, trial.best.params, family.kinks)
+    if not chart.size:
+        return {}
+    true_errors = standard_errors(covariance_roots(chart, observed_information(chart), answer.spell))
+    # The truth as the nearest point that names its distribution, such as an angle on the same turn.
+    truth = family.ordered(trial.case.truth)
+    if any(np.shape(truth[name]) != np.shape(value) for name, value in trial.point.items()):
+        return {}
+    near_answer, near_best = (answer.spell(at.at(at.step_to(truth))) for at in (trial.chart, chart))
+    returned, best = answer.spell(trial.point), answer.spell(trial.best.params)
+    return {
+        name: (
+            float(np.mean(np.ravel(np.abs(returned[name] - near_answer[name])) <= _Z * np.ravel(error))),
+            float(np.mean(np.abs(best[name] - near_best[name]) <= _Z * true_errors[name])),
+        )
+        for name, error in reported_errors(answer).items()
+        if np.size(error) == np.size(true_errors[name]) and np.all(true_errors[name] > 0)
+    }
+
+
+def _conforms(trial: Trial) -> bool:
+    return trial.right and not (stderr.applies(trial) and stderr.judge(trial))
+
+
+def coverage(replicates: list[Replicate]) -> Evidence:
+    """95% intervals from the reported `stderr` hold the truth at most 2 points less often than the reference's."""
+    trials = [trial for (trial,) in replicates]
+    rows = [_covered(trial) for trial in trials]
+    names = list(dict.fromkeys(name for row in rows for name in row)) or [""]
+    # Axes of replicate, parameter, and subject or reference.
+    covered = np.array([[row.get(name, (np.nan, np.nan)) for name in names] for row in rows])
+    scores = np.nan_to_num((covered[..., 1] - covered[..., 0] - MARGIN) / (1 + MARGIN))
+    for row, trial in zip(scores, trials, strict=True):
+        if row.max() > 0 and _conforms(trial):
+            np.minimum(row, 0, out=row)
+    worst = scores.sum(axis=0).argmax()
+    subject, reference = np.nansum(covered[:, worst], axis=0) / np.isfinite(covered[:, worst]).sum(axis=0)
+    return Evidence(
+        scores,
+        [subject],
+        [reference],
+        [LEVEL],
+        f"the 95% intervals for {names[worst]} hold the truth {subject:.0%} of the time, "
+        f"and the reference's {reference:.0%}",
+    )
+
+
+def _applies(trial: Trial) -> bool:
+    smooth = len(trial.family.kinks) < len(trial.family.parameters)
+    return trial.judged and smooth and trial.answer is not None and bool(reported_errors(trial.answer))
+
+
+COVERAGE = Study("coverage", 30, coverage, (200,), 200, _applies, "the subject reports no `stderr` to test")

@@ -1,0 +1,41 @@
+import numpy as np
+
+from mlecheck.checks.information import simulated_information
+from mlecheck.checks.study import Evidence, Replicate, Study, errors, typical
+from mlecheck.checks.trial import Trial
+from mlecheck.reference.chart import Chart
+
+MARGIN = 1.1  # On the squared error.
+_BOUND_AT = 5  # The replicates from whose true points the plotted bound is taken.
+
+
+def _cramer_rao(trial: Trial) -> float:
+    assert trial.case.truth
+    if trial.family.kinks:
+        return np.nan
+    chart = Chart(trial.family, trial.data, trial.case.truth)
+    information = chart.expected_information()
+    if information is None and not trial.family.regression:
+        information = simulated_information(chart, trial.rng)
+    known = information is not None and np.isfinite(information).all()
+    return float(np.sqrt(np.trace(np.linalg.pinv(information)))) if known else np.nan
+
+
+def efficiency(replicates: list[Replicate]) -> Evidence:
+    """The squared error is no more than a tenth above the reference's on the same samples."""
+    trials = [trial for (trial,) in replicates]
+    measured = np.array([errors(trial) for trial in trials])
+    own, allowed = measured[:, 0] ** 2, MARGIN * measured[:, 1] ** 2
+    scores = np.where(np.isinf(own) & np.isfinite(allowed), 1, np.nan_to_num((own - allowed) / (own + allowed)))
+    scores = np.where([trial.right for trial in trials], np.minimum(scores, 0), scores)
+    subject, reference = typical(measured)
+    return Evidence(
+        scores[:, None],
+        [subject],
+        [reference],
+        [typical(np.array([_cramer_rao(trial) for trial in trials[:_BOUND_AT]]))],
+        f"at N = {trials[0].data.n} the error is {subject:.3g}, where the reference's is {reference:.3g}",
+    )
+
+
+EFFICIENCY = Study("efficiency", 20, efficiency, sizes=(100,), replicates=200)

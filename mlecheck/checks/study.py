@@ -1,0 +1,73 @@
+"""What a statistical check is, and the one test that they all use. docs/method.md has the derivation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mlecheck.checks.trial import Trial
+from mlecheck.numerics.types import Array, Params
+from mlecheck.reference.chart import Chart
+
+BUDGET = 1e-6  # The chance, at most, that the statistical checks of one run raise a false alarm.
+_BETS = np.array([0.1, 0.25, 0.5, 0.75, 0.95])
+
+# The trials of one true point, one for each N of the study.
+Replicate = Sequence[Trial]
+
+
+class Evidence(NamedTuple):
+    """A row of scores for each replicate, and what to plot at each N.
+
+    Scores lie in [-1, 1], and count against the subject when positive.
+    """
+
+    scores: Array
+    subject: list[float]
+    reference: list[float]
+    expected: list[float]
+    message: str  # For a failure.
+
+
+@dataclass(frozen=True)
+class Study:
+    """A function of many replicates, whose docstring is the sentence that the report and the docs show."""
+
+    name: str
+    rank: int
+    judge: Callable[[list[Replicate]], Evidence]
+    sizes: tuple[int, ...]
+    replicates: int
+    applies: Callable[[Trial], bool] = lambda trial: trial.judged
+    skipped: str = "too few answers could be judged"
+
+
+def p_value(scores: Array) -> float:
+    """Evidence that some column of scores has a positive mean.
+
+    Staking a share of one's wealth on each score cannot gain on average if no mean is positive, so by
+    Markov's inequality one over the wealth, averaged over shares and columns, is a p-value.
+    """
+    wealth = np.exp(np.log1p(_BETS[:, None, None] * scores).sum(axis=1)).mean()
+    return float(min(1.0, 1 / wealth))
+
+
+def errors(trial: Trial, held: Sequence[str] = ()) -> tuple[float, float]:
+    """How far the subject's answer and the reference's lie from the truth, in its local coordinates."""
+    assert trial.case.truth
+    family = trial.family
+    chart = Chart(family, trial.data, family.ordered(trial.case.truth), held)
+
+    def distance(params: Params) -> float:
+        if any(np.shape(params[name]) != np.shape(chart.centre[name]) for name in params):
+            return np.nan
+        return float(np.linalg.norm(chart.step_to(family.ordered(params))))
+
+    return distance(trial.point), distance(trial.best.params)
+
+
+def typical(values: Array) -> Array:
+    """The root mean square down the first axis, leaving out estimates on an edge, whose error is infinite."""
+    finite = np.isfinite(values)
+    return np.sqrt(np.where(finite, np.square(values), 0).sum(axis=0) / finite.sum(axis=0))

@@ -1,0 +1,179 @@
+"""One case with the subject's reply, and what every check wants to know of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.cases.case import Case
+from mlecheck.families.likelihood import loglik
+from mlecheck.numerics.derivatives import Expansion
+from mlecheck.numerics.types import Array, Params
+from mlecheck.reference.chart import Chart
+from mlecheck.reference.climb import Summit, climb
+from mlecheck.reference.gap import DEFAULT_TOLERANCE, WARNING_SHARE, tolerance
+from mlecheck.reference.inputs import shape_fault
+from mlecheck.subjects.answer import Answer
+from mlecheck.subjects.subject import Reply
+
+_SAME = 1e-6  # In local coordinates: room for single precision, and for a round trip through a logarithm.
+
+
+@dataclass(frozen=True)
+class Standard:
+    """What a subject is held to."""
+
+    tolerance: float = DEFAULT_TOLERANCE
+    strict: bool = False
+    may_refuse: bool = False
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What a check found. One of severity `pass` is only a remark."""
+
+    message: str
+    severity: Literal["fail", "warn", "pass"] = "fail"
+    better: Params | None = None
+    gap: float = float("nan")
+
+
+@dataclass
+class Trial:
+    case: Case
+    reply: Reply
+    answer: Answer | None  # None if the reply holds none; then `reply.message` says why.
+    standard: Standard
+    rng: Generator
+    index: int = 0  # The case's place in its task.
+    first: "Trial | None" = None  # For a follow-up call, the trial that it follows.
+    earlier: tuple[Case, ...] = ()  # The calls just before this one.
+
+    def __post_init__(self) -> None:
+        self.family, self.data = self.case.family, self.case.data
+        self.tolerance = tolerance(self.data, self.standard.tolerance)
+        self.notable = WARNING_SHARE * self.tolerance
+        self.limit = self.notable if self.standard.strict else self.tolerance
+
+    @cached_property
+    def flaw(self) -> str | None:
+        """Why there is no answer inside the domain. It follows "the subject"."""
+        if self.answer is None:
+            return self.reply.message
+        for name, given in self.answer.given.items():
+            if isinstance(given, str | dict):
+                return f"returned {name} = {given}, which is not a number"
+        for name, value in self.answer.params.items():
+            if fault := shape_fault(self.family, self.data, name, value):
+                return f"returned an answer in which {fault}"
+            if not (kind := self.family.parameters[name]).contains(value):
+                shown = f"a {name}" if np.ndim(value) > 1 and np.isfinite(value).all() else f"{name} = {value}"
+                return f"returned {shown}, but it must be {kind.words}"
+        if len({len(value) for name, value in self.answer.params.items() if self._is_open(name)}) > 1:
+            return "returned vectors of different lengths"
+        return None
+
+    def _is_open(self, name: str) -> bool:
+        return self.family.shapes(self.data)[name] is None
+
+    @cached_property
+    def moved(self) -> list[str]:
+        """The fixed parameters that did not come back as they were given."""
+        if not self.case.fixed or self.answer is None:
+            return []
+        units, moved = self.family.units(self.data, self.case.best), []
+        for name, given in self.case.fixed.items():
+            kind, returned = self.family.parameters[name], self.answer.params[name]
+            if np.shape(given) != np.shape(returned) or not (
+                np.allclose(returned, given, rtol=_SAME / 8, atol=0)
+                or np.abs(kind.step_to(given, returned, units.get(name))).max() < _SAME
+            ):
+                moved.append(name)
+        return moved
+
+    @cached_property
+    def valid(self) -> bool:
+        """Whether the answer is a point whose gap means something."""
+        return self.flaw is None and not self.moved
+
+    @cached_property
+    def point(self) -> Params:
+        assert self.answer
+        return self.answer.params | self.case.fixed
+
+    @cached_property
+    def loglik(self) -> float:
+        return float(loglik(self.family, self.data, self.point))
+
+    @cached_property
+    def chart(self) -> Chart:
+        """Coordinates at the answer, in the free parameters in which ℓ is smooth."""
+        return Chart(self.family, self.data, self.point, [*self.case.fixed, *self.family.kinks])
+
+    @cached_property
+    def expansion(self) -> Expansion:
+        return self.chart.expand()
+
+    @cached_property
+    def _summit(self) -> Summit:
+        """Where the reference gets to when it starts from the answer."""
+        top = climb(self.family, self.data, self.point, self.case.fixed)
+        return top._replace(strict=top.strict and bool(self.family.regular(self.data, top.params)))
+
+    @cached_property
+    def best(self) -> Summit:
+        """The highest regular maximum known."""
+        known = Summit(self.case.best, self.case.loglik, True)
+        ahead = self.loglik - known.loglik
+        if ahead > self.notable or (self.family.multimodal and ahead < -self.notable):
+            top = self._summit
+            return top if top.loglik > known.loglik and (top.strict or not self.family.region) else known
+        return known
+
+    @cached_property
+    def gap(self) -> float:
+        return self.best.loglik - self.loglik if self.valid else float("nan")
+
+    @property
+    def right(self) -> bool:
+        return self.gap <= self.limit
+
+    @cached_property
+    def refused(self) -> bool:
+        """Whether the subject said that it could not answer."""
+        if self.answer is not None:
+            return not self.answer.converged and not self.right
+        return self.reply.outcome == "refused" or (self.reply.outcome == "mistyped" and self.case.retyped)
+
+    @property
+    def judged(self) -> bool:
+        """Whether the answer is one to hold to the maximum."""
+        return self.valid and not (self.refused and self.standard.may_refuse)
+
+    def challenge(self, better: Params, message: str, value: float | None = None) -> Fault | None:
+        """The fault that a proposed point shows, if it is a witness. `value` is its ℓ, if that is known."""
+        value = float(loglik(self.family, self.data, better)) if value is None else value
+        if not value - self.loglik > self.notable:
+            return None
+        if not (value < np.inf and self.family.contains(better) and self.family.regular(self.data, better)):
+            return None
+        if self.family.region and value > self.best.loglik:  # It may be on its way up a spike.
+            return self.challenge(self.best.params, message, self.best.loglik)
+        gap = value - self.loglik
+        if gap > self.limit and self.family.multimodal:
+            top = self._summit
+            if top.strict and top.loglik - self.loglik <= self.limit:
+                return Fault("the answer is a local maximum, but there is a higher one", "warn", better, gap)
+        return Fault(message, "fail" if gap > self.limit else "warn", better, gap)
+
+    def challenge_steps(self, chart: Chart, steps: Array, message: str) -> Fault | None:
+        """`challenge` with the best of several steps."""
+        values = chart.loglik(steps)
+        for index in np.argsort(-values)[:3]:
+            if not values[index] - self.loglik > self.notable:
+                break
+            if fault := self.challenge(chart.at(steps[index]), message):
+                return fault
+        return None

@@ -1,0 +1,56 @@
+"""What the commands that run subjects share."""
+
+import signal
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+if TYPE_CHECKING:
+    from mlecheck.views.report import Report
+
+Command = Callable[..., None]
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+outputs = options(
+    click.option("--html", metavar="PATH", help="Write the HTML report here."),
+    click.option("--json", metavar="PATH", help="Write the JSON record here."),
+)
+calling = options(
+    click.option("--timeout", type=float, metavar="SECONDS", help="The limit on one call.  [default: 60]"),
+    click.option("--in-process", is_flag=True, help="Call the subject in this process, for a debugger."),
+)
+
+
+def finish(run: Callable[[], "Report"], json: str | None) -> NoReturn:
+    """Run, show the report, and exit with its code. Being told to stop is treated as Ctrl-C is."""
+    from mlecheck.api import Interrupted
+    from mlecheck.views import terminal
+    from mlecheck.views.words import inert
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        record = run().record
+    except Interrupted as stop:
+        record = stop.report.record
+    except KeyboardInterrupt:
+        sys.exit(130)
+    terminal.show(record, json)
+    if record.exit_code == 2 and not record.partial:
+        causes = [r.reason for status in ("error", "skip") for r in record.results if r.status == status and r.reason]
+        broke = any(result.status == "error" for result in record.results)
+        cause = (
+            inert(causes[0].strip().splitlines()[-1]) if causes and (broke or len(set(causes)) == 1) else "see above"
+        )
+        click.echo(f"Error: {'the run broke' if broke else 'nothing could be judged'}: {cause}", err=True)
+    sys.exit(130 if record.partial else record.exit_code)

@@ -1,0 +1,91 @@
+"""Putting cases to a subject."""
+
+from collections import deque
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.cases.case import Case
+from mlecheck.cases.regimes import regimes_of
+from mlecheck.cases.scope import Scope
+from mlecheck.checks.trial import Standard, Trial
+from mlecheck.engine.drawing import draw_cases
+from mlecheck.engine.options import Options
+from mlecheck.errors import UsageError
+from mlecheck.families.family import Family
+from mlecheck.subjects.answer import Answer, Reader, Unreadable
+from mlecheck.subjects.subject import Reply, Subject
+
+_REMEMBERED = 4
+_PROBES = 5
+
+
+class Examiner:
+    """Turns each case into a trial, and remembers what the subject has been through."""
+
+    def __init__(self, subject: Subject, family: Family, options: Options) -> None:
+        self.subject, self.family, self.options = subject, family, options
+        self.reader = Reader(family, options.returns)
+        self.keywords = subject.keywords(2 if family.regression else 1)
+        self.rng: Generator = np.random.default_rng(0)
+        self.ignored: set[str] = set()  # Keys of its answers that mean nothing to us.
+        self._recent: deque[Case] = deque(maxlen=_REMEMBERED)
+        self._readable = False
+
+    def begin(self, seed: int) -> None:
+        """Start a task, whose outcome is not to depend on which tasks came before."""
+        self.rng = np.random.default_rng(seed)
+        self.subject.seed(seed)
+
+    def standard(self, may_refuse: bool) -> Standard:
+        return Standard(self.options.tolerance, self.options.strict, may_refuse)
+
+    def keywords_for(self, case: Case) -> dict[str, object]:
+        return {name: case.neutral(name) for name, always in self.keywords.items() if always} | case.keywords
+
+    def _call(self, case: Case) -> Reply:
+        return self.subject.call(case.args, self.keywords_for(case), self.reader.names, self.options.timeout)
+
+    def _read(self, reply: Reply) -> Answer | None:
+        if reply.outcome != "answered":
+            return None
+        try:
+            answer = self.reader.read(reply.value)
+        except Unreadable as error:
+            self._require_readable(error)
+            reply.message = str(error).partition(". ")[0]
+            return None
+        self._readable = True
+        self.ignored.update(answer.ignored)
+        return answer
+
+    def _require_readable(self, error: Unreadable) -> None:
+        """Answers that can never be read are the call's fault. One among readable ones is the subject's."""
+        scope = Scope(self.options.sizes, self.options.dims, self.options.ranges or {})
+        for case in draw_cases(self.family, regimes_of(self.family)["ordinary"], scope, _PROBES, 0):
+            if self._readable:
+                break
+            try:
+                self._readable = (reply := self._call(case)).outcome == "answered" and bool(
+                    self.reader.read(reply.value)
+                )
+            except Unreadable as again:
+                error = again
+        if not self._readable:
+            raise UsageError(f"{self.subject.name} {error}")
+
+    def attempt(self, case: Case, standard: Standard, index: int = 0, first: Trial | None = None) -> Trial:
+        reply = self._call(case)
+        trial = Trial(case, reply, self._read(reply), standard, self.rng, index, first, tuple(self._recent))
+        self._recent.append(case)
+        return trial
+
+    def afresh(self, trial: Trial, earlier: tuple[Case, ...] = ()) -> Trial | None:
+        """The same trial on a new process that has seen only `earlier`. None if the subject cannot restart."""
+        if not self.subject.close():
+            return None
+        self._recent.clear()
+        self.subject.seed(int(self.rng.integers(2**32)))
+        for case in earlier:
+            self.attempt(case, trial.standard)
+        return self.attempt(trial.case, trial.standard, first=trial.first)

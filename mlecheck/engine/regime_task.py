@@ -1,0 +1,72 @@
+"""The task of one subject in one regime."""
+
+from collections.abc import Callable
+
+from mlecheck.cases.draft import Regime
+from mlecheck.cases.scope import Scope
+from mlecheck.checks.exact.answers import answers
+from mlecheck.checks.registry import CHECKS
+from mlecheck.checks.trial import Trial
+from mlecheck.engine import pictures
+from mlecheck.engine.drawing import draw_cases
+from mlecheck.engine.examiner import Examiner
+from mlecheck.engine.options import EFFORTS
+from mlecheck.engine.tally import MakeResult, Tally
+from mlecheck.engine.witness import Investigation
+from mlecheck.record.types import Result, Sweep
+
+_FOLLOW_EVERY = 8
+# Counted in cases, not in seconds, so that one seed gives one result on any machine.
+_ENOUGH_FAILURES = 20
+
+
+def _follow_up(examiner: Examiner, tally: Tally, trial: Trial, scope: Scope) -> Trial:
+    """Make the further calls that checks ask for. Returns the last trial."""
+    last = trial
+    for check in tally.checks:
+        case = check.follow_up(trial) if check.follow_up and not last.reply.lost else None
+        if case and scope.allows_size(case.sample.n) and (scope.holds(case.best) or case is trial.case):
+            last = examiner.attempt(case, trial.standard, trial.index, first=trial)
+            tally.judge(last, (answers, check))
+    return last
+
+
+def run_regime(
+    examiner: Examiner, regime: Regime, scope: Scope, seed: int, make: MakeResult, advance: Callable[[float], None]
+) -> tuple[list[Result], bool]:
+    """The results, and whether the task ended in a hang or a crash."""
+    options = examiner.options
+    count = max(4, EFFORTS[options.effort].cases // 10) if regime.costly else EFFORTS[options.effort].cases
+    tally = Tally(check for check in CHECKS.values() if options.wants(check.name))
+    standard, sweep = (
+        examiner.standard(regime.may_refuse),
+        Sweep(label=regime.magnitude, magnitudes=[], gaps=[], failed=[]),
+    )
+    lost, too_slow, example = False, None, None
+    for index, case in enumerate(draw_cases(examiner.family, regime, scope, count, seed)):
+        trial = examiner.attempt(case, standard, index)
+        if regime.costly and trial.reply.outcome == "hung":
+            too_slow = f"the subject {trial.reply.message} at N = {case.sample.n:,}"
+            break
+        sweep.failed.append(tally.judge(trial))
+        sweep.magnitudes.append(case.magnitude)
+        sweep.gaps.append(trial.gap)
+        example = example or (trial if trial.right and index else None)
+        followed = trial.right and index % _FOLLOW_EVERY == 1
+        lost = (_follow_up(examiner, tally, trial, scope) if followed else trial).reply.lost
+        advance(1 / count)
+        if lost or sum(sweep.failed) >= _ENOUGH_FAILURES:
+            break
+    results = tally.results(Investigation(examiner), make)
+    sweep.magnitudes, sweep.gaps = pictures.brief(sweep.magnitudes, 3), pictures.brief(sweep.gaps, 2)
+    for result in results:
+        if result.status in ("pass", "skip") and (too_slow or not sweep.failed):
+            result.status, result.reason = (
+                "skip",
+                too_slow or "no data could be drawn that has a maximum and is in range",
+            )
+        if result.check == "maximum" and sweep.failed:
+            result.sweep = sweep
+            if result.status == "pass" and regime.name == "ordinary" and example:
+                result.slice = pictures.slice_through(example, None)
+    return results, lost

@@ -1,0 +1,124 @@
+"""Running tasks: in turn, or on any `concurrent.futures` executor."""
+
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Executor, as_completed
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from mlecheck.cases.regimes import REGIMES
+from mlecheck.checks.registry import STUDIES
+from mlecheck.engine.known import with_stale_reported
+from mlecheck.engine.session import DEFINITION, Session
+from mlecheck.errors import UsageError
+from mlecheck.record.assemble import merge
+from mlecheck.record.codec import from_json, to_json
+from mlecheck.record.types import Record
+
+Advance = Callable[[str, float], None]
+
+_IDLE_SECONDS = 5.0
+# Sessions that this process ran for another, kept a moment so that the next task need not start the subject.
+_idle: dict[tuple[int, bytes], tuple[Session, threading.Timer]] = {}
+
+
+class Task(NamedTuple):
+    session: Session
+    name: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.session.subject.name} on {self.session.family.name}: {self.name}"
+
+
+def _retire(*keys: tuple[int, bytes]) -> None:
+    for key in keys:
+        if entry := _idle.pop(key, None):
+            entry[1].cancel()
+            entry[0].close()
+
+
+def _run_sent(payload: bytes, task: str) -> str:
+    import cloudpickle
+
+    key = (threading.get_ident(), payload)
+    session, timer = _idle.pop(key, None) or (cloudpickle.loads(payload), None)
+    if timer:
+        timer.cancel()
+    try:
+        return to_json(session.run(task))
+    finally:
+        timer = threading.Timer(_IDLE_SECONDS, _retire, [key])
+        timer.daemon = True
+        _idle[key] = session, timer
+        timer.start()
+
+
+def _in_turn(tasks: Sequence[Task], advance: Advance) -> Iterator[tuple[Task, Record]]:
+    for task, following in zip(tasks, [*tasks[1:], None], strict=True):
+        done = 0.0
+
+        def step(share: float, label: str = task.label) -> None:
+            nonlocal done
+            done += share
+            advance(label, share)
+
+        record = task.session.run(task.name, step)
+        advance(task.label, 1 - done)
+        if following is None or following.session is not task.session:
+            task.session.close()
+        yield task, record
+
+
+def _on(executor: Executor, tasks: Sequence[Task], advance: Advance) -> Iterator[tuple[Task, Record]]:
+    import cloudpickle
+
+    payloads = {}
+    for session in dict.fromkeys(task.session for task in tasks):
+        payloads[session] = cloudpickle.dumps(session)
+        session.close()
+    futures = {executor.submit(_run_sent, payloads[task.session], task.name): task for task in tasks}
+    try:
+        for future in as_completed(futures):
+            task = futures[future]
+            try:
+                record = from_json(future.result())
+            except UsageError:
+                raise
+            except Exception as error:  # Each executor has its own ways to lose a task.
+                record = task.session.broken(task.name, f"the executor lost this task: {error!r}")
+            advance(task.label, 1)
+            yield task, record
+    finally:
+        for future in futures:
+            future.cancel()
+        _retire(*_idle)
+
+
+def run_tasks(
+    tasks: Sequence[Task], advance: Advance, jobs: int = 1, executor: Executor | None = None
+) -> Generator[tuple[Task, Record], None, None]:
+    """Each task with its record, as it finishes. Close the iterator to stop every subject."""
+    if not isinstance(jobs, int) or jobs < 1:
+        raise UsageError(f"jobs must be a whole number from 1 up, not {jobs!r}")
+    with ExitStack() as stack:
+        for session in dict.fromkeys(task.session for task in tasks):
+            stack.callback(session.close)
+        if executor is None and jobs > 1:
+            import loky  # Unlike the standard library's pool, it does not run the user's script again.
+
+            executor = pool = loky.ProcessPoolExecutor(max(1, min(jobs, len(tasks))))
+            stack.callback(pool.shutdown, kill_workers=True)
+        yield from _on(executor, tasks, advance) if executor else _in_turn(tasks, advance)
+
+
+def conclude(records: Sequence[Record], partial: bool = False) -> Record:
+    """The record of a whole run, from those of its tasks in order."""
+    return with_stale_reported(merge(records, partial))
+
+
+def task_order(record: Record) -> int:
+    """Where a task's record comes in a serial run."""
+    names = [DEFINITION, *REGIMES, *STUDIES]
+    task = record.results[-1].regime or record.results[-1].check if record.results else ""
+    return names.index(task) if task in names else len(names)

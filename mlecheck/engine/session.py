@@ -1,0 +1,177 @@
+"""One subject on one family: which tasks there are, and running each into a record of its own."""
+
+import inspect
+import traceback
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mlecheck.cases.regimes import regimes_of
+from mlecheck.cases.scope import Scope, overlap
+from mlecheck.checks.definition import examine
+from mlecheck.checks.registry import CHECKS, STUDIES
+from mlecheck.engine.drawing import derive
+from mlecheck.engine.examiner import Examiner
+from mlecheck.engine.families import resolve_family
+from mlecheck.engine.known import excused
+from mlecheck.engine.options import EFFORTS, Options
+from mlecheck.engine.regime_task import run_regime
+from mlecheck.engine.study_task import ladder, run_study
+from mlecheck.engine.tally import MakeResult
+from mlecheck.engine.versions import versions
+from mlecheck.errors import UsageError
+from mlecheck.families.family import KEYWORDS, Family
+from mlecheck.record.assemble import assemble
+from mlecheck.record.types import Failure, Omission, Record, Result, Run
+from mlecheck.subjects.subject import Subject
+
+DEFINITION = "definition"
+_MOST_LOST = 3  # Tasks that end in a hang or a crash before the rest are given up.
+_DEFINED = "The family's density integrates to 1, its sampler follows it, and its score has mean zero."
+
+
+class Session:
+    """It pickles, so that another process can run any of its tasks."""
+
+    def __init__(self, subject: Subject, family: str | Family, options: Options, components: int | None = None) -> None:
+        self.subject, self.options = subject, options
+        self.family = resolve_family(family, components)
+        self.regimes = regimes_of(self.family)
+        self._family_source = family if isinstance(family, str) and ":" in family else None
+        self._lost = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("examiner", "regimes")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, regimes=regimes_of(state["family"]))
+
+    @cached_property
+    def examiner(self) -> Examiner:
+        return Examiner(self.subject, self.family, self.options)
+
+    @cached_property
+    def scope(self) -> Scope:
+        options = self.options
+        # A keyword that is known to fail would spread its failure to the regimes that it was paired with.
+        known = [entry.regime for entry in options.known or () if entry.concerns(self.subject.name, self.family.name)]
+        paired = [name for name in KEYWORDS if name in self.regimes and name in self.examiner.keywords]
+        paired = [name for name in paired if name in (options.regimes or KEYWORDS) and name not in known]
+        scope = Scope(options.sizes, options.dims, options.ranges or {}, tuple(paired), EFFORTS[options.effort].largest)
+        scope.validate(self.family)
+        return scope
+
+    def _why_not(self, task: str) -> str | None:
+        chosen, regime = self.options.regimes, self.regimes.get(task)
+        if regime is None:
+            if not self.options.wants(task) or "ordinary" not in (chosen or ["ordinary"]):
+                return "left out by the user"
+            return None if ladder(STUDIES[task], self.scope) else "the sizes given span less than a factor of 10"
+        if regime.keyword and task not in self.examiner.keywords:
+            return "the subject does not take this keyword"
+        if chosen and task not in chosen:
+            return "left out by the user"
+        if regime.sizes and not overlap(regime.sizes(self.scope), self.scope.sizes):
+            return "outside the sizes given"
+        return "a command sees only JSON numbers" if task == "dtypes" and not self.subject.typed else None
+
+    @cached_property
+    def _plan(self) -> dict[str, str | None]:
+        """Each task, with the reason if it is left out."""
+        plan = {task: self._why_not(task) for task in (*self.regimes, *STUDIES)}
+        foreign = [name for name in (*(self.options.regimes or ()), *self.examiner.keywords) if name not in plan]
+        return plan | dict.fromkeys(foreign, f"it does not apply to {self.family.name}")
+
+    @cached_property
+    def tasks(self) -> list[str]:
+        if self.family.unjudged:
+            return [DEFINITION]
+        tasks = [task for task, reason in self._plan.items() if reason is None]
+        if not tasks:
+            reasons = "; ".join(f"{task}: {self._plan[task]}" for task in self.options.regimes or ())
+            raise UsageError(f"nothing is left to check ({reasons}). Choose other regimes")
+        return [DEFINITION] * (not self.family.trusted) + tasks
+
+    @cached_property
+    def _definition(self) -> tuple[int, str | None]:
+        return (0, None) if self.family.trusted else examine(self.family, derive(self.options.seed, DEFINITION))
+
+    def maker(self, task: str | None) -> MakeResult:
+        own: dict[str, Any] = {"subject": self.subject.name, "family": self.family.name}
+        own["regime"] = task if task in self.regimes else None
+        return lambda check, status, cases, **rest: Result(check=check, status=status, cases=cases, **own, **rest)
+
+    def _results(self, task: str, make: MakeResult, advance: Callable[[float], None]) -> list[Result]:
+        check = "answers" if task in self.regimes else task
+        if self.family.unjudged:
+            return [make(check, "skip", 0, reason=self.family.unjudged)]
+        points, flaw = self._definition
+        if task == DEFINITION:
+            cause = "the family's definition is at fault, so the fitter was not judged."
+            failure = Failure(message=flaw, diagnosis=cause, cause=DEFINITION) if flaw else None
+            return [make(check, "fail" if flaw else "pass", points, failure=failure)]
+        if flaw or self._lost >= _MOST_LOST:
+            why = f"the run stopped early, after the subject hung or crashed in {_MOST_LOST} tasks"
+            return [make(check, "skip", 0, reason="the family's definition is at fault" if flaw else why)]
+        self.examiner.begin(seed := derive(self.options.seed, task))
+        if task in self.regimes:
+            results, lost = run_regime(self.examiner, self.regimes[task], self.scope, seed, make, advance)
+        else:
+            results, lost = run_study(self.examiner, STUDIES[task], self.scope, seed, make, advance)
+        self._lost += lost
+        return results
+
+    @np.errstate(all="ignore")
+    def run(self, task: str, advance: Callable[[float], None] = lambda share: None) -> Record:
+        """`advance` is told each share of the task that is done."""
+        try:
+            return self.record(self._results(task, self.maker(task), advance))
+        except UsageError:
+            raise
+        except Exception:  # Ours, or Hypothesis's: the subject's own never get this far.
+            return self.broken(task, f"mlecheck broke, through no fault of the subject:\n{traceback.format_exc(-4)}")
+
+    def broken(self, task: str, reason: str) -> Record:
+        check = "answers" if task in self.regimes else task
+        return self.record([self.maker(task)(check, "error", 0, reason=reason)])
+
+    def record(self, results: list[Result]) -> Record:
+        functions = {name: one.judge for name, one in (CHECKS | STUDIES).items()}
+        sentences = {name: inspect.getdoc(regime.build) for name, regime in self.regimes.items()}
+        sentences |= {name: inspect.getdoc(judge) for name, judge in functions.items()} | {DEFINITION: _DEFINED}
+        named = dict.fromkeys(name for result in results for name in (result.check, result.regime) if name)
+        return assemble(
+            [excused(result, self.options.known or ()) for result in results],
+            self.options.seed,
+            runs=[self._described()],
+            glossary={name: sentences.get(name) or "" for name in named},
+            versions=versions() | dict(self.subject.versions),
+        )
+
+    def _described(self) -> Run:
+        options, family = self.options, self.family
+        source = self.subject.source | ({"family": self._family_source} if self._family_source else {})
+        run = Run(subject=self.subject.name, family=family.name, options=options.changed(), source=source)
+        if family.unjudged:
+            return run
+        run.omitted = [Omission(what=task, reason=reason) for task, reason in self._plan.items() if reason]
+        run.omitted += [
+            Omission(what=name, reason="left out by the user") for name in CHECKS if not options.wants(name)
+        ]
+        limits = {"N": options.sizes, "dimensions": options.dims} | (options.ranges or {})
+        run.omitted += [
+            Omission(what=f"{name} outside {span[0]:g} to {span[1]:g}", reason="left out by the user")
+            for name, span in limits.items()
+            if span
+        ]
+        run.notes = [
+            *self.subject.notes,
+            *(f"The key {key!r} of its answers was ignored." for key in sorted(self.examiner.ignored)),
+        ]
+        run.notes += [f"The support of {family.name} is taken as {family.support.words}."] * (not family.trusted)
+        return run
+
+    def close(self) -> None:
+        self.subject.close()

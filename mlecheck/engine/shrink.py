@@ -1,0 +1,93 @@
+"""Making a failing data set small and its numbers short."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from mlecheck.cases.case import Case
+from mlecheck.numerics.types import Array
+
+_DIGITS = (1, 2, 3, 4, 6)
+
+
+def _without_keywords(case: Case) -> Iterator[Case | None]:
+    for name in case.keywords.keys() & {"weights", "censored", "window"}:
+        yield case.vary(replace(case.sample, **{name: None}))  # type: ignore[arg-type]
+    for name in case.fixed:
+        yield case.vary(case.sample, fixed={key: value for key, value in case.fixed.items() if key != name})
+
+
+def _fewer_columns(case: Case) -> Iterator[Case | None]:
+    dim, least = case.sample.dim, case.family.dims[0]
+    for kept in dict.fromkeys((least, dim // 2, dim - 1)) if not case.fixed else ():
+        if least <= kept < dim:
+            x = case.sample.x[:, :kept]
+            yield case.vary(
+                replace(case.sample, x=x if case.family.regression else case.family.support.tidy(x)), hint=None
+            )
+
+
+def _fewer_rows(case: Case) -> Iterator[Case | None]:
+    n = case.sample.n
+    rows = np.arange(n)
+    for kept in (3, 4):
+        if kept < n // 2:
+            yield case.vary(case.sample.take(rows[:kept]))
+    size = n // 2
+    while size:
+        # In long data a few places stand for all: what fails there is usually the length itself.
+        for start in [*range(0, n, size)][::-1][: 12 if n <= 50 else 4]:
+            yield case.vary(case.sample.take((rows < start) | (rows >= start + size)))
+        size //= 2
+
+
+def _short(values: Array, scale: float, digits: int) -> Array:
+    """Values rounded to so many digits of `scale`, as the floats nearest to those decimals."""
+    if not 0 < scale < np.inf:
+        return values
+    places = digits - 1 - int(np.floor(np.log10(scale)))
+    return np.vectorize(lambda value: round(float(value), places) + 0.0)(values)
+
+
+def _significant(values: Array, digits: int) -> Array:
+    return np.vectorize(lambda value: float(f"{value:.{digits}g}"))(values)[()]
+
+
+def _shorter_numbers(case: Case) -> Iterator[Case | None]:
+    sample, support = case.sample, case.family.support
+    if not sample.ndim and sample.upper is None and sample.window is None:
+        ranks = np.unique(sample.x, return_inverse=True)[1].astype(float)
+        if not np.isin(sample.x, np.arange(sample.n + 1)).all():
+            yield from (case.vary(replace(sample, x=ranks + start)) for start in (0, 1))
+    if not sample.ndim and sample.complete and sample.weights is None and (np.diff(sample.x) < 0).any():
+        yield case.vary(sample.take(np.argsort(sample.x)))
+    spread = float(np.std(sample.x[np.isfinite(sample.x)]))
+    for name, column in sample.columns().items():
+        for digits in _DIGITS if name != "censored" else ():
+            for short in (_short(column, spread, digits),) * (name == "x") + (_significant(column, digits),):
+                short = short.astype(case.dtype).astype(float) if name == "x" and case.dtype == "float32" else short
+                short = support.tidy(short) if name == ("y" if case.family.regression else "x") else short
+                if len(repr(short.tolist())) < len(repr(column.tolist())):
+                    yield case.vary(replace(sample, **{name: short}))
+    for name, value in case.fixed.items():
+        short = _significant(value, 2)
+        if not np.array_equal(short, value) and case.family.parameters[name].contains(short):
+            yield case.vary(sample, fixed=case.fixed | {name: short})
+
+
+def shrink(case: Case, fails: Callable[[Case], bool], calls: int, gentle: bool = False) -> None:
+    """Offer `fails` ever simpler cases, at most `calls` of them. If `gentle`, only rows are dropped."""
+    moves = [_fewer_rows] if gentle else [_without_keywords, _fewer_columns, _fewer_rows, _shorter_numbers]
+    for _ in range(2):  # Shorter numbers can let more rows go.
+        before = case
+        for move in moves:
+            # A share is kept back, so that long data still gets its numbers shortened.
+            spare = 12 if move is _fewer_rows and not gentle else 0
+            candidates = move(case)
+            while calls > spare and (candidate := next(candidates, False)) is not False:
+                calls -= 1
+                if isinstance(candidate, Case) and fails(candidate):
+                    case, candidates = candidate, move(candidate)
+        if case is before:
+            return

@@ -1,0 +1,88 @@
+"""The task of one statistical study. It runs outside Hypothesis, which would search for bad luck and find it."""
+
+import itertools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from mlecheck.cases.case import Case, admit
+from mlecheck.cases.draft import TOP, Draft, Recipe
+from mlecheck.cases.scope import Scope
+from mlecheck.checks.exact.answers import answers
+from mlecheck.checks.registry import STUDIES
+from mlecheck.checks.study import BUDGET, Replicate, Study, p_value
+from mlecheck.engine.examiner import Examiner
+from mlecheck.engine.options import EFFORTS
+from mlecheck.engine.tally import MakeResult, Tally
+from mlecheck.engine.witness import Investigation
+from mlecheck.families.family import Family
+from mlecheck.record import types
+from mlecheck.record.types import Failure, Result
+
+_MOST_DRAWS = 3  # For each replicate wanted.
+_GIVE_UP = 10  # Replicates in which nothing could be judged, before any could.
+
+
+def ladder(study: Study, scope: Scope) -> list[int] | None:
+    """The study's sizes within the user's, or None if that leaves too short a ladder."""
+    sizes = np.clip(study.sizes, *(scope.sizes or (1, np.inf))).astype(int).tolist()
+    return sorted(set(sizes)) if len(sizes) == 1 or sizes[-1] >= 10 * sizes[0] else None
+
+
+def _replicates(family: Family, sizes: list[int], scope: Scope, seed: int, most: int) -> Iterator[list[Case]]:
+    """Independent replicates: each has its own true parameters, and a fresh sample at each N."""
+    rng = np.random.default_rng(seed)
+    for salt in range(seed, seed + most):
+        dim, *levels = rng.integers(TOP + 1, size=1 + len(family.parameters)).tolist()
+        draft = Draft(family, Recipe(0, 0, dim // 2, 0, tuple(levels)), scope, salt)
+        draft.simulate(sizes[0])
+        samples = itertools.chain([draft.sample], (family.simulate(rng, n, draft.truth) for n in sizes[1:]))
+        cases = list(itertools.takewhile(bool, (admit(family, x, {}, draft.dtype, draft.truth) for x in samples)))
+        if len(cases) == len(sizes):
+            for case in filter(None, cases):
+                case.truth = draft.truth
+            yield list(filter(None, cases))
+
+
+def _verdict(study: Study, replicates: list[Replicate], among: int, make: MakeResult) -> Result:
+    evidence = study.judge(replicates)
+    p, threshold = p_value(evidence.scores), BUDGET / (len(STUDIES) * among)
+    measured = types.Study(
+        sizes=[trial.data.n for trial in replicates[0]],
+        subject=[float(value) for value in evidence.subject],
+        reference=[float(value) for value in evidence.reference],
+        expected=[float(value) for value in evidence.expected],
+        replicates=len(replicates),
+        p_value=p,
+        threshold=threshold,
+    )
+    failure = Failure(message=f"{evidence.message} (p = {p:.1g})") if p < threshold else None
+    cases = len(replicates) * len(replicates[0])
+    return make(study.name, "fail" if failure else "pass", cases, failure=failure, study=measured)
+
+
+def run_study(
+    examiner: Examiner, study: Study, scope: Scope, seed: int, make: MakeResult, advance: Callable[[float], None]
+) -> tuple[list[Result], bool]:
+    """The results, and whether the task ended in a crash."""
+    wanted = round(study.replicates * EFFORTS[examiner.options.effort].replicates)
+    standard, tally, judged = examiner.standard(may_refuse=True), Tally([answers]), list[Replicate]()
+    drawn = _replicates(examiner.family, ladder(study, scope) or [], scope, seed, _MOST_DRAWS * wanted)
+    for index, cases in enumerate(itertools.islice(drawn, wanted)):
+        trials = []
+        for case in cases:
+            trials.append(trial := examiner.attempt(case, standard, index))
+            if trial.reply.outcome == "hung":
+                reason = f"the subject {trial.reply.message} at N = {case.sample.n:,}"
+                return [make(study.name, "skip", 0, reason=reason)], False
+            # A refusal only thins the study, but a crash or an invalid answer fails wherever it happens.
+            if not trial.refused and tally.judge(trial):
+                skipped = make(study.name, "skip", 0, reason="the subject failed to answer")
+                return [*tally.results(Investigation(examiner), make), skipped], trial.reply.lost
+        judged += [trials] * all(map(study.applies, trials))
+        advance(1 / wanted)
+        if not judged and index + 1 >= _GIVE_UP:
+            break
+    if len(judged) < wanted / 2:
+        return [make(study.name, "skip", 0, reason=study.skipped)], False
+    return [_verdict(study, judged, examiner.options.among, make)], False

@@ -1,0 +1,163 @@
+"""`mlecheck.verify`: is this point the maximum for this data?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import numpy as np
+
+from mlecheck.cases.case import Case
+from mlecheck.checks.exact.maximum import maximum
+from mlecheck.checks.trial import Standard, Trial
+from mlecheck.engine.diagnose import diagnose
+from mlecheck.engine.families import resolve_family
+from mlecheck.errors import NoMaximum, UsageError
+from mlecheck.families.family import Family
+from mlecheck.families.likelihood import loglik
+from mlecheck.families.sample import Sample
+from mlecheck.numerics.types import Array, Params
+from mlecheck.reference.climb import climb
+from mlecheck.reference.fitting import plain
+from mlecheck.reference.gap import DEFAULT_TOLERANCE, prove
+from mlecheck.reference.inputs import read_fixed, read_sample, shape_fault
+from mlecheck.reference.maximum import maximise
+from mlecheck.subjects.answer import Answer, Reader, Unreadable
+from mlecheck.subjects.subject import Reply
+
+_FEWEST_DIGITS = 3
+_MOST_PRECISE = 30_000
+
+
+@dataclass(frozen=True)
+class Verdict:
+    ok: bool
+    gap: float  # In nats, from the values as given up to `better`.
+    better: Params  # The best point known.
+    returned: Params
+    message: str
+    diagnosis: str | None = None
+    rounded: bool = False  # It passes only because typed values are taken as rounded.
+    confirmed: str | None = None  # How a failing gap was shown.
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def _typed(name: str, value: Any) -> tuple[Array, Array]:
+    """A value as floats, and how far rounding may have moved each: nothing, unless it is text."""
+
+    def one(item: Any) -> tuple[float, float]:
+        if not isinstance(item, str):
+            return float(item), 0.0
+        number = Decimal(item.strip().replace("−", "-"))
+        if not number.is_finite():
+            return float(number), 0.0
+        last = min(int(number.as_tuple().exponent), (number.adjusted() if number else 0) + 1 - _FEWEST_DIGITS)
+        return float(number), 10.0**last / 2
+
+    try:
+        centre, slack = np.vectorize(one, otypes=[float, float])(np.asarray(value, dtype=object))
+    except (InvalidOperation, TypeError, ValueError, OverflowError):
+        raise UsageError(f"{name} must be a number or an array of numbers, not {value!r}") from None
+    return centre, slack
+
+
+def _highest_in_box(reader: Reader, trial: Trial, slack: Params) -> float:
+    """The highest ℓ among the points that round to the values given."""
+    from scipy import optimize
+
+    assert trial.answer
+    given, best = trial.answer.given, trial.answer.spell(trial.family.ordered(trial.case.best))
+    cuts = np.cumsum([value.size for value in given.values()])[:-1]
+
+    def height(shares: Array) -> float:
+        parts = dict(zip(given, np.split(shares, cuts), strict=True))
+        moved = {name: given[name] + slack[name] * parts[name].reshape(given[name].shape) for name in given}
+        moved = {name: (value + value.T) / 2 if value.ndim == 2 else value for name, value in moved.items()}
+        params = reader.read(moved).params | trial.case.fixed
+        return float(loglik(trial.family, trial.data, params)) if trial.family.contains(params) else -np.inf
+
+    comparable = all(np.size(best[name]) == value.size for name, value in given.items())
+    towards = [np.ravel(best[name] if comparable else given[name]) - given[name].ravel() for name in given]
+    start = np.clip(np.nan_to_num(np.concatenate(towards) / np.concatenate([slack[n].ravel() for n in given])), -1, 1)
+    if trial.case.loglik - height(start) <= trial.notable:
+        return height(start)
+    found = optimize.minimize(lambda at: min(-height(at), 1e300), start, method="Powell", bounds=[(-1, 1)] * len(start))
+    return max(height(found.x), height(start))
+
+
+def _case(family: Family, sample: Sample, fixed: Params, answer: Answer, tolerance: float) -> Case:
+    data = sample.effective()
+    given = answer.params | fixed
+    try:
+        best = maximise(family, data, fixed, [given] * bool(family.contains(given)))
+    except NoMaximum:
+        # An unbounded likelihood may have no regular maximum, and still a higher regular point than this one.
+        top = climb(family, data, given, fixed) if family.region and family.contains(given) else None
+        if top is None or not top.loglik > loglik(family, data, given) + tolerance:
+            raise
+        best = top.params
+    return Case(family, sample, data, fixed, "float64", best, float(loglik(family, data, best)))
+
+
+@np.errstate(all="ignore")
+def verify(
+    family: str | Family,
+    x: Any,
+    params: Mapping[str, Any],
+    y: Any = None,
+    *,
+    weights: Any = None,
+    censored: Any = None,
+    fixed: Mapping[str, Any] | None = None,
+    upper: Any = None,
+    window: tuple[float | None, float | None] | None = None,
+    tolerance: float = DEFAULT_TOLERANCE,
+) -> Verdict:
+    """Whether `params` is the maximum-likelihood estimate, and if not, a better point and the likely cause.
+
+    Floats are taken as exact. Strings are taken as rounded to the digits given, but to no fewer than three.
+    Raises `NoMaximum` where the data has none.
+    """
+    family = resolve_family(family)
+    sample = read_sample(family, x, y, weights, censored, upper, window)
+    held, reader = read_fixed(family, sample, fixed), Reader(family)
+    if not hasattr(params, "keys") or not 0 < tolerance < np.inf:
+        raise UsageError("params must map parameter names to values, and the tolerance must be above 0")
+    typed = {name: _typed(name, value) for name, value in (held | dict(params)).items() if name in reader.names}
+    try:
+        answer = reader.read({name: centre for name, (centre, _) in typed.items()})
+    except Unreadable:
+        given, needed = ", ".join(map(str, params.keys())) or "nothing", ", ".join(family.parameters)
+        raise UsageError(f"{family.name} needs values for {needed}, but was given {given}") from None
+    slack = {name: typed[name][1] for name in answer.given}
+    for name, value in answer.params.items():
+        if misshapen := shape_fault(family, sample, name, value):
+            raise UsageError(misshapen)
+        if name in held and name in slack and (np.abs(value - held[name]) <= slack[name]).all():
+            answer.params[name] = held[name]
+    case = _case(family, sample, held, answer, tolerance)
+    trial = Trial(case, Reply("answered"), answer, Standard(tolerance), np.random.default_rng(0))
+    return _verdict(reader, trial, slack)
+
+
+def _verdict(reader: Reader, trial: Trial, slack: Params) -> Verdict:
+    assert trial.answer
+    returned, gap = plain(trial.answer.params), max(trial.gap, 0.0) if trial.valid else np.inf
+    better = plain(trial.best.params if trial.valid else trial.case.best)
+    fault = maximum.judge(trial) if trial.valid else None
+    if trial.valid and (fault is None or fault.severity != "fail"):
+        remark = fault.message if (fault and not gap <= trial.tolerance) or (fault and not fault.better) else None
+        return Verdict(True, gap, better, returned, remark or "this is the maximum, within the tolerance")
+    rounded = not trial.moved and any(half.any() for half in slack.values())
+    if rounded and trial.case.loglik - _highest_in_box(reader, trial, slack) <= trial.tolerance:
+        return Verdict(True, gap, better, returned, "this is the maximum, rounded to the digits given", rounded=True)
+    if fault is None:
+        why = f"{trial.moved[0]} is not at its fixed value" if trial.flaw is None else f"the fit {trial.flaw}"
+        return Verdict(False, gap, better, returned, why)
+    proof = prove(trial.family, trial.data, trial.point, trial.best.params, _MOST_PRECISE)
+    if not proof.gap > trial.limit:
+        return Verdict(True, max(proof.gap, 0.0), better, returned, "this is the maximum, within rounding error")
+    cause = diagnose([trial])
+    return Verdict(False, proof.gap, better, returned, fault.message, cause and cause[1], confirmed=proof.method)

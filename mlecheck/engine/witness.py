@@ -1,0 +1,193 @@
+"""From the faults that a task met to the failures that it shows: confirmed, shrunk, diagnosed and proven."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from mlecheck.cases.case import Case, listed
+from mlecheck.cases.draft import ORDINARY_SIZES
+from mlecheck.checks.check import Check
+from mlecheck.checks.exact.purity import UNSTEADY, purity
+from mlecheck.checks.trial import Fault, Trial
+from mlecheck.engine import pictures
+from mlecheck.engine.diagnose import diagnose, predicted
+from mlecheck.engine.examiner import Examiner
+from mlecheck.engine.options import EFFORTS
+from mlecheck.engine.reproducer import reproducer
+from mlecheck.engine.shrink import shrink
+from mlecheck.record.types import Failure, Worst
+from mlecheck.reference.gap import Proof, prove
+
+# Numbers in a data set that are worth 50 digits: for a witness, and for the worst case beside it.
+_MOST_PRECISE, _MOST_PRECISE_WORST = 30_000, 200
+_STATE = "state", "it keeps state: in a fresh process the same data gets a right answer, until the earlier call."
+_CHANCE = "state", "state or chance: in a fresh process the same data gets a right answer."
+
+
+class Sighting(NamedTuple):
+    trial: Trial
+    fault: Fault
+
+
+@dataclass
+class _Witness:
+    sighting: Sighting
+    cause: tuple[str, str] | None = None
+    earlier: tuple[Case, ...] = ()
+
+
+def proven(sighting: Sighting, most: float = _MOST_PRECISE) -> Proof | None:
+    """The proof of a fault's gap, if the gap is as large as its severity says."""
+    trial, fault = sighting
+    assert fault.better
+    proof = prove(trial.family, trial.data, trial.point, fault.better, most)
+    return proof if proof.gap > (trial.limit if fault.severity == "fail" else trial.notable) else None
+
+
+def _kind(fault: Fault) -> str:
+    """A message without its numbers, so that shrinking keeps to one fault."""
+    return re.sub(r"\[.*\]|[-+]?(\d[\d.]*(e[-+]?\d+)?|nan|inf)", "", fault.message, flags=re.DOTALL)[:80]
+
+
+@dataclass
+class Investigation:
+    """The failures of one task. Checks that fail for one reason share the work, and the witness."""
+
+    examiner: Examiner
+    shrinks: bool = True
+    impure: Failure | None = None  # Set if a fresh process answered differently.
+    _lead: _Witness | None = None  # The first witness to a gap.
+    _lost: bool = False
+    _proofs: dict[tuple[int, float], Proof | None] = field(default_factory=dict)
+
+    def _rerun(self, like: Trial) -> Callable[[Case | None], Trial | None]:
+        def rerun(case: Case | None) -> Trial | None:
+            if case is None or self._lost:
+                return None
+            trial = self.examiner.attempt(case, like.standard, first=like.first)
+            self._lost = trial.reply.lost  # One hang is all that a diagnosis or a shorter witness is worth.
+            return None if self._lost else trial
+
+        return rerun
+
+    @staticmethod
+    def _again(check: Check, trial: Trial | None, like: Fault) -> Sighting | None:
+        """The same fault in another trial, if it is there."""
+        fault = check.judge(trial) if trial and check.applies(trial) else None
+        if trial and fault and fault.severity == like.severity and (fault.better is None) == (like.better is None):
+            return Sighting(trial, fault) if fault.better or _kind(fault) == _kind(like) else None
+        return None
+
+    def _history(self, check: Check, seen: Sighting) -> _Witness | None:
+        """If a fresh process gets the case right, the earlier calls that make it wrong."""
+        trial, case = seen.trial, seen.trial.case
+        fresh = self.examiner.afresh(trial)
+        if fresh is None or not fresh.right or self._again(check, fresh, seen.fault):
+            return None
+        twin = case.vary(case.sample.take(np.arange(case.sample.n) // 2))  # Other values in the same shape.
+        for earlier in (trial.earlier[-1:], (twin,) if twin else (), trial.earlier):
+            if earlier and (again := self._again(check, self.examiner.afresh(trial, earlier), seen.fault)):
+                return _Witness(again, _STATE, earlier)
+        return _Witness(seen, _CHANCE, trial.earlier)
+
+    def _shrunk(self, check: Check, seen: Sighting) -> Sighting:
+        found, rerun, options = [seen], self._rerun(seen.trial), self.examiner.options
+        # Fewer points, or rounder ones, would make a refusal an honest one.
+        gentle = seen.trial.refused
+        fewest = options.sizes[0] if options.sizes else ORDINARY_SIZES[0] if gentle else 1
+
+        def fails(case: Case) -> bool:
+            if case.sample.n < fewest or (options.dims and case.sample.dim < options.dims[0]):
+                return False
+            again = self._again(check, rerun(case), seen.fault)
+            if again and not again.fault.gap <= 2 * again.trial.limit:
+                found.append(again)
+            return found[-1] is again
+
+        # Other values could lie outside what the user's code claims.
+        shrink(seen.trial.case, fails, EFFORTS[options.effort].shrinks, gentle or bool(options.ranges))
+        return next((one for one in reversed(found[1:]) if not one.fault.better or self._proof(one)), seen)
+
+    def _proof(self, seen: Sighting) -> Proof | None:
+        key = (id(seen.trial), seen.fault.gap)
+        if key not in self._proofs:
+            self._proofs[key] = proven(seen)
+        return self._proofs[key]
+
+    def _investigate(self, check: Check, seen: Sighting) -> _Witness:
+        trial = seen.trial
+        if trial.reply.lost:
+            return _Witness(seen)
+        if seen.fault.severity != "fail" or not self.shrinks:
+            return _Witness(seen, diagnose([trial]) if seen.fault.better else None)
+        if check is purity and not trial.reply.changed:
+            return self._history(check, seen) or _Witness(seen, None, trial.earlier)
+        if not trial.right and not predicted(trial) and (stateful := self._history(check, seen)):
+            self.impure = self._failure(stateful, UNSTEADY)
+            return stateful
+        small = self._shrunk(check, seen)
+        trials = [trial] if small is seen else [small.trial, trial]
+        # A wrong standard error or a changed input is not explained by what else is wrong with the answer.
+        about_answer = seen.fault.better or trial.flaw or trial.moved
+        return _Witness(small, diagnose(trials, self._rerun(trial)) if about_answer else None)
+
+    def _witness(self, check: Check, seen: Sighting) -> _Witness:
+        lead = self._lead
+        if not (lead and seen.fault.better and check.proposes):
+            witness = self._investigate(check, seen)
+            self._lead = lead or (witness if seen.fault.better and seen.fault.severity == "fail" else None)
+            return witness
+        first = lead.sighting.trial if check.follow_up else None
+        if again := self._again(check, replace(lead.sighting.trial, index=0, first=first), seen.fault):
+            return replace(lead, sighting=again)
+        return replace(lead, sighting=seen, earlier=seen.trial.earlier if lead.earlier else ())
+
+    def failure(self, check: Check, sightings: list[Sighting]) -> Failure | None:
+        """What to show for faults of one severity. None if no gap among them stands up to proof."""
+
+        # A hang ended the task, so it comes first. A gap near the limit leaves no room to shrink.
+        def promise(seen: Sighting) -> tuple[bool, bool, int]:
+            return not seen.trial.reply.lost, seen.fault.gap <= 2 * seen.trial.limit, seen.trial.data.x.size
+
+        for seen in sorted(sightings, key=promise):
+            witness = self._witness(check, seen)
+            if not witness.sighting.fault.better or self._proof(witness.sighting):
+                failure = self._failure(witness, pictured=check.name in ("maximum", "equivariance"))
+                failure.worst = _worst(sightings, failure) if check.name == "maximum" else None
+                return failure
+            self._lead = None
+        return None
+
+    def _failure(self, witness: _Witness, message: str | None = None, pictured: bool = False) -> Failure:
+        trial, fault = witness.sighting
+        reply, answer = trial.reply, trial.answer
+        failure = Failure(
+            **msgspec.structs.asdict(trial.case.stored()),
+            message=message or fault.message,
+            returned=listed(answer.params) if answer else None,
+            earlier=[case.stored() for case in witness.earlier],
+            silent=not reply.warnings and answer.converged if answer and not trial.right else None,
+            warnings=reply.warnings,
+            output=reply.output,
+            reproducer=reproducer(self.examiner, trial, fault.better, witness.earlier),
+        )
+        failure.cause, failure.diagnosis = witness.cause or (None, None)
+        if fault.better and (proof := self._proof(witness.sighting)):
+            failure.better = listed(fault.better)
+            failure.returned_loglik, failure.better_loglik, failure.gap, failure.confirmed = proof
+            if pictured:
+                failure.slice = pictures.slice_through(trial, fault.better)
+                failure.densities = pictures.densities(trial, fault.better)
+        return failure
+
+
+def _worst(sightings: list[Sighting], shown: Failure) -> Worst | None:
+    worst = max((seen for seen in sightings if seen.fault.better), key=lambda seen: seen.fault.gap, default=None)
+    if not worst or not shown.better or not (proof := proven(worst, _MOST_PRECISE_WORST)):
+        return None
+    returned, better = listed(worst.trial.point), listed(worst.fault.better or {})
+    return Worst(gap=proof.gap, n=worst.trial.case.sample.n, returned=returned, better=better, confirmed=proof.method)

@@ -1,0 +1,31 @@
+"""`mlecheck.suite`: a check as pytest items, one for each task."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from mlecheck.api import Fitter, Where
+
+if TYPE_CHECKING:
+    from mlecheck.families.family import Family
+
+
+def suite(
+    subject: Fitter = None,
+    family: "str | Family | None" = None,
+    *,
+    html: Where = None,
+    json: Where = None,
+    **options: Any,
+) -> Callable[..., None]:
+    """A test function: assign it to a name that starts with `test_`. The options are those of `check`.
+
+    Nothing runs until pytest collects it. The seed is fixed, unless `--mlecheck-seed` gives another.
+    """
+
+    def test(mlecheck_task: Callable[[], None]) -> None:
+        mlecheck_task()
+
+    # pytest spreads tasks over processes itself.
+    own = {name: value for name, value in options.items() if name not in ("jobs", "executor")}
+    test.mlecheck_suite = {"subject": subject, "family": family, **own}, (html, json)  # type: ignore[attr-defined]
+    return test
