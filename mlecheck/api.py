@@ -164,7 +164,8 @@ def replay(
         elif not run.source.keys() - {"family"}:
             raise UsageError(f"the record does not say where to find {run.subject}. Name the subject too")
         given = {name: value for name, value in (options | {"family": family}).items() if value}
-        with open_session(**run.options | source | {"seed": stored.seed, "name": run.subject} | given) as session:
+        arguments: dict[str, Any] = run.options | source | {"seed": stored.seed, "name": run.subject} | given
+        with open_session(**arguments) as session:
             records += replay_failures(session, failed)
     if not records:
         raise UsageError(f"{os.fspath(record)} holds no failure to replay")

@@ -77,8 +77,8 @@ class _Suites:
         session, task, paths = request.param
 
         def run() -> None:
-            if self._running not in (None, session):
-                self._running.close()  # type: ignore[union-attr]
+            if self._running and self._running is not session:
+                self._running.close()
             self._running = session
             try:
                 record = session.run(task)
@@ -131,7 +131,7 @@ class _Reporter:
             from mlecheck.api import require_writable
 
             try:
-                require_writable(*self._paths)  # type: ignore[arg-type]
+                require_writable(self._paths[0], self._paths[1])
             except UsageError as error:
                 raise pytest.UsageError(str(error)) from None
 
@@ -150,7 +150,7 @@ class _Reporter:
             owner = nodeid.partition("[")[0] if own else nodeid
             parts.setdefault(owner, []).append(from_json(text))
             paths[owner] = own
-        taken = set()
+        taken: set[tuple[str, str]] = set()
         for owner, records in parts.items():
             record = conclude(sorted(records, key=task_order), partial)
             names = {(result.subject, result.family) for result in record.results}
@@ -168,7 +168,7 @@ class _Reporter:
         whole = merge([record for record, _ in suites])
         for record, paths in [*suites, (whole, self._paths)]:
             if any(paths):
-                publish(record, *paths)  # type: ignore[arg-type]
+                publish(record, *paths)
                 self._lines += [f"mlecheck wrote {path}" for path in paths if path]
         for record, _ in suites:
             self._lines += [

@@ -7,6 +7,8 @@ from typing import Any
 from mlecheck.cases.case import Case
 from mlecheck.checks.trial import Fault, Trial
 
+UNREPORTED = "the subject does not report it, or not at a regular maximum"
+
 
 @dataclass(frozen=True)
 class Check:

@@ -1,7 +1,8 @@
 """What a diagnosis is: a hypothesis that is tested on a failing trial."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from mlecheck.numerics.types import Params
 
 # Calls the subject on another case. It gives None for None, and where the call was lost.
 Rerun = Callable[[Case | None], Trial | None]
-Formula = Callable[[Trial], Iterator[tuple[str, Params | None]]]
+Prediction = Callable[[Trial], Iterator[tuple[str, Params | None]]]
+
+_RERUN_TRIALS = 2
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,36 @@ class Hypothesis:
 
     name: str
     rank: int
-    test: Callable[[Trial, Rerun], str | None]
+    test: Callable[..., Any]
     reruns: bool = True  # It calls the subject again, so `verify` cannot use it.
     predicts: bool = False  # It gives the answer as a function of the data, which rules out state and chance.
+
+    def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
+        """The cause, if it fits every wrong trial. A witness alone, of a few short numbers, fits too much."""
+        texts = (self.test(trial, rerun) for trial in reversed(wrong[:_RERUN_TRIALS] if self.reruns else wrong))
+        return text if (text := next(texts)) and all(texts) else None
+
+
+class Formula(Hypothesis):
+    """Its `test` yields each cause that it knows, with the answer that this cause would give."""
+
+    def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
+        texts = None
+        for trial in wrong:
+            open_ones = ((text, at) for text, at in self.test(trial) if texts is None or text in texts)
+            texts = [text for text, at in open_ones if at and resembles(trial, at)] if trial.gap > trial.notable else []
+            if not texts:
+                return None
+        for trial in right:  # A cause that would have spoilt a right answer is not the cause.
+            spoilt = {
+                text
+                for text, at in self.test(trial)
+                if at
+                and text in (texts or ())
+                and trial.loglik - loglik(trial.family, trial.data, at) > 2 * trial.tolerance
+            }
+            texts = [text for text in texts or () if text not in spoilt]
+        return texts[0] if texts else None
 
 
 def experiment(name: str, rank: int) -> Callable[[Callable[[Trial, Rerun], str | None]], Hypothesis]:
@@ -31,18 +61,8 @@ def experiment(name: str, rank: int) -> Callable[[Callable[[Trial, Rerun], str |
     return lambda test: Hypothesis(name, rank, test)
 
 
-def formula(name: str, rank: int, predicts: bool = True) -> Callable[[Formula], Hypothesis]:
-    """A hypothesis that yields each cause that it knows, with the answer that this cause would give."""
-
-    def decorate(predict: Formula) -> Hypothesis:
-        def test(trial: Trial, rerun: Rerun) -> str | None:
-            if not trial.gap > trial.notable:
-                return None
-            return next((text for text, params in predict(trial) if params and resembles(trial, params)), None)
-
-        return Hypothesis(name, rank, test, reruns=False, predicts=predicts)
-
-    return decorate
+def formula(name: str, rank: int, predicts: bool = True) -> Callable[[Prediction], Hypothesis]:
+    return lambda test: Formula(name, rank, test, reruns=False, predicts=predicts)
 
 
 def resembles(trial: Trial, params: Params) -> bool:

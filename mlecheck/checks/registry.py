@@ -14,7 +14,7 @@ from mlecheck.checks.study import Study
 def _found(package: ModuleType, kind: type) -> dict[str, Any]:
     names = [f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__)]
     members: list[Any] = [member for name in names for member in vars(importlib.import_module(name)).values()]
-    ranked: list[Any] = [member for member in members if type(member) is kind]
+    ranked: list[Any] = [member for member in members if isinstance(member, kind)]
     return {member.name: member for member in sorted(ranked, key=lambda member: member.rank)}
 
 

@@ -9,7 +9,7 @@ import itertools
 import threading
 from collections.abc import Iterator
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import hypothesis
 import numpy as np
@@ -53,7 +53,7 @@ def examples(strategy: hypothesis.strategies.SearchStrategy[T], count: int, seed
 
     # Even with no database, Hypothesis caches the constants of the user's modules in its home.
     with _home_in_use, TemporaryDirectory() as scratch:
-        home = storage_directory(intent_to_write=False)
+        home: Any = storage_directory(intent_to_write=False)
         set_hypothesis_home_dir(scratch)
         try:
             collect()

@@ -12,7 +12,6 @@ from mlecheck.engine.drawing import draw_cases
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.options import EFFORTS
 from mlecheck.engine.tally import MakeResult, Tally
-from mlecheck.engine.witness import Investigation
 from mlecheck.record.types import Result, Sweep
 
 _FOLLOW_EVERY = 8
@@ -42,7 +41,7 @@ def run_regime(
         examiner.standard(regime.may_refuse),
         Sweep(label=regime.magnitude, magnitudes=[], gaps=[], failed=[]),
     )
-    lost, too_slow, example = False, None, None
+    lost, too_slow = False, None
     for index, case in enumerate(draw_cases(examiner.family, regime, scope, count, seed)):
         trial = examiner.attempt(case, standard, index)
         if regime.costly and trial.reply.outcome == "hung":
@@ -51,13 +50,12 @@ def run_regime(
         sweep.failed.append(tally.judge(trial))
         sweep.magnitudes.append(case.magnitude)
         sweep.gaps.append(trial.gap)
-        example = example or (trial if trial.right and index else None)
         followed = trial.right and index % _FOLLOW_EVERY == 1
         lost = (_follow_up(examiner, tally, trial, scope) if followed else trial).reply.lost
         advance(1 / count)
         if lost or sum(sweep.failed) >= _ENOUGH_FAILURES:
             break
-    results = tally.results(Investigation(examiner), make)
+    results = tally.results(examiner, make)
     sweep.magnitudes, sweep.gaps = pictures.brief(sweep.magnitudes, 3), pictures.brief(sweep.gaps, 2)
     for result in results:
         if result.status in ("pass", "skip") and (too_slow or not sweep.failed):
@@ -67,6 +65,6 @@ def run_regime(
             )
         if result.check == "maximum" and sweep.failed:
             result.sweep = sweep
-            if result.status == "pass" and regime.name == "ordinary" and example:
-                result.slice = pictures.slice_through(example, None)
+            if result.status == "pass" and regime.name == "ordinary" and tally.right:
+                result.slice = pictures.slice_through(tally.right[0], None)
     return results, lost

@@ -8,7 +8,6 @@ from mlecheck.cases.case import restore
 from mlecheck.checks.registry import CHECKS, STUDIES
 from mlecheck.engine.session import DEFINITION, Session
 from mlecheck.engine.tally import Tally
-from mlecheck.engine.witness import Investigation
 from mlecheck.record.codec import to_json
 from mlecheck.record.types import Data, Record, Result
 
@@ -25,7 +24,7 @@ def _replay_regime(session: Session, regime: str | None, results: list[Result]) 
             examiner.attempt(earlier, standard)
         if case := restore(family, failure):
             tally.judge(examiner.attempt(case, standard))
-    replayed = tally.results(Investigation(examiner, shrinks=False), session.maker(regime))
+    replayed = tally.results(examiner, session.maker(regime), shrinks=False)
     return session.record([result for result in replayed if result.cases or result.check == "answers"])
 
 

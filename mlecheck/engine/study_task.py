@@ -14,7 +14,6 @@ from mlecheck.checks.study import BUDGET, Replicate, Study, p_value
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.options import EFFORTS
 from mlecheck.engine.tally import MakeResult, Tally
-from mlecheck.engine.witness import Investigation
 from mlecheck.families.family import Family
 from mlecheck.record import types
 from mlecheck.record.types import Failure, Result
@@ -78,7 +77,7 @@ def run_study(
             # A refusal only thins the study, but a crash or an invalid answer fails wherever it happens.
             if not trial.refused and tally.judge(trial):
                 skipped = make(study.name, "skip", 0, reason="the subject failed to answer")
-                return [*tally.results(Investigation(examiner), make), skipped], trial.reply.lost
+                return [*tally.results(examiner, make), skipped], trial.reply.lost
         judged += [trials] * all(map(study.applies, trials))
         advance(1 / wanted)
         if not judged and index + 1 >= _GIVE_UP:

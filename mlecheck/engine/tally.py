@@ -1,14 +1,17 @@
 """Judging the trials of one task, and summing them up as results."""
 
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from mlecheck.checks.check import Check
 from mlecheck.checks.trial import Trial
+from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.witness import Investigation, Sighting
 from mlecheck.record.types import Result
+
+_KEPT_RIGHT = 6
 
 # A result of the task in hand, given its check, status and number of cases.
 MakeResult = Callable[..., Result]
@@ -19,6 +22,7 @@ class Tally:
         self.checks = list(checks)
         self.cases: Counter[str] = Counter()
         self.refused = 0
+        self.right: deque[Trial] = deque(maxlen=_KEPT_RIGHT)
         self.worst_gap: float | None = None
         self._sightings: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
 
@@ -34,11 +38,14 @@ class Tally:
                     severities.add(fault.severity)
         if trial.first is None:
             self.refused += trial.refused
+            if trial.right:
+                self.right.append(trial)
             if trial.judged:
                 self.worst_gap = float(np.fmax(self.worst_gap or 0.0, trial.gap))
         return "fail" in severities
 
-    def results(self, investigation: Investigation, make: MakeResult) -> list[Result]:
+    def results(self, examiner: Examiner, make: MakeResult, shrinks: bool = True) -> list[Result]:
+        investigation = Investigation(examiner, self.right, shrinks)
         results = {check.name: self._result(check, investigation, make) for check in self.checks}
         results["answers"].refused = self.refused
         if "maximum" in results:

@@ -1,7 +1,7 @@
 """From the faults that a task met to the failures that it shows: confirmed, shrunk, diagnosed and proven."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -58,6 +58,7 @@ class Investigation:
     """The failures of one task. Checks that fail for one reason share the work, and the witness."""
 
     examiner: Examiner
+    right: Sequence[Trial] = ()  # Some right answers of the same task.
     shrinks: bool = True
     impure: Failure | None = None  # Set if a fresh process answered differently.
     _lead: _Witness | None = None  # The first witness to a gap.
@@ -118,27 +119,31 @@ class Investigation:
             self._proofs[key] = proven(seen)
         return self._proofs[key]
 
-    def _investigate(self, check: Check, seen: Sighting) -> _Witness:
+    def _investigate(self, check: Check, seen: Sighting, sightings: list[Sighting]) -> _Witness:
         trial = seen.trial
+        alike = [one for one in sightings if one is not seen and _kind(one.fault) == _kind(seen.fault)]
+        alike.sort(key=lambda one: one.fault.gap)
+        # The mildest, a middling and the worst case tell apart causes that agree on any one of them.
+        wrong = [trial, *(alike[i].trial for i in {0, len(alike) // 2, len(alike) - 1} if alike)]
         if trial.reply.lost:
             return _Witness(seen)
         if seen.fault.severity != "fail" or not self.shrinks:
-            return _Witness(seen, diagnose([trial]) if seen.fault.better else None)
+            return _Witness(seen, diagnose(wrong, self.right) if seen.fault.better else None)
         if check is purity and not trial.reply.changed:
             return self._history(check, seen) or _Witness(seen, None, trial.earlier)
-        if not trial.right and not predicted(trial) and (stateful := self._history(check, seen)):
+        if not trial.right and not predicted(wrong, self.right) and (stateful := self._history(check, seen)):
             self.impure = self._failure(stateful, UNSTEADY)
             return stateful
         small = self._shrunk(check, seen)
-        trials = [trial] if small is seen else [small.trial, trial]
+        wrong = wrong if small is seen else [small.trial, *wrong]
         # A wrong standard error or a changed input is not explained by what else is wrong with the answer.
         about_answer = seen.fault.better or trial.flaw or trial.moved
-        return _Witness(small, diagnose(trials, self._rerun(trial)) if about_answer else None)
+        return _Witness(small, diagnose(wrong, self.right, self._rerun(trial)) if about_answer else None)
 
-    def _witness(self, check: Check, seen: Sighting) -> _Witness:
+    def _witness(self, check: Check, seen: Sighting, sightings: list[Sighting]) -> _Witness:
         lead = self._lead
         if not (lead and seen.fault.better and check.proposes):
-            witness = self._investigate(check, seen)
+            witness = self._investigate(check, seen, sightings)
             self._lead = lead or (witness if seen.fault.better and seen.fault.severity == "fail" else None)
             return witness
         first = lead.sighting.trial if check.follow_up else None
@@ -154,7 +159,7 @@ class Investigation:
             return not seen.trial.reply.lost, seen.fault.gap <= 2 * seen.trial.limit, seen.trial.data.x.size
 
         for seen in sorted(sightings, key=promise):
-            witness = self._witness(check, seen)
+            witness = self._witness(check, seen, sightings)
             if not witness.sighting.fault.better or self._proof(witness.sighting):
                 failure = self._failure(witness, pictured=check.name in ("maximum", "equivariance"))
                 failure.worst = _worst(sightings, failure) if check.name == "maximum" else None

@@ -13,12 +13,9 @@ from mlecheck.subjects.subject import Reply, Subject
 
 def _target_of(function: Any) -> str | None:
     """Where another process could find a function again."""
-    module, name = (
-        sys.modules.get(getattr(function, "__module__", "")),
-        getattr(function, "__qualname__", "<"),
-    )
-    file = getattr(module, "__file__", None)
-    if not module or not file or reduce(lambda on, part: getattr(on, part, None), name.split("."), module) != function:
+    module: Any = sys.modules.get(getattr(function, "__module__", ""))
+    file, name = getattr(module, "__file__", None), getattr(function, "__qualname__", "<")
+    if not file or reduce(lambda on, part: getattr(on, part, None), name.split("."), module) != function:
         return None
     return f"{module.__name__ if is_installed(file) else os.path.relpath(file)}:{name}"
 

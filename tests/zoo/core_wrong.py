@@ -124,7 +124,7 @@ def swapped_names(x):
     return {"mean": floats(x).std(), "sd": floats(x).mean()}
 
 
-@wrong("normal", cause="negative")
+@wrong("normal", cause="absolute value")
 def absolute_mean(x):
     return normal(x, mean=abs(floats(x).mean()))
 
@@ -167,7 +167,7 @@ def floor_on_sd(x):
     return normal(x, sd=max(floats(x).std(), 1e-8))
 
 
-@wrong("normal", "units", cause="ceiling of 1000000")
+@wrong("normal", "units", cause="ceiling of 1e+06")
 def ceiling_on_sd(x):
     return normal(x, sd=min(floats(x).std(), 1e6))
 
@@ -267,7 +267,7 @@ def squares_in_the_data_type(x):
     return normal(x, sd=math.sqrt(abs(np.mean(x * x) - x.mean() ** 2)))
 
 
-@wrong("normal", "dtypes", cause="integer")
+@wrong("normal", "dtypes", cause="unconverted")
 def mean_in_the_data_type(x):
     return normal(x, mean=np.array(floats(x).mean(), dtype=x.dtype if x.dtype.kind in "iu" else float))
 
@@ -412,8 +412,7 @@ def ignores_truncation(x, window=None):
 
 @wrong("normal", "upper", cause="midpoint")
 def interval_midpoints(x, upper=None):
-    middle = x if upper is None else (x + upper) / 2
-    return normal(middle[np.isfinite(middle)])
+    return normal(x if upper is None else np.ma.masked_invalid([x, upper]).mean(axis=0).compressed())
 
 
 @wrong("normal", "fixed", check="fixed", cause="`fixed` is ignored", alone=True)
@@ -426,7 +425,7 @@ def overwrites_fixed(x, fixed=None):
     return normal(x) | (fixed or {})
 
 
-@wrong("normal", "fixed", check="fixed")
+@wrong("normal", "fixed", check="fixed", cause="fixed at 0")
 def fixed_zero_is_falsy(x, fixed=None):
     x, fixed = floats(x), fixed or {}
     mean = fixed.get("mean") or x.mean()

@@ -31,7 +31,7 @@ def ridge(trial: Trial) -> Iterator[tuple[str, Params]]:
             for extra in (1.0, 0.5, 2.0, 0.1, 0.01):
                 smoothed = (true * count + extra) / (count + 2 * extra)
                 yield f"{name} is smoothed: a pseudo-count of {extra:g} is added to each side.", best | {name: smoothed}
-        elif true > 1e-4 * own:  # Below that, adding a constant and stopping at it look the same.
+        else:
             if added := _round_number(own**2 - true**2):
                 yield f"a ridge of {added:g} is added to the variance.", best | {name: np.sqrt(true**2 + added)}
             if added := _round_number(own - true):
@@ -45,9 +45,10 @@ def clip(trial: Trial) -> Iterator[tuple[str, Params]]:
     for name in free(trial):
         if np.ndim(own := point[name]) or not np.isfinite(own):
             continue
-        readings = [(name, own, abs(own)), (f"{name}²", own**2, own**2)]
-        readings += [(name, own, 1 - own)] * (0.9 < own < 1)
-        for words, shown, number in readings:
-            if _round_number(number) and (held := case.vary(case.sample, fixed=case.fixed | {name: own})):
-                how = "a floor" if own > trial.best.params[name] else "a ceiling"
-                yield f"{words} is clipped at {how} of {shown:.10g}.", held.best
+        how = "a floor" if own > trial.best.params[name] else "a ceiling"
+        readings = [(name, abs(own), "-" * int(own < 0)), (f"{name}²", own**2, "")]
+        if 0.9 < own < 1:
+            readings.append((name, 1 - own, "1 - "))
+        for words, number, prefix in readings:
+            if (typed := _round_number(number)) and (held := case.vary(case.sample, fixed=case.fixed | {name: own})):
+                yield f"{words} is clipped at {how} of {prefix}{typed:g}.", held.best

@@ -13,6 +13,7 @@ _CHANGES: dict[str, Callable[[Array], Array]] = {
     "square": np.square,
     "square root": np.sqrt,
     "negative": np.negative,
+    "absolute value": np.abs,
     "logarithm": np.log,
     "exponential": np.exp,
     "complement": lambda value: 1 - value,

@@ -27,7 +27,8 @@ def ignored_keyword(trial: Trial) -> Iterator[tuple[str, Params | None]]:
         for words, weights in (("rounded down", np.floor(sample.weights)), ("squared", sample.weights**2)):
             yield f"the weights are {words}.", _fitted(trial, replace(sample, weights=weights))
     if sample.upper is not None:
-        middle = replace(sample, x=(sample.x + sample.upper) / 2, upper=None)
+        ends = np.ma.masked_invalid([sample.x, sample.upper])
+        middle = replace(sample, x=ends.mean(axis=0).filled(np.nan), upper=None)
         yield "each interval is replaced by its midpoint.", _fitted(trial, middle)
     if case.fixed and (unfixed := case.vary(sample, fixed={})):
         yield "`fixed` is ignored while the other parameters are fitted.", unfixed.best | case.fixed
@@ -39,7 +40,14 @@ def _ignores_fixed(trial: Trial, rerun: Rerun) -> str | None:
     return "`fixed` is ignored." if replace(trial, case=case).right else None
 
 
-IGNORED_FIXED = Hypothesis("ignored fixed", 31, _ignores_fixed, reruns=False, predicts=True)
+def _ignores_zero(trial: Trial, rerun: Rerun) -> str | None:
+    if trial.flaw or not trial.moved or any(np.any(trial.case.fixed[name]) for name in trial.moved):
+        return None
+    return "a parameter that is fixed at 0 is taken as not fixed. Test for None, not for truth."
+
+
+IGNORED_ZERO = Hypothesis("ignored zero", 31, _ignores_zero, reruns=False, predicts=True)
+IGNORED_FIXED = Hypothesis("ignored fixed", 32, _ignores_fixed, reruns=False, predicts=True)
 
 
 @formula("dropped data", 40)

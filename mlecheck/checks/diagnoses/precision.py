@@ -4,6 +4,15 @@ from mlecheck.checks.hypothesis import Rerun, experiment
 from mlecheck.checks.trial import Trial
 
 
+def _overflows(trial: Trial, rerun: Rerun) -> bool:
+    """Whether even int64 cannot hold the squares, or else can and gets a right answer."""
+    case = trial.case
+    if np.sum(case.sample.x**2) > np.iinfo("int64").max:
+        return True
+    wide = rerun(case.vary(case.sample, dtype="int64"))
+    return bool(wide and wide.right)
+
+
 @experiment("type", 35)
 def narrow_type(trial: Trial, rerun: Rerun) -> str | None:
     """The same values as float64 get a right answer."""
@@ -11,10 +20,11 @@ def narrow_type(trial: Trial, rerun: Rerun) -> str | None:
     if not case.retyped or not (wide := rerun(case.vary(case.sample, dtype="float64"))) or not wide.right:
         return None
     if case.dtype == "float32":
-        return "the arithmetic stays in single precision. The same values as float64 get a right answer."
-    x = np.abs(case.sample.x)
-    overflows = case.dtype != "bool" and max(x.sum(), (x * x).sum()) > np.iinfo(case.dtype).max
-    what = "integer overflow" if overflows and trial.answer else "the data's integer type is not converted"
+        what = "the arithmetic stays in single precision"
+    elif case.dtype != "bool" and _overflows(trial, rerun):
+        what = "integer overflow"
+    else:
+        what = "the data is used in its own type, unconverted"
     return f"{what}. The same values as float64 get a right answer."
 
 
@@ -29,7 +39,7 @@ def single_precision(trial: Trial, rerun: Rerun) -> str | None:
     # A short number is a float32 by chance.
     if not numbers.any() or (numbers.astype("float32") != numbers).any():
         return None
-    typical = rerun(trial.case.transformed(-np.mean(trial.data.x) * trial.family.shifts, 1 / 3))
+    typical = rerun(trial.case.transformed(-np.mean(trial.data.x) / 3 * trial.family.shifts, 1 / 3))
     if not typical or not typical.valid or not typical.answer:
         return None
     numbers = np.concatenate([np.ravel(value) for value in typical.answer.given.values()])

@@ -1,6 +1,6 @@
 import numpy as np
 
-from mlecheck.checks.check import check
+from mlecheck.checks.check import UNREPORTED, check
 from mlecheck.checks.trial import Fault, Trial
 from mlecheck.reference.gap import prove
 
@@ -25,7 +25,7 @@ def _resemblance(trial: Trial, reported: float) -> str:
     return next((f": {why}" for why, value in lookalikes.items() if np.isclose(reported, value, rtol=1e-6)), "")
 
 
-@check("loglik", 90, applies=_applies, skipped="the subject reports no `loglik`")
+@check("loglik", 90, applies=_applies, skipped=UNREPORTED)
 def loglik(trial: Trial) -> Fault | None:
     """The log-likelihood that the subject reports is that of its own answer."""
     assert trial.answer

@@ -3,7 +3,7 @@ from typing import Any
 
 import numpy as np
 
-from mlecheck.checks.check import check
+from mlecheck.checks.check import UNREPORTED, check
 from mlecheck.checks.information import plausible_roots, reported_errors
 from mlecheck.checks.trial import Fault, Trial
 from mlecheck.numerics.types import Array, Params
@@ -59,7 +59,7 @@ def _applies(trial: Trial) -> bool:
     return abs(trial.gap) <= trial.tolerance and next(plausible_roots(trial), None) is not None
 
 
-@check("stderr", 100, applies=_applies, skipped="the subject reports no `stderr` or `vcov` at a regular maximum")
+@check("stderr", 100, applies=_applies, skipped=UNREPORTED)
 def stderr(trial: Trial) -> Fault | None:
     """Reported standard errors and `vcov` lie within 5% of those from the observed or expected information."""
     misses = None

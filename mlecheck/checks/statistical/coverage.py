@@ -1,5 +1,6 @@
 import numpy as np
 
+from mlecheck.checks.check import UNREPORTED
 from mlecheck.checks.exact.stderr import stderr
 from mlecheck.checks.information import reported_errors
 from mlecheck.checks.study import Evidence, Replicate, Study
@@ -68,4 +69,4 @@ def _applies(trial: Trial) -> bool:
     return trial.judged and smooth and trial.answer is not None and bool(reported_errors(trial.answer))
 
 
-COVERAGE = Study("coverage", 30, coverage, (200,), 200, _applies, "the subject reports no `stderr` to test")
+COVERAGE = Study("coverage", 30, coverage, (200,), 200, _applies, UNREPORTED)
