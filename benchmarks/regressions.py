@@ -28,9 +28,7 @@ def main():
     for name, peer in PEERS.items():
         family = get_family(name)
         for n, calls in ((100, 50), (100_000, 1)):
-            data = family.simulate(
-                np.random.default_rng(0), n, {key: TRUTH[key] for key in family.parameters}
-            )
+            data = family.simulate(np.random.default_rng(0), n, {key: TRUTH[key] for key in family.parameters})
             ours, theirs = partial(mlecheck.fit, name, data.x, data.y), partial(peer, data.x, data.y)
             np.testing.assert_allclose(ours().params["coef"], theirs().params, atol=1e-7)
             own, other = seconds(ours, calls), seconds(theirs, calls)

@@ -31,9 +31,7 @@ def _require_callable(role: str, function: Any, /, *args: Any, **keywords: Any) 
     try:
         inspect.signature(function).bind(*args, **keywords)
     except TypeError as error:
-        raise UsageError(
-            f"{role} cannot be called as {role}({', '.join([*args, *keywords])}): {error}"
-        ) from None
+        raise UsageError(f"{role} cannot be called as {role}({', '.join([*args, *keywords])}): {error}") from None
     except ValueError:  # Compiled functions may not state a signature.
         pass
 
@@ -67,9 +65,7 @@ def check_gradient(
     """
     named = isinstance(parameters, Mapping) and all(isinstance(kind, Kind) for kind in parameters.values())
     if not named or not parameters:
-        raise UsageError(
-            f"parameters must map names to kinds, as {{'sd': mlecheck.Scale()}}, not {parameters!r}"
-        )
+        raise UsageError(f"parameters must map names to kinds, as {{'sd': mlecheck.Scale()}}, not {parameters!r}")
     dims: dict[str, Any] = {
         name: (dim.get(name) if isinstance(dim, Mapping) else dim) if kind.ndim else 1
         for name, kind in parameters.items()
@@ -78,9 +74,7 @@ def check_gradient(
         if not isinstance(size, Integral) or size < 1:
             raise UsageError(f"dim must give {name} a size of 1 or more, not {size!r}")
     if (entries := sum(dims[name] ** kind.ndim for name, kind in parameters.items())) > MOST_ENTRIES:
-        raise UsageError(
-            f"the parameters hold {entries:,} numbers, and the limit is {MOST_ENTRIES:,}. Lower dim"
-        )
+        raise UsageError(f"the parameters hold {entries:,} numbers, and the limit is {MOST_ENTRIES:,}. Lower dim")
     functions = {"f": f, "grad": grad} | ({} if hessian is None else {"hessian": hessian})
     for role, function in functions.items():
         _require_callable(role, function, **parameters)

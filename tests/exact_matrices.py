@@ -22,9 +22,7 @@ def _bareiss(whole):
         if place is None:
             return 0
         (pivot, *top), sign = rows.pop(place), sign * (-1) ** place
-        rows = [
-            [(pivot * a - row[0] * b) // previous for a, b in zip(row[1:], top, strict=True)] for row in rows
-        ]
+        rows = [[(pivot * a - row[0] * b) // previous for a, b in zip(row[1:], top, strict=True)] for row in rows]
         previous = pivot
     return sign * previous
 

@@ -304,9 +304,7 @@ def test_logdet_gradient_gives_the_slope_in_any_direction(holds):
     def error(case):
         case, direction = case
         terms = maths.logdet_gradient(case.matrix) * direction * case.scales
-        expected = slope(
-            lambda a: mp.log(abs(mp.convert(exact.det(a)))), case.matrix, direction * case.scales
-        )
+        expected = slope(lambda a: mp.log(abs(mp.convert(exact.det(a)))), case.matrix, direction * case.scales)
         return relative(terms.sum(), expected, abs(terms).sum() * np.linalg.cond(case.core))
 
     cases = seeded(lambda rng, m, bits: (scaled(rng, m, bits), rng.normal(size=(m, m))), SIZES, (0, 30))
@@ -362,9 +360,7 @@ def test_mvnormal_mle_is_the_mean_and_the_scatter_over_n(holds):
         scatter = rows.T @ rows / len(x) - np.outer(centre, centre)
         return max(relative(mean, centre, abs(x).max()), relative(cov, scatter))
 
-    cases = seeded(
-        lambda rng, m, n, far: vectors(rng, m, n)[0] + 10.0**far, range(1, 7), range(1, 9), range(7)
-    )
+    cases = seeded(lambda rng, m, n, far: vectors(rng, m, n)[0] + 10.0**far, range(1, 7), range(1, 9), range(7))
     holds("M3", "μ̂ = Σx / N and Ŝ = Σ(x−μ̂)(x−μ̂)ᵀ / N", "exact fractions", cases, error)
 
 

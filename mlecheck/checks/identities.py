@@ -67,11 +67,7 @@ def explain(identity: Identity, wrong: list[tuple[Matrix, Array]]) -> str | None
     for matrix, answer in wrong:
         guesses = _mistakes(identity, matrix.values, identity.expected(matrix.values))
         close = 1e-5 * np.abs(answer).max()
-        shared = [
-            why
-            for why in (guesses if shared is None else shared)
-            if (abs(guesses[why] - answer) <= close).all()
-        ]
+        shared = [why for why in (guesses if shared is None else shared) if (abs(guesses[why] - answer) <= close).all()]
     return shared[0] if shared else None
 
 
@@ -91,8 +87,6 @@ def judge(identity: Identity, matrix: Matrix, answer: Array) -> tuple[Status, Fa
     )
     if identity.inverts or not errors.max() <= _rounding(values):
         return "fail", failure
-    failure.diagnosis = (
-        "rounding in the large rows and columns swamps the small ones. Balance the matrix first."
-    )
+    failure.diagnosis = "rounding in the large rows and columns swamps the small ones. Balance the matrix first."
     failure.cause = "unbalanced"
     return "warn", failure

@@ -60,9 +60,7 @@ class Derivatives:
     def gradient(self, point: Params) -> Array:
         answer = self._call("grad", point)
         if not isinstance(answer, Mapping) or self.kinds.keys() - answer.keys():
-            found = (
-                f"the keys {list(answer)}" if isinstance(answer, Mapping) else f"a {type(answer).__name__}"
-            )
+            found = f"the keys {list(answer)}" if isinstance(answer, Mapping) else f"a {type(answer).__name__}"
             raise UsageError(f"grad must return a mapping with the keys {list(self.kinds)}, not {found}")
         parts = [_shaped(f"grad[{name!r}]", answer[name], shape) for name, shape in self.shapes.items()]
         return self.directions @ np.concatenate(parts)
@@ -70,9 +68,7 @@ class Derivatives:
     def hessian(self, point: Params) -> Array:
         answer, size = self._call("hessian", point), self.directions.shape[1]
         if isinstance(answer, Mapping):
-            answer = np.block(
-                [[self._block(answer, row, column) for column in self.kinds] for row in self.kinds]
-            )
+            answer = np.block([[self._block(answer, row, column) for column in self.kinds] for row in self.kinds])
         matrix = _shaped("the Hessian", answer, (size, size)).reshape(size, size)
         return self.directions @ matrix @ self.directions.T
 
@@ -81,9 +77,7 @@ class Derivatives:
             inner = answer.get(first)
             given = inner.get(second) if isinstance(inner, Mapping) else answer.get((first, second))
             if given is not None:
-                flat = _shaped(
-                    f"hessian[{first!r}][{second!r}]", given, self.shapes[first] + self.shapes[second]
-                )
+                flat = _shaped(f"hessian[{first!r}][{second!r}]", given, self.shapes[first] + self.shapes[second])
                 block = flat.reshape(self.dims[first] ** self.kinds[first].ndim, -1)
                 return block if first == row else block.T
         raise UsageError(f"the Hessian has no entry [{row!r}][{column!r}]")
@@ -99,9 +93,7 @@ def _probe(function: Callable[[Params], Array], along: Component, point: Params,
 
 def _read(model: Derivatives, check: str, drawn: list[Params]) -> list[Reading] | Failure:
     """Each claimed derivative beside differences, or the first point at which a function broke."""
-    function, derivative = (
-        (model.value, model.gradient) if check == "gradient" else (model.gradient, model.hessian)
-    )
+    function, derivative = (model.value, model.gradient) if check == "gradient" else (model.gradient, model.hessian)
     claims = []
     for point in drawn:
         try:
@@ -128,9 +120,7 @@ def _read(model: Derivatives, check: str, drawn: list[Params]) -> list[Reading] 
             )
             slope = measure_slope(probe, centre, claim[:, k], reach, along.size(point), slack[:, k])
             for row, *measured in zip(rows, *(part.tolist() for part in (claim[:, k], *slope)), strict=True):
-                here.append(
-                    Reading(f"({row.label}, {along.label})" if row else along.label, along, point, *measured)
-                )
+                here.append(Reading(f"({row.label}, {along.label})" if row else along.label, along, point, *measured))
         readings += here
         if (failed := failed + any(reading.refuted for reading in here)) == _ENOUGH_WRONG:
             break
@@ -149,14 +139,9 @@ def _judge(result: Result, readings: list[Reading] | Failure) -> None:
     elif not result.cases:
         result.reason = "at every point the function was infinite, or rounding hid its slope"
     elif coarse:
-        limits = (
-            f"{label} " + (f"below {100 * at:.2g}%" if at < 1 else "of any size")
-            for label, at in coarse.items()
-        )
+        limits = (f"{label} " + (f"below {100 * at:.2g}%" if at < 1 else "of any size") for label, at in coarse.items())
         result.status = "warn"
-        result.failure = Failure(
-            message=f"Rounding in the function would hide an error in {'; '.join(limits)}."
-        )
+        result.failure = Failure(message=f"Rounding in the function would hide an error in {'; '.join(limits)}.")
     else:
         result.status = "pass"
 

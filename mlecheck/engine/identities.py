@@ -18,9 +18,7 @@ _SLOW = 0.05
 _INVERSE = "it relies on the inverse, as det(A) · inv(A)ᵀ does, and a singular matrix has none."
 
 
-def _attempt(
-    function: Callable[..., Any], identity: Identity, matrix: Matrix
-) -> tuple[Status, Failure | None, Array]:
+def _attempt(function: Callable[..., Any], identity: Identity, matrix: Matrix) -> tuple[Status, Failure | None, Array]:
     values = matrix.values
     try:
         answer = np.asarray(function(given := values.copy()), dtype=float)
@@ -52,9 +50,7 @@ def _run_regime(function: Callable[..., Any], result: Result, regime: str, seed:
                 result.status, result.failure = status, failure
         # Below 3 by 3, different mistakes give the same answers.
         if result.failure and result.status == "fail" and size > 2:
-            result.failure.diagnosis = explain(identity, wrong) or (
-                _INVERSE if regime == "singular" else None
-            )
+            result.failure.diagnosis = explain(identity, wrong) or (_INVERSE if regime == "singular" else None)
             return
         if 2 < size < LARGEST and time.process_time() - start > _SLOW * _EACH_SIZE:
             result.reason = f"it is slow, so no matrix was larger than {size} by {size}"
@@ -66,9 +62,7 @@ def run_identity(function: Callable[..., Any], name: str, subject: str, seed: in
     results = []
     for regime in REGIMES:
         if regime != "singular" or not IDENTITIES[name].inverts:
-            result = Result(
-                subject=subject, family="matrices", check=name, regime=regime, status="pass", cases=0
-            )
+            result = Result(subject=subject, family="matrices", check=name, regime=regime, status="pass", cases=0)
             _run_regime(function, result, regime, seed)
             results.append(result)
     return results

@@ -79,9 +79,7 @@ class Regression(Family):
         # The floor keeps the steps finite at an answer so wild that every probability is 0 or 1.
         weights = np.clip(self.precision(data.x @ params["coef"], **others), 1e-250, 1e250) / data.count
         unit = whiten(data.x, weights if data.weights is None else weights * data.weights)[1]
-        return {
-            "coef": unit if np.isfinite(unit).all() else np.diag(1 / (np.abs(data.x).max(axis=0) + 1e-100))
-        }
+        return {"coef": unit if np.isfinite(unit).all() else np.diag(1 / (np.abs(data.x).max(axis=0) + 1e-100))}
 
     def information(self, data: Sample, **params: Array) -> Array:
         return data.count * np.eye(data.dim)

@@ -75,6 +75,7 @@ def test_a_batch_gives_each_data_sets_own_fit_or_nan(name):
 
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(("shift", "factor"), [(1e8, 1.0), (0.0, 1e-9), (-3e9, 1e9)])
+@np.errstate(all="ignore")
 def test_the_fit_follows_a_change_of_units(name, shift, factor):
     family, data, _ = simulated(name, 100)
     moved = family.transform_data(data, shift, factor)
@@ -132,9 +133,7 @@ def test_an_ordinary_fit_needs_no_linear_programme(name, monkeypatch):
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize(
-    "extra", [lambda x: x[:, 1] - 3 * x[:, 2], lambda x: 0 * x[:, 0], lambda x: x[:, 0] / 7]
-)
+@pytest.mark.parametrize("extra", [lambda x: x[:, 1] - 3 * x[:, 2], lambda x: 0 * x[:, 0], lambda x: x[:, 0] / 7])
 def test_dependent_columns_are_named(name, extra):
     _, data, _ = simulated(name, 500)
     with pytest.raises(mlecheck.NoMaximum, match="independent"):

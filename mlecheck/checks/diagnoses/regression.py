@@ -36,7 +36,8 @@ def other_model(trial: Trial) -> Iterator[tuple[str, Params]]:
         return
     best, data = trial.best.params, trial.data
     yield "the intercept comes last. It belongs first.", best | {"coef": np.roll(best["coef"], -1)}
-    if data.dim > 1 and (case := trial.case.vary(replace(data, x=data.x[:, 1:]), dtype="float64", hint=None)):
+    dropped = data.dim > 1 and trial.point["coef"][0] == 0
+    if dropped and (case := trial.case.vary(replace(data, x=data.x[:, 1:]), dtype="float64", hint=None)):
         yield "the intercept is dropped.", case.best | {"coef": np.append(0.0, case.best["coef"])}
     for name in ("logit", "probit", "poisson_regression", "linear"):
         if name != trial.family.name and (case := admit(get_family(name), data, {}, "float64")):

@@ -16,10 +16,15 @@ from mlecheck.numerics.types import Array, Params, Size
 MOST_COMPONENTS = 10
 
 
-def _off_spikes(values: Array, means: Array, sds: Array) -> Array:
-    """Whether each point is in the regular region, for distinct values in order."""
-    near = np.searchsorted(values, means + 2 * sds, "right") - np.searchsorted(values, means - 2 * sds)
-    return (near >= np.where(sds < sds.max(axis=-1, keepdims=True) / 10, 10, 3)).all(axis=-1)
+def _near(values: Array, means: Array, reach: Array) -> Array:
+    """How many of the distinct values, in order, lie within reach of each mean."""
+    return np.searchsorted(values, means + reach, "right") - np.searchsorted(values, means - reach)
+
+
+def _solid(values: Array, means: Array, sds: Array) -> Array:
+    """Whether no component rests on a chance cluster. Any two close values make a high local maximum."""
+    needed = np.where(sds < sds.max(axis=-1, keepdims=True) / 10, 10, 3)
+    return (_near(values, means, 2 * sds) >= needed).all(axis=-1)
 
 
 class NormalMixture(Family):
@@ -31,7 +36,7 @@ class NormalMixture(Family):
         "sds": Scale(ndim=1),
     }
     multimodal = True
-    region = "each component has 3 distinct values within 2 sds, or 10 if it is under a tenth of the widest"
+    region = "two distinct values within 5 sds of each mean"
 
     def __init__(self, components: int) -> None:
         self.name = "normal_mixture" if components == 2 else f"normal_mixture({components})"
@@ -41,8 +46,7 @@ class NormalMixture(Family):
 
     def logpdf(self, x: Array, proportions: Array, means: Array, sds: Array) -> Array:
         parts = (
-            np.log(proportions[..., j]) + NORMAL.logpdf(x, means[..., j], sds[..., j])
-            for j in range(self.components)
+            np.log(proportions[..., j]) + NORMAL.logpdf(x, means[..., j], sds[..., j]) for j in range(self.components)
         )
         return reduce(np.logaddexp, parts)
 
@@ -56,9 +60,7 @@ class NormalMixture(Family):
         proportions = self.parameters["proportions"].draw(levels["proportions"], rng, k, extreme)
         sds = Scale().draw(levels["sds"], rng, 1) * log_uniform(rng.random(k), 1, 30 if extreme else 3)
         distances = (sds[1:] + sds[:-1]) * rng.uniform(1.5, 3, k - 1)
-        means = (
-            np.append(0, distances.cumsum()) - distances.sum() / 2 + Location().draw(levels["means"], rng, 1)
-        )
+        means = np.append(0, distances.cumsum()) - distances.sum() / 2 + Location().draw(levels["means"], rng, 1)
         return {"proportions": proportions, "means": means, "sds": sds}
 
     def estimate(self, data: Sample, fixed: Params) -> Params:
@@ -70,7 +72,7 @@ class NormalMixture(Family):
         return found | fixed if fixed else self.ordered(found)
 
     def _highest(self, x: Array, weights: Array, fixed: Params) -> Array:
-        """The proportions, means and sds of one data set's highest regular maximum, or NaN."""
+        """The proportions, means and sds of one data set's highest solid maximum, or NaN."""
         missing = np.full((3, self.components), np.nan)
         values, places = np.unique(x[weights > 0], return_inverse=True)
         if len(values) < 3:
@@ -80,7 +82,7 @@ class NormalMixture(Family):
         shares, means, sds = (fixed.get(name, missing[0]) for name in self.parameters)
         held = np.array([np.log(shares), (means - centre) / width, np.log(sds / width)])
         mass = normalised(np.bincount(places, weights[weights > 0]))
-        tops = local_maxima(values, mass, held, lambda at: _off_spikes(values, at[:, 1], np.exp(at[:, 2])))
+        tops = local_maxima(values, mass, held, lambda at: _solid(values, at[:, 1], np.exp(at[:, 2])))
         if not len(tops):
             return missing
         shares, means, sds = tops[0]
@@ -90,7 +92,8 @@ class NormalMixture(Family):
         return [self.estimate(data, fixed)]
 
     def regular(self, data: Sample, params: Params) -> Array:
-        return _off_spikes(np.unique(data.x), params["means"], params["sds"])
+        # Wider than what `estimate` accepts: a fitter that stops at a chance cluster has still found a maximum.
+        return (_near(np.unique(data.x), params["means"], 5 * params["sds"]) >= 2).all(axis=-1)
 
     def ordered(self, params: Params) -> Params:
         order = np.argsort(params["means"])

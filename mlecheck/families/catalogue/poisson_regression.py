@@ -1,9 +1,9 @@
 import numpy as np
 from numpy.random import Generator
-from scipy import special
 
 from mlecheck.families.glm import GeneralisedLinear
 from mlecheck.families.support import COUNTS
+from mlecheck.numerics.special import log_gamma_kernel
 from mlecheck.numerics.types import Array, Size
 
 
@@ -15,7 +15,8 @@ class PoissonRegression(GeneralisedLinear):
     needs = "the columns of x must be independent, and no plane may separate 0s from the other counts"
 
     def logpdf(self, y: Array, eta: Array) -> Array:
-        return y * eta - np.exp(eta) - special.gammaln(y + 1)
+        mean = np.exp(eta)
+        return np.where(y > 0, log_gamma_kernel(y, mean, eta) - np.log(y), -mean)
 
     def sample(self, rng: Generator, size: Size, eta: Array) -> Array:
         return rng.poisson(np.exp(eta), size)

@@ -69,7 +69,7 @@ def test_the_fit_follows_a_change_of_units(shift, factor):
     assert abs(prove(FAMILY, moved, mlecheck.fit(FAMILY, moved.x).params, mapped).gap) < 1e-9
 
 
-def test_a_spike_on_two_close_values_is_higher_but_not_regular():
+def test_a_spike_on_one_value_is_higher_but_not_regular():
     data = Sample(np.append(DATA.x, [9.0, 9.0]))
     spike = {
         "proportions": np.array([0.98, 0.02]),
@@ -80,6 +80,17 @@ def test_a_spike_on_two_close_values_is_higher_but_not_regular():
     assert scipy_loglik(data.x, **spike) > best.loglik
     assert FAMILY.regular(data, best.params)
     assert not FAMILY.regular(data, spike)
+
+
+def test_a_maximum_on_a_chance_pair_is_regular_but_is_not_the_estimate():
+    x = np.append(DATA.x, [30.0, 30.001])
+    pair = {
+        "proportions": np.array([120, 2]) / 122,
+        "means": np.array([DATA.x.mean(), 30.0005]),
+        "sds": np.array([DATA.x.std(), 0.0005]),
+    }
+    assert FAMILY.regular(Sample(x), pair)
+    assert mlecheck.fit(FAMILY, x).params["sds"].min() > 0.1
 
 
 def test_a_narrow_component_with_many_values_is_found():

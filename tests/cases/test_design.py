@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from mlecheck.cases.regimes import regimes_of
+from mlecheck.cases.scope import Scope
+from mlecheck.engine.drawing import draw_cases
+from mlecheck.families.likelihood import loglik
+from mlecheck.families.registry import get_family
+
+NAMES = ["linear", "logit", "probit", "poisson_regression"]
+
+
+def drawn(name, regime, count=40):
+    family = get_family(name)
+    return list(draw_cases(family, regimes_of(family)[regime], Scope(), count, seed=0))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_regime_fills_its_quota_and_keeps_the_intercept(name):
+    for regime in regimes_of(get_family(name)):
+        cases = drawn(name, regime, 8)
+        assert len(cases) == 8
+        assert all((case.x[:, 0] == 1).all() and case.x.shape[1] > 1 for case in cases)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("regime", ["ordinary", "units", "offset", "shape"])
+def test_the_truth_follows_the_design(name, regime):
+    for case in drawn(name, regime, 20):
+        with np.errstate(all="ignore"):
+            shortfall = case.loglik - loglik(case.family, case.data, case.truth)
+        # Twice the shortfall is about χ² on one degree of freedom for each parameter.
+        assert -1e-6 < shortfall < 20 + 2 * case.data.dim
+
+
+def test_units_and_offsets_reach_the_ends_of_their_ranges():
+    scales = np.concatenate([case.x[:, 1:].std(axis=0) for case in drawn("logit", "units")])
+    offsets = [(abs(case.x.mean(axis=0))[1:] / case.x.std(axis=0)[1:]).max() for case in drawn("logit", "offset")]
+    assert scales.min() < 2e-9
+    assert scales.max() > 5e8
+    assert min(offsets) < 2e4
+    assert max(offsets) > 5e8
+
+
+def test_shape_has_collinear_designs_and_wide_ones():
+    cases = drawn("linear", "shape", 100)
+    assert max(np.linalg.cond(case.x) for case in cases) > 1e5
+    assert max(case.x.shape[1] for case in cases) > 20
+
+
+def test_ties_has_dummy_columns():
+    assert any(np.isin(case.x, (0, 1)).all() and case.x.shape[1] > 2 for case in drawn("probit", "ties"))
+
+
+def test_designs_come_in_every_type():
+    assert {case.x.dtype.name for case in drawn("linear", "dtypes")} == {"float32", "bool", "uint8", "int32", "int64"}
+
+
+def test_a_far_regressor_lies_on_the_wrong_side_of_the_truth():
+    margins = [((2 * case.data.y - 1) * (case.x @ case.truth["coef"])).min() for case in drawn("logit", "outliers")]
+    assert min(margins) < -50

@@ -1,0 +1,171 @@
+"""Regression and mixture fitters: right ones by routes of their own, and wrong ones."""
+
+import numpy as np
+from scipy import linalg, special
+
+from zoo import right, wrong
+
+
+def _weighted(weights, *columns):
+    root = np.ones(len(columns[0])) if weights is None else np.sqrt(weights)
+    return [(np.asarray(column, dtype=float).T * root).T for column in columns]
+
+
+@right("linear")
+def least_squares_by_qr(x, y, weights=None, fixed=None):
+    count, fixed = len(y) if weights is None else weights.sum(), fixed or {}
+    x, y = _weighted(weights, x, y)
+    q, r = linalg.qr(x, mode="economic")
+    coef = fixed.get("coef", linalg.solve_triangular(r, q.T @ y))
+    return {"coef": coef, "sd": np.sqrt(np.sum((y - x @ coef) ** 2) / count)} | fixed
+
+
+@right("linear")
+def least_squares_by_svd(x, y):
+    x = x.astype(float)
+    coef = np.linalg.lstsq(x, y)[0]
+    variance = np.mean((y - x @ coef) ** 2)
+    errors = {"coef": np.sqrt(variance) * np.linalg.norm(np.linalg.pinv(x), axis=1)}
+    return {"coef": coef, "var": variance, "stderr": errors}
+
+
+def _binary(log_cdf, log_pdf):
+    def law(y, eta):
+        ones, zeros, density = log_cdf(eta), log_cdf(-eta), log_pdf(eta)
+        score = np.where(y == 1, np.exp(density - ones), -np.exp(density - zeros))
+        return np.where(y == 1, ones, zeros), score, np.exp(2 * density - ones - zeros)
+
+    return law
+
+
+# Each gives the log-densities, their slopes in eta, and the expected information.
+LAWS = {
+    "logit": _binary(special.log_expit, lambda eta: special.log_expit(eta) + special.log_expit(-eta)),
+    "probit": _binary(special.log_ndtr, lambda eta: -(eta**2 + np.log(2 * np.pi)) / 2),
+    "poisson_regression": lambda y, eta: (y * eta - np.exp(eta), y - np.exp(eta), np.exp(eta)),
+}
+
+
+@np.errstate(all="ignore")
+def scoring(law, x, y, weights=None, steps=2000):
+    """Fisher's method, which is iteratively reweighted least squares, with step halving."""
+    weights = np.ones(len(y)) if weights is None else weights
+    q, r = linalg.qr(x.astype(float), mode="economic")
+    point = np.zeros(len(r))
+    values, slopes, information = law(y, q @ point)
+    for _ in range(steps):
+        gradient = (weights * slopes) @ q
+        step = np.linalg.lstsq(q.T * (weights * information) @ q, gradient)[0]
+        if step @ gradient < 1e-9:
+            break
+        while not weights @ ((ahead := law(y, q @ (point + step)))[0] - values) >= 0:
+            step /= 2
+        point, (values, slopes, information) = point + step, ahead
+    return {"coef": linalg.solve_triangular(r, point)}
+
+
+@right("logit")
+def logit_by_irls(x, y, weights=None):
+    return scoring(LAWS["logit"], x, y, weights)
+
+
+@right("probit")
+def probit_by_irls(x, y, weights=None):
+    return scoring(LAWS["probit"], x, y, weights)
+
+
+@right("poisson_regression")
+def poisson_by_irls(x, y, weights=None):
+    return scoring(LAWS["poisson_regression"], x, y, weights)
+
+
+@right("normal_mixture")
+@np.errstate(all="ignore")
+def mixture_by_em(x, steps=3000):
+    """The best of several runs that stay off the spikes, with the highest mean first."""
+    centre, unit = np.median(x.astype(float)), np.std(x.astype(float))
+    z, fits = (x - centre) / unit, []
+    for first in [*(z <= np.quantile(z, cut) for cut in (0.5, 0.2, 0.8)), abs(z) < np.median(abs(z))]:
+        belongs, last = np.array([first, ~first]) * 0.98 + 0.01, -np.inf
+        for _ in range(steps):
+            counts = belongs.sum(axis=1, keepdims=True)
+            means = belongs @ z[:, None] / counts
+            sds = np.sqrt((belongs * (z - means) ** 2).sum(axis=1, keepdims=True) / counts)
+            logs = np.log(counts / sds) - ((z - means) / sds) ** 2 / 2
+            total = np.logaddexp(*logs)
+            belongs, gain, last = np.exp(logs - total), total.sum() - last, total.sum()
+            if not abs(gain) > 1e-8:
+                break
+        if sds.min() > 1e-4:
+            fits.append((last, np.hstack([counts / len(z), centre + unit * means, unit * sds])))
+    if not fits:
+        raise ValueError("every run collapsed onto a value")
+    best = max(fits, key=lambda fit: fit[0])[1]
+    return dict(zip(("proportions", "means", "sds"), best[np.argsort(-best[:, 1])].T, strict=True))
+
+
+@wrong("linear", cause="N-p")
+def unbiased_variance(x, y):
+    fit = least_squares_by_qr(x, y)
+    return fit | {"sd": fit["sd"] * np.sqrt(len(y) / (len(y) - x.shape[1]))}
+
+
+@wrong("linear", "offset", cause="far from zero")
+def normal_equations(x, y):
+    x = x.astype(float)
+    return least_squares_by_qr(x, y, fixed={"coef": np.linalg.solve(x.T @ x, x.T @ y)})
+
+
+@wrong("linear", cause="L2")
+def ridge(x, y):
+    x = x.astype(float)
+    return least_squares_by_qr(x, y, fixed={"coef": np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ y)})
+
+
+@wrong("linear", cause="L1")
+def lasso(x, y):
+    from sklearn.linear_model import Lasso
+
+    model = Lasso(alpha=0.1, tol=1e-10, max_iter=10_000).fit(x[:, 1:], y)
+    return least_squares_by_qr(x, y, fixed={"coef": np.append(model.intercept_, model.coef_)})
+
+
+@wrong("logit", cause="L2 (ridge) penalty")
+def scikit_learn_default(x, y):
+    from sklearn.linear_model import LogisticRegression
+
+    model = LogisticRegression().fit(x[:, 1:], y)
+    return {"coef": np.append(model.intercept_, model.coef_)}
+
+
+@right("logit", regimes="ordinary")
+def statsmodels_logit(x, y):
+    from statsmodels.discrete.discrete_model import Logit
+
+    fit = Logit(y, x).fit(disp=0)
+    return {"coef": fit.params, "loglik": fit.llf, "stderr": {"coef": fit.bse}}
+
+
+@wrong("logit", cause="intercept is dropped")
+def no_intercept(x, y):
+    return {"coef": np.append(0, logit_by_irls(x[:, 1:], y)["coef"])}
+
+
+@wrong("poisson_regression", cause="intercept comes last")
+def intercept_last(x, y):
+    return poisson_by_irls(np.roll(x, -1, axis=1), y)
+
+
+@wrong("probit", cause="logit family")
+def other_link(x, y):
+    return logit_by_irls(x, y)
+
+
+@wrong("logit")
+def two_steps(x, y):
+    return scoring(LAWS["logit"], x, y, steps=2)
+
+
+@wrong("normal_mixture")
+def mixture_stopped_early(x):
+    return mixture_by_em(x, steps=5)
