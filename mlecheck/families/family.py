@@ -91,7 +91,7 @@ class Family(ABC):
 
     def contains(self, params: Params) -> Array:
         """Whether each point is in the parameter space."""
-        inside = True
+        inside = np.True_
         for name, kind in self.parameters.items():
             inside = inside & kind.contains(params[name])
         return inside
@@ -110,11 +110,7 @@ class Family(ABC):
         """The length of a unit step, for each parameter whose kind needs one."""
         kinds = self.parameters.items()
         scales = [params[name] ** (1 / kind.power) for name, kind in kinds if isinstance(kind, Scale)]
-        return {
-            name: scales[0] if scales else self.spread(data)
-            for name, kind in kinds
-            if isinstance(kind, Location)
-        }
+        return {name: scales[0] if scales else self.spread(data) for name, kind in kinds if isinstance(kind, Location)}
 
     def draw(self, levels: Mapping[str, float], rng: Generator, dim: int, extreme: bool = False) -> Params:
         """True parameters, each at its level in its kind's range."""

@@ -4,18 +4,16 @@ import numpy as np
 
 from mlecheck.families.family import Family
 from mlecheck.families.positive_definite import symmetrised
-from mlecheck.families.sample import Sample
+from mlecheck.families.sample import BLOCK, Sample
 from mlecheck.families.support import VECTORS
-from mlecheck.numerics.triangular import rows_times
+from mlecheck.numerics.triangular import cholesky, rows_times
 from mlecheck.numerics.types import Array, Params
 
 
 def unit_free_condition(matrix: Array) -> Array:
     """The condition number once each variable has variance 1; infinite for a singular matrix."""
     roots = np.sqrt(np.diagonal(matrix, axis1=-2, axis2=-1))
-    values = np.linalg.eigvalsh(
-        np.nan_to_num(matrix / roots[..., None] / roots[..., None, :], posinf=0, neginf=0)
-    )
+    values = np.linalg.eigvalsh(np.nan_to_num(matrix / roots[..., None] / roots[..., None, :], posinf=0, neginf=0))
     return np.where(values[..., 0] > 0, values[..., -1] / values[..., 0], np.inf)
 
 
@@ -23,6 +21,23 @@ def scatter(data: Sample, rows: Array) -> Array:
     """The weighted mean of row · rowᵀ."""
     weighted = rows if data.weights is None else rows * data.weights[..., None]
     return symmetrised(weighted.mT @ rows) / np.asarray(data.count)[..., None, None]
+
+
+def mean_row(data: Sample, rows: Array) -> Array:
+    weights = np.ones(rows.shape[-2]) if data.weights is None else data.weights
+    return (weights[..., None, :] @ rows)[..., 0, :] / np.asarray(data.count)[..., None]
+
+
+def moments(data: Sample, origin: Array) -> tuple[Array, Array]:
+    """The weighted means of x - origin and of its outer product with itself."""
+    length = data.n if data.weights is not None else min(data.n, max(BLOCK // data.dim, 256))
+    # Repeated, the origin is subtracted in one long loop. Broadcast, it would take one for each row.
+    origins, first, second = np.repeat(origin[..., None, :], length, axis=-2), 0.0, 0.0
+    for start in range(0, data.n, length):
+        block = data.x[..., start : start + length, :]
+        rows = block - origins[..., : block.shape[-2], :]
+        first, second = first + mean_row(data, rows), second + scatter(data, rows)
+    return first, second
 
 
 class Gaussian(Family):
@@ -40,6 +55,10 @@ class Gaussian(Family):
 
     def full_rank(self, matrix: Array) -> Array:
         """The matrix, or NaN where only rounding keeps it from being singular."""
+        # The determinant of the correlations, which costs far less, bounds their least eigenvalue.
+        pivots = np.diagonal(cholesky(matrix), 0, -2, -1) ** 2 / np.diagonal(matrix, 0, -2, -1)
+        if pivots.prod(axis=-1).min() > 1e-10:
+            return matrix
         singular = unit_free_condition(matrix) > 1e15 / matrix.shape[-1]
         return np.where(singular[..., None, None], np.nan, matrix)
 

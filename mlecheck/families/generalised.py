@@ -7,6 +7,8 @@ data, so its coordinate is φ = log((1 + θ high) / (1 + θ low)), which has the
 import numpy as np
 
 from mlecheck.families.kinds import Interval
+from mlecheck.families.sample import Sample
+from mlecheck.families.summaries import off_spike
 from mlecheck.numerics.branch import choose
 from mlecheck.numerics.types import Array
 
@@ -16,6 +18,10 @@ REGION = "-1 < xi < 4"
 
 def in_region(xi: Array) -> Array:
     return (xi > -1) & (xi < 4)
+
+
+def regular(data: Sample, loc: Array, scale: Array, xi: Array) -> Array:
+    return in_region(xi) & ((xi <= 0) | off_spike(data, loc, scale, np.divide(1.0, xi)))
 
 
 def far_out(xi: Array) -> Array:

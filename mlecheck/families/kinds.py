@@ -114,7 +114,7 @@ class Interval(Kind):
         inside = (value > self.low) & (value < self.high)
         for end in self.ends:
             inside = inside | (value == end)
-        return self._all(inside)
+        return inside.all(axis=-1) if self.ndim else inside
 
     def tidy(self, value: Array) -> Array:
         if self.ndim:

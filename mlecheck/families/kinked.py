@@ -16,7 +16,9 @@ _FINEST = 2.0**-22
 def knots(data: Sample) -> Array:
     """Where ℓ of one data set can have a kink, in order."""
     ends = np.concatenate([data.x, [] if data.upper is None else data.upper, data.window or []])
-    return np.unique(ends[np.isfinite(ends)])
+    ends = np.unique(ends[np.isfinite(ends)])
+    # Between two that only rounding tells apart, ℓ is level, and a search would not know which way to go.
+    return ends[np.diff(ends, prepend=-np.inf) > 1e-14 * (abs(ends) + np.median(abs(ends)))]
 
 
 def search_knots(family: Family, data: Sample, fixed: Params, places: Array, start: float) -> Params:
@@ -46,7 +48,5 @@ def search_knots(family: Family, data: Sample, fixed: Params, places: Array, sta
         rank, other, spacing = ranks[best], others[best], spacing / 8 * (len(places) > 1)
     # Where ℓ only levels off or climbs for ever, a wide step either way does not lower it.
     around = loglik(family, data, {kinked: tried[best], smooth: other * np.array([0.1, 10.0])}) / data.count
-    found = values[best] > -np.inf and (
-        smooth in fixed or (bends[best] > 0 and around.max() < values[best] - 1e-9)
-    )
+    found = values[best] > -np.inf and (smooth in fixed or (bends[best] > 0 and around.max() < values[best] - 1e-9))
     return {kinked: tried[best], smooth: other if found else np.float64(np.nan)}

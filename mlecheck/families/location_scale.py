@@ -36,11 +36,15 @@ def quadratic(scale: Array, exact: Array, means: Point) -> Quadratic:
 
 
 def likeliest_places(family: Family, data: Sample, others: Params) -> list[Params]:
-    """Starts at the few values that are best as `loc`. With a small fixed scale each is near a peak."""
+    """Starts on the few highest hills that ℓ has in `loc`. With a small fixed scale, each value makes one."""
     places = np.unique(data.as_exact().x)
     places = places[:: len(places) * data.n // 1_000_000 + 1]
-    values = loglik(family, data, others | {"loc": places})
-    return [others | {"loc": place} for place in places[np.argsort(-values)[:4]]]
+    # Censoring or truncation can put the location beyond every value.
+    beyond = (np.ptp(places) + others["scale"]) * 2.0 ** np.arange(-4, 5)
+    places = np.concatenate([places[0] - beyond[::-1], places, places[-1] + beyond])
+    values = np.pad(loglik(family, data, others | {"loc": places}), 1, constant_values=-np.inf)
+    (tops,) = np.nonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))
+    return [others | {"loc": places[top]} for top in tops[np.argsort(-values[tops + 1])[:4]]]
 
 
 class LocationScale(Family):
@@ -120,9 +124,7 @@ class LocationScale(Family):
         exact = data.events / data.count
         seen = data.among(~data.censored).means(self._exact_terms, loc, scale)
         unseen = data.among(data.censored).means(self._censored_terms, loc, scale)
-        means = [
-            exact * a + np.where(exact < 1, (1 - exact) * b, 0.0) for a, b in zip(seen, unseen, strict=True)
-        ]
+        means = [exact * a + np.where(exact < 1, (1 - exact) * b, 0.0) for a, b in zip(seen, unseen, strict=True)]
         return quadratic(scale, exact, means)
 
     @cache  # noqa: B019 - families live as long as the process

@@ -34,11 +34,15 @@ def _landmarks(ordered: Array) -> Array:
 class ProbedFamily(Family):
     """Nothing is assumed of ℓ: it may be unbounded, have several peaks, or have none."""
 
-    needs = "no peak was found, as happens when ℓ keeps rising towards a limit or a spike"
+    needs = "no peak was found, as when the values are all equal or ℓ keeps rising towards a limit or a spike"
     region = "the strict local maxima of ℓ"
     multimodal = True
 
-    def estimate(self, data: Sample, fixed: Params) -> None:
+    def estimate(self, data: Sample, fixed: Params) -> Params | None:
+        # Two free parameters can pile a density up on one value, and a climb is slow to find that out.
+        free = len(self.parameters) - len(fixed)
+        if free > 1 and data.complete and not self.support.discrete and not np.ptp(data.x):
+            return dict.fromkeys(self.parameters, np.float64(np.nan))
         return None
 
     def by_ends(self, held: Collection[str]) -> ByEnds | None:

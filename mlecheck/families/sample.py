@@ -1,7 +1,8 @@
 """A data set, or a batch of them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,10 @@ class Sample:
     censored: Array = None
     upper: Array = None
     window: tuple[float, float] | None = None
-    _extremes: tuple[Array, Array] | None = field(default=None, init=False, repr=False, compare=False)
+    # Checking the data and estimating from it both need these, and each costs a pass.
+    _least: Array = field(default=None, init=False, repr=False, compare=False)
+    _greatest: Array = field(default=None, init=False, repr=False, compare=False)
+    _sum: Array = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def n(self) -> int:
@@ -67,34 +71,40 @@ class Sample:
         return self.total(values) / self.count
 
     @property
-    def extremes(self) -> tuple[Array, Array]:
-        """The least and the greatest of scalar observations."""
-        if self._extremes is None:
-            x = self.x
-            self._extremes = (x[x.argmin()], x[x.argmax()]) if x.ndim == 1 else (x.min(-1), x.max(-1))
-        return self._extremes
+    def least(self) -> Array:
+        if self._least is None:
+            self._least = self.x[self.x.argmin()] if self.x.ndim == 1 else self.x.min(axis=-1)
+        return self._least
+
+    @property
+    def greatest(self) -> Array:
+        if self._greatest is None:
+            self._greatest = self.x[self.x.argmax()] if self.x.ndim == 1 else self.x.max(axis=-1)
+        return self._greatest
+
+    @property
+    def sum(self) -> Array:
+        """The weighted sum of scalar observations."""
+        if self._sum is None:
+            self._sum = self.total(self.x)
+        return self._sum
 
     def means(self, function: Callable[..., Sequence[Array]], *arguments: Array) -> list[Array]:
         """The weighted mean of each array that `function(x, *arguments)` gives, in one pass over the data.
 
         It gets scalar observations along the first axis, so that a batch of arguments broadcasts as it is.
         """
-        x = self.x
-        if self.weights is None and x.size <= BLOCK:
-            n = x.shape[-1]
+        x, weights, n = self.x.T, self.weights, self.x.shape[-1]
+        if weights is None and x.size <= BLOCK:
             add = _ONES[:n].dot
-            return [add(values) / n for values in function(x.T, *arguments)]
-        totals = [
-            [block.total(values.T) for values in function(block.x.T, *arguments)] for block in self.blocks()
-        ]
-        return list(np.sum(totals, axis=0) / self.count)
-
-    def blocks(self) -> Iterator["Sample"]:
-        """The values and weights of scalar observations, a `BLOCK` at a time."""
-        x, weights, length = self.x, self.weights, max(BLOCK * self.n // self.x.size, 1)
-        for start in range(0, self.n, length):
-            part = slice(start, start + length)
-            yield Sample(x[..., part], weights=None if weights is None else weights[..., part])
+            return [add(values) / n for values in function(x, *arguments)]
+        length, totals = max(BLOCK * n // x.size, 1), []
+        for start in range(0, n, length):
+            block = x[start : start + length]
+            shares = _ONES[: len(block)] if weights is None else weights.T[start : start + length]
+            add = shares.dot if shares.ndim == 1 else partial(np.vecdot, shares, axis=0)
+            totals.append([add(values) for values in function(block, *arguments)])
+        return list(np.add.reduce(totals) / self.count)
 
     def with_x(self, x: Array) -> "Sample":
         """Other scalar values in place of these, with the same weights and flags."""
@@ -122,9 +132,7 @@ class Sample:
     def take(self, rows: Array) -> "Sample":
         """The observations that an index array, a mask or a slice picks."""
         index = (..., rows, slice(None)) if self.ndim else (..., rows)
-        picked = {
-            name: column[index if name == "x" else (..., rows)] for name, column in self.columns().items()
-        }
+        picked = {name: column[index if name == "x" else (..., rows)] for name, column in self.columns().items()}
         return replace(self, **picked)
 
     def effective(self) -> "Sample":

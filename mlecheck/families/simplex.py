@@ -81,6 +81,4 @@ class _Compositions(Support):
 
 
 # A share can round to 1 while the others are still above 0.
-COMPOSITIONS = _Compositions(
-    "rows of two or more numbers above 0 that sum to 1", low=0, high=1 + SLACK, ndim=1
-)
+COMPOSITIONS = _Compositions("rows of two or more numbers above 0 that sum to 1", low=0, high=1 + SLACK, ndim=1)

@@ -28,12 +28,28 @@ class Spelling:
 RATE = Spelling(("scale",), ("rate",), lambda scale: np.divide(1.0, scale), lambda rate: np.divide(1.0, rate))
 
 
-def _swap(
-    params: Params, old: tuple[str, ...], new: tuple[str, ...], convert: Callable[..., Array]
-) -> Params:
+def _swap(params: Params, old: tuple[str, ...], new: tuple[str, ...], convert: Callable[..., Array]) -> Params:
     values = convert(*(params[name] for name in old))
     swapped = dict(zip(old, zip(new, values if len(new) > 1 else [values], strict=True), strict=True))
     return dict(swapped.get(name, (name, value)) for name, value in params.items())
+
+
+def _simplex_search(objective: Callable[[Array], float], bounds: Array, integrality: Array = None) -> Any:
+    """An optimiser for `scipy.stats.fit`, whose default is twenty times slower and keeps a size whole."""
+    from scipy import optimize, special
+
+    low, high = np.array(bounds, dtype=float).T
+    free = np.eye(len(low))[low < high]
+
+    def place(logits: Array) -> Array:
+        return low + (high - low) * special.expit(logits @ free)
+
+    corners = -2 * np.eye(len(free) + 1, len(free), k=-1)
+    options = {"initial_simplex": corners, "xatol": 1e-3, "fatol": 1e-5}
+    found = optimize.minimize(
+        lambda logits: objective(place(logits)), corners[0], method="Nelder-Mead", options=options
+    )
+    return optimize.OptimizeResult(found, x=place(found.x))
 
 
 @dataclass(frozen=True)
@@ -73,14 +89,10 @@ class Counterpart:
 
     def fit(self, x: Array) -> Params:
         """scipy's own estimate, called as its docs say."""
-        from scipy import optimize, stats
+        from scipy import stats
 
         if self.bounds is not None:
-
-            def seeded(*args: Any, **options: Any) -> Any:
-                return optimize.differential_evolution(*args, rng=0, **options)
-
-            found = stats.fit(self.distribution, x, self.bounds(x), optimizer=seeded).params._asdict()
+            found = stats.fit(self.distribution, x, self.bounds(x), optimizer=_simplex_search).params._asdict()
         else:
             shapes = (self.distribution.shapes or "").replace(",", " ").split()
             values = self.distribution.fit(x, **{f"f{name}": value for name, value in self.held.items()})

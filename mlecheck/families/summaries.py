@@ -9,6 +9,14 @@ from mlecheck.numerics.branch import choose, every
 from mlecheck.numerics.types import Array
 
 _SKETCH = 4096
+_TINY = 1e-290  # Squares above this have not lost digits to underflow.
+
+
+def _mean_square(data: Sample) -> Array:
+    x = data.x
+    if data.weights is not None:
+        return data.means(lambda x: (x * x,))[0]
+    return (x.dot(x) if x.ndim == 1 else np.vecdot(x, x)) / x.shape[-1]
 
 
 def _powers(x: Array, origin: Array) -> tuple[Array, Array]:
@@ -16,38 +24,43 @@ def _powers(x: Array, origin: Array) -> tuple[Array, Array]:
     return deviations, deviations * deviations
 
 
-def _scaled_square(x: Array, origin: Array, unit: Array) -> tuple[Array]:
-    return (np.square((x - origin) / unit),)
+def root_mean_square(data: Sample, origin: Array = None) -> Array:
+    """About `origin` or 0, also where the squares overflow or underflow."""
+    square = _mean_square(data) if origin is None else data.means(_powers, origin)[1]
+    if every((square > _TINY) & (square < inf)):
+        return square**0.5
+    origin = 0.0 if origin is None else origin
+    unit = np.maximum(abs(data.greatest - origin), abs(data.least - origin)) + 5e-324
+    return unit * data.means(lambda x: (np.square((x - origin) / unit),))[0] ** 0.5
 
 
-def root_mean_square(data: Sample, origin: Array = 0.0) -> Array:
-    """About `origin`, also where the squares overflow or underflow."""
-    low, high = data.extremes
-    unit = np.maximum(abs(high - origin), abs(low - origin)) + 5e-324
-    return unit * np.sqrt(data.means(_scaled_square, origin, unit)[0])
+def _keeps_digits(variance: Array, square: Array) -> bool:
+    """Whether a variance taken as a mean square less a squared mean has lost at most three digits."""
+    return every(variance > square / 1000 + _TINY)
 
 
 def mean_and_sd(data: Sample) -> tuple[Array, Array]:
+    mean, square = data.sum / data.count, _mean_square(data)
+    if _keeps_digits(variance := square - mean * mean, square):
+        return mean, variance**0.5
     # Measured from a data point, constant data has a spread of exactly 0 and an offset costs no digits.
     origin = data.x.T[0]
     shift, square = data.means(_powers, origin)
     mean, variance = origin + shift, square - shift * shift
-    if every((variance > square / 64 + 1e-290) & (square < inf)):
-        return mean, variance**0.5
-    return mean, root_mean_square(data, mean)
+    return mean, variance**0.5 if _keeps_digits(variance, square) else root_mean_square(data, mean)
 
 
 def mean_log(data: Sample) -> Array:
     """Of positive values. On large data it takes logs of products, which saves nearly all of them."""
     if data.x.size > 2000 and data.weights is None:
-        low, high = data.extremes
+        low, high = data.least, data.greatest
         factors = int(690 / max(np.max(abs(np.log([low, high]))), 690 / 32))
         if 1 < factors <= data.n:
             whole = data.n - data.n % factors
             values = data.x.T
             products = np.multiply.reduce(values[:whole].reshape(factors, -1, *values.shape[1:]))
             return (np.log(products).sum(axis=0) + np.log(values[whole:]).sum(axis=0)) / data.n
-    return data.means(lambda x: (np.log(x),))[0]
+    return data.mean(np.log(data.x))
 
 
 def _log_gaps(x: Array, mean: Array) -> tuple[Array]:
@@ -61,7 +74,7 @@ def log_gap(data: Sample, mean: Array) -> Array:
     clear = gap > 1e-4
     if every(clear):
         return gap
-    low, high = data.extremes
+    low, high = data.least, data.greatest
     return choose(clear, gap, data.means(_log_gaps, mean)[0] * (low < high))
 
 
@@ -83,7 +96,7 @@ def middle_and_spread(data: Sample) -> tuple[Array, Array]:
     first, middle, third = order_statistics(data, 0.25, 0.5, 0.75)
     if every(third > first):
         return middle, (third - first) / 2
-    low, high = data.extremes
+    low, high = data.least, data.greatest
     return middle, choose(third > first, (third - first) / 2, (high - low) / 4)
 
 
@@ -111,16 +124,29 @@ def median(data: Sample) -> Array:
     return np.take_along_axis(values, places, -1).mean(axis=-1)
 
 
+def off_spike(data: Sample, centre: Array, scale: Array, tail_index: Array) -> Array:
+    """False where a density with tails like x^-(1 + tail_index) has closed in on a single value.
+
+    If that value holds enough of the data, ℓ grows without bound as the scale shrinks further.
+    """
+    x, exact = data.x, True if data.censored is None else ~data.censored
+    exact = exact if data.upper is None else exact & (data.upper == x)
+    near = exact & (abs(x - np.asarray(centre)[..., None]) <= np.asarray(scale)[..., None])
+    single = np.where(near, x, inf).min(axis=-1) == np.where(near, x, -inf).max(axis=-1)
+    share = data.mean(near)
+    return ~(single & (tail_index * (1 - share) <= share))
+
+
 def least_exact(data: Sample) -> Array:
     """The least value that is not censored, or NaN."""
     if data.censored is None:
-        return data.extremes[0]
+        return data.least
     return np.fmin.reduce(np.where(data.censored, np.nan, data.x), axis=-1)
 
 
 def tallied(data: Sample) -> Sample:
     """One set of counts as its distinct values with weights, where that shortens it."""
-    if data.x.ndim > 1 or data.extremes[1] > data.n:
+    if data.x.ndim > 1 or data.greatest > data.n:
         return data
     tallies = np.bincount(data.x.astype(np.intp), data.weights)
     seen = np.flatnonzero(tallies)

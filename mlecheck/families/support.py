@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlecheck.families.sample import Sample
+from mlecheck.numerics.branch import every
 from mlecheck.numerics.types import Array
 
 
@@ -31,14 +32,19 @@ class Support:
         inside = self.within(x) & (x == np.floor(x)) if self.discrete else self.within(x)
         return inside.all(axis=-1) if self.ndim else inside
 
-    def plainly_holds(self, data: Sample) -> bool:
-        """A quick test of all the data, by the extremes that estimators need anyway. False proves nothing."""
-        if self.discrete or data.ndim:
+    def plainly_holds(self, data: Sample, by_extremes: bool) -> bool:
+        """A quick test of all the data, by summaries that estimators need anyway. False proves nothing."""
+        if data.ndim:
+            return self is VECTORS and math.isfinite(data.x.sum())
+        if self.discrete and not np.array_equal(data.x, np.floor(data.x)):
             return False
-        least, greatest = data.extremes
-        if data.x.ndim > 1:
-            least, greatest = least.min(), greatest.max()
-        return (self.low < least or self.within(least)) and (greatest < self.high or self.within(greatest))
+        if (by_extremes or self.low > -math.inf) and not every(
+            data.least >= self.low if self.closed else data.least > self.low
+        ):
+            return False
+        if by_extremes or self.high < math.inf:
+            return every(self.within(data.greatest))
+        return every(abs(data.sum) < math.inf)
 
     def tidy(self, x: Array) -> Array:
         """Altered values made into observations again, as far as rounding or renormalising can do that."""

@@ -37,11 +37,7 @@ def gamma_rest(a: Array) -> Array:
 def gamma_rest_slopes(a: Array) -> tuple[Array, Array]:
     """a R′(a) and a² R″(a), for R = `gamma_rest`. They run from -1 and 1 at a = 0 to -½ and ½."""
     large = a > _STIRLING
-    # Trigamma, moved up by recurrence to where its series gives the nine digits that a Hessian needs.
-    b, r = a + 4, 1 / (a + 4) ** 2
-    trigamma = (1 + 0.5 / b + r * (1 / 6 - r * (1 / 30 - r * (1 / 42 - r / 30)))) / b
-    trigamma = trigamma + (a + 1) ** -2 + (a + 2) ** -2 + (a + 3) ** -2
-    first, second = a * (special.psi(a) - np.log(a)), 1 + a * (a * trigamma - 1)
+    first, second = a * (special.psi(a) - np.log(a)), 1 + a * (a * special.zeta(2.0, a + 1) - 1)
     if not some(large):
         return first, second
     r = 1 / (a * a)
@@ -69,9 +65,7 @@ def log_gamma_kernel(a: Array, z: Array, log_z: Array) -> Array:
 def log_beta_kernel(a: Array, b: Array, excess: Array, log_p: Array, log_q: Array) -> Array:
     """log(pᵃ qᵇ / B(a, b)) for p + q = 1, given `excess` = b p - a q."""
     log_n = np.log(a + b)
-    deviances = deviance(a, excess, log_n - np.log(a) + log_p) + deviance(
-        b, -excess, log_n - np.log(b) + log_q
-    )
+    deviances = deviance(a, excess, log_n - np.log(a) + log_p) + deviance(b, -excess, log_n - np.log(b) + log_q)
     return gamma_rest(a + b) - gamma_rest(a) - gamma_rest(b) - deviances
 
 
@@ -96,11 +90,7 @@ def log1p_square(z: Array, scale: Array) -> Array:
     """log(1 + z² / scale), also where z² overflows."""
     value = np.log1p(z * z / scale)
     finite = value < np.inf
-    return (
-        value
-        if every(finite)
-        else np.where(finite, value, np.logaddexp(0, 2 * np.log(abs(z)) - np.log(scale)))
-    )
+    return value if every(finite) else np.where(finite, value, np.logaddexp(0, 2 * np.log(abs(z)) - np.log(scale)))
 
 
 def log1p_over(xi: Array, z: Array) -> Array:

@@ -46,9 +46,7 @@ def _beta_ratio(a: Array, b: Array, odds: Array, depth: int) -> Array:
 
     def pair(n: int) -> tuple[Array, Array]:
         share = odds / (a + 2 * n + 1)
-        return share * (n + 1 - b) * ((a + n) / (a + 2 * n)), share * (n + 1) * (
-            (a + b + n) / (a + 2 * n + 2)
-        )
+        return share * (n + 1 - b) * ((a + n) / (a + 2 * n)), share * (n + 1) * ((a + b + n) / (a + 2 * n + 2))
 
     return a / (1 + odds) * _fraction(pair, depth)
 

@@ -47,10 +47,7 @@ def _require_whole(record: Record) -> None:
     """What the types alone cannot say."""
     if record.format != FORMAT:
         raise ValueError(f"there is no format {record.format}")
-    if (
-        record.ok
-        and not assemble(record.results, record.seed, record.partial, statements=record.statements).ok
-    ):
+    if record.ok and not assemble(record.results, record.seed, record.partial, statements=record.statements).ok:
         raise ValueError("it says ok, but its results do not")
     for index, result in enumerate(record.results):
         if any(len({len(part) for part in parts if part is not None}) > 1 for parts in _series(result)):
@@ -69,8 +66,7 @@ def from_json(text: str | bytes, name: str = "the text") -> Record:
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise UsageError(f"{name} is not an mlecheck record, or is damaged: {error}") from None
     raise UsageError(
-        f"{name} is a record of format {written}, and this mlecheck reads up to {FORMAT}. "
-        "Upgrade mlecheck to open it."
+        f"{name} is a record of format {written}, and this mlecheck reads up to {FORMAT}. Upgrade mlecheck to open it."
     )
 
 

@@ -152,7 +152,7 @@ def _ascend(family: Family, data: Sample, start: Params, held: Collection[str], 
     """`suspects` are tried as kinks too, but only if the climb fails without that."""
     free = {name: kind for name, kind in family.parameters.items() if name not in held and not kind.ndim}
     kinks = {name for name in family.kinks if name in free}
-    seen = np.unique(data.x if data.upper is None else [data.x, data.upper]) if kinks or suspects else []
+    seen: Array = np.unique(data.x if data.upper is None else [data.x, data.upper]) if kinks or suspects else []
     sharp = {name: seen for name in free if name in kinks}
     ends = {name: np.sort(kind.ends) for name, kind in free.items() if isinstance(kind, Interval) and kind.ends}
     top = _jump(family, data, Summit(start, float(loglik(family, data, start))), sharp)

@@ -28,7 +28,7 @@ from mlecheck.reference.uncertainty import (
 
 def plain(params: Params) -> Params:
     """Scalars as Python floats."""
-    return {name: value if getattr(value, "ndim", 0) else float(value) for name, value in params.items()}
+    return {name: value if type(value) is np.ndarray and value.ndim else float(value) for name, value in params.items()}
 
 
 def _information(chart: Chart) -> Array:
@@ -93,10 +93,7 @@ class Fit:
         z = float(special.ndtri((1 + level) / 2))
         if method == "wald":
             errors = self.stderr
-            return {
-                name: (value - z * errors[name], value + z * errors[name])
-                for name, value in self.params.items()
-            }
+            return {name: (value - z * errors[name], value + z * errors[name]) for name, value in self.params.items()}
         return profile_intervals(self.family, self.data, self.fixed, self._point, z * z / 2)
 
     def _repr_markdown_(self) -> str:

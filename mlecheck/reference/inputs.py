@@ -19,9 +19,7 @@ def numbers(name: str, values: Any) -> Array:
     if type(values) is np.ndarray and values.dtype is _FLOAT:
         return values
     if isinstance(values, np.ma.MaskedArray) and values.mask.any():
-        raise UsageError(
-            f"{name} has masked values, which are not data. Drop them, as {name}.compressed() does"
-        )
+        raise UsageError(f"{name} has masked values, which are not data. Drop them, as {name}.compressed() does")
     try:
         array = np.asarray(values)
         if array.dtype.kind in "cmM":
@@ -64,9 +62,7 @@ def _observations(family: Family, x: Any, batch: bool) -> Sample:
     raise UsageError(f"{family.name} needs x of shape {wanted}, not {x.shape}")
 
 
-def _read_keywords(
-    family: Family, data: Sample, weights: Any, censored: Any, upper: Any, window: Any
-) -> None:
+def _read_keywords(family: Family, data: Sample, weights: Any, censored: Any, upper: Any, window: Any) -> None:
     x, shape = data.x, data.x.shape[: data.x.ndim - data.ndim]
     for name, given in (("censored", censored), ("upper", upper), ("window", window)):
         if given is not None and name not in family.keywords:
@@ -81,9 +77,7 @@ def _read_keywords(
         )
     if weights is not None:
         data.weights = _column("weights", weights, shape)
-        _require(
-            (data.weights >= 0) & (data.weights < np.inf), "weights", data.weights, "weights are 0 or more"
-        )
+        _require((data.weights >= 0) & (data.weights < np.inf), "weights", data.weights, "weights are 0 or more")
         if not data.weights.any(axis=-1).all():
             raise UsageError("every weight of a data set is 0: there is nothing to fit")
     if censored is not None:
@@ -111,9 +105,7 @@ def read_sample(
     x = data.x
     if family.regression:
         if y is None:
-            raise UsageError(
-                f"{family.name} is a regression: give the design matrix as x, and the response as y"
-            )
+            raise UsageError(f"{family.name} is a regression: give the design matrix as x, and the response as y")
         data.y = _column("y", y, x.shape[:-1])
         _require(support.contains(data.y), "y", data.y, f"{family.name} responses are {support.words}")
         support = VECTORS
@@ -121,7 +113,7 @@ def read_sample(
         raise UsageError(f"{family.name} is not a regression, so it takes no y")
     if not (weights is censored is upper is window is None):
         _read_keywords(family, data, weights, censored, upper, window)
-    if not support.plainly_holds(data):
+    if not support.plainly_holds(data, by_extremes=bool(family.end_points)):
         inside = support.contains(x)
         if upper is not None:
             inside |= (x < data.upper) & (x < support.high) & (data.upper > support.low)

@@ -19,9 +19,7 @@ _EDGE = 30.0  # This many unit steps from a typical value, a parameter is as goo
 class _Profile:
     """ℓ with one scalar parameter held a distance from its estimate, and the others at their best."""
 
-    def __init__(
-        self, family: Family, data: Sample, fixed: Params, best: Params, name: str, side: int
-    ) -> None:
+    def __init__(self, family: Family, data: Sample, fixed: Params, best: Params, name: str, side: int) -> None:
         self.family, self.data, self.fixed, self.name, self.side = family, data, fixed, name, side
         self.kind: Array = family.parameters[name]
         self.last, self.origin, self.unit = best, best[name], family.units(data, best).get(name)
@@ -40,9 +38,7 @@ class _Profile:
         except NoMaximum:
             # The data is impossible here, or the others run off to a limit, which a climb gets near.
             start = self.last | held
-            return (
-                climb(self.family, self.data, start, held).loglik if self.family.contains(start) else -np.inf
-            )
+            return climb(self.family, self.data, start, held).loglik if self.family.contains(start) else -np.inf
         return float(loglik(self.family, self.data, self.last))
 
     def end(self, floor: float) -> float:

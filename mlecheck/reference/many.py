@@ -43,9 +43,7 @@ class Fits:
 
     def __getitem__(self, row: int) -> Fit:
         if not self.found[row]:
-            raise NoMaximum(
-                f"the {self.family.name} likelihood has no maximum on row {row}: {self.family.needs}"
-            )
+            raise NoMaximum(f"the {self.family.name} likelihood has no maximum on row {row}: {self.family.needs}")
         point = {name: values[row] for name, values in self.params.items()}
         return Fit(self.family, self.data.rows(row).effective(), self.fixed, point)
 

@@ -15,9 +15,7 @@ from mlecheck.tables.notation import is_number
 _DELIMITERS = "\t;|, "
 _HEAD = 200
 # Not a number, but meant as a value: so it is reported by its line, and never taken for a heading.
-_VALUE = re.compile(
-    r"[-+−<>~$€£]?\s?[.,]?\d\S*(?: \S{1,3})?|[-+]?inf|#?n/?a|nan|null|none|missing|[-–?.]+|#.*[!?]"
-)
+_VALUE = re.compile(r"[-+−<>~$€£]?\s?[.,]?\d\S*(?: \S{1,3})?|[-+]?inf|#?n/?a|nan|null|none|missing|[-–?.]+|#.*[!?]")
 _SPLIT_NUMBER = re.compile(r"[-+−]?\d+(\.\d{3})*(,\d+(e[-+]?\d+)?)?|[-+−]?\d{1,3}(,\d{3})+(\.\d*)?", re.I)
 
 
@@ -77,9 +75,7 @@ def _delimiter(heads: dict[str, list[Row]]) -> str:
     for delimiter, rows in with_numbers.items():
         # Spaces also part the words of a title, and the thousands of a number.
         spaced = delimiter == " "
-        split = [
-            row for row in rows if len(row.cells) > 1 and not (spaced and is_number(" ".join(row.cells)))
-        ]
+        split = [row for row in rows if len(row.cells) > 1 and not (spaced and is_number(" ".join(row.cells)))]
         if 2 * len(split) > most:
             return delimiter
     return "\t"

@@ -46,12 +46,8 @@ class Table:
     @property
     def numeric(self) -> list[int]:
         """The columns that hold any number, but for row labels, which have no heading."""
-        places = {
-            place for row in self._layout.body for place, cell in enumerate(row.cells) if is_number(cell)
-        }
-        return [
-            p for p, name in enumerate(self._headings) if p in places and (name or not self._layout.header)
-        ]
+        places = {place for row in self._layout.body for place, cell in enumerate(row.cells) if is_number(cell)}
+        return [p for p, name in enumerate(self._headings) if p in places and (name or not self._layout.header)]
 
     def find(self, key: str) -> int:
         exact = [place for place, name in enumerate(self._headings) if name == key]
@@ -66,9 +62,7 @@ class Table:
         numbers = f"a number from 1 to {len(self.names)}"
         if not self._layout.header:
             raise UsageError(f"there is no column {key!r}: the table has no header, so give {numbers}")
-        raise unknown(
-            "column", key, self.names, f"Choose from {', '.join(map(repr, self.names))}, or {numbers}"
-        )
+        raise unknown("column", key, self.names, f"Choose from {', '.join(map(repr, self.names))}, or {numbers}")
 
     def _cells(self, places: Sequence[int]) -> tuple[list[str], list[int], int]:
         """The chosen cells row by row, each row's line, and the number of empty rows."""
@@ -120,16 +114,11 @@ class Table:
                 where = f"line {lines[row]}, {self.names[places[column]]}"
                 advice = _advice(cell, notation, guessed=row == 0 and not self._keys)
                 raise UsageError(f"{where}: {cell[:80]!r} is not a number{advice}")
-        notes = [
-            f"line {row.line} is taken as a title: {' '.join(row.cells)[:60].strip()!r}"
-            for row in layout.titles
-        ]
+        notes = [f"line {row.line} is taken as a title: {' '.join(row.cells)[:60].strip()!r}" for row in layout.titles]
         notes += [f"{blank:,} empty row{'s' * (blank > 1)} skipped"] * bool(blank)
         notes += ["commas are read as decimal marks"] * (notation.mark == "," and not decimal)
         kept = ~holes.any(axis=1)
-        empty = {
-            self.names[p]: int(count) for p, count in zip(places, holes.sum(axis=0), strict=True) if count
-        }
+        empty = {self.names[p]: int(count) for p, count in zip(places, holes.sum(axis=0), strict=True) if count}
         return Columns(values[kept], np.array(lines, dtype=np.int64)[kept], empty, notes)
 
 

@@ -9,7 +9,7 @@ from mlecheck.views.words import rough
 
 # The frame, inside a picture of 360 by 220.
 LEFT, RIGHT, TOP, BOTTOM = 62, 348, 10, 180
-_MOST_TICKS = 5
+_MOST_TICKS = 6
 _FAR = 1e300  # Differences of numbers beyond it can overflow.
 
 Shape = Literal["line", "dots", "rings", "crosses", "area"]
@@ -66,9 +66,7 @@ class Axis:
         low, high = self.low - self.origin, self.high - self.origin
         if self.log and high - low < 2:
             near = (t * 10.0**e for e in range(math.floor(low), math.ceil(high)) for t in (1, 2, 5))
-            return [value for value in near if low <= math.log10(value) <= high] or [
-                10 ** (low / 2 + high / 2)
-            ]
+            return [value for value in near if low <= math.log10(value) <= high] or [10 ** (low / 2 + high / 2)]
         step = max(_round_step(high - low), 1) if self.log else _round_step(high - low)
         places = [step * i for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
         return [10.0**place for place in places if abs(place) < 300] if self.log else places
@@ -87,12 +85,13 @@ class Plot:
     y_title: str
     series: list[Series]
     log: str = ""  # The axes that are logarithmic: "x", "y" or "xy".
+    from_zero: bool = False
 
     def __post_init__(self) -> None:
         self.series = [series for series in self.series if len(series.x)]
         across, up = ([value for series in self.series for value in getattr(series, axis)] for axis in "xy")
         self.x = Axis(self.x_title, across, "x" in self.log, LEFT, RIGHT)
-        self.y = Axis(self.y_title, up, "y" in self.log, BOTTOM, TOP)
+        self.y = Axis(self.y_title, up + [0.0] * self.from_zero, "y" in self.log, BOTTOM, TOP)
 
     def path(self, series: Series) -> str:
         points = [

@@ -35,9 +35,7 @@ def _is_stream(path: str | os.PathLike[str]) -> bool:
 
 def require_writable(path: str | os.PathLike[str], spare: Iterable[str] = ()) -> None:
     """Raise `UsageError` now if `write` would later, or would replace one of the inputs in `spare`."""
-    if os.path.isfile(path) and any(
-        os.path.isfile(other) and os.path.samefile(path, other) for other in spare
-    ):
+    if os.path.isfile(path) and any(os.path.isfile(other) and os.path.samefile(path, other) for other in spare):
         raise UsageError(f"cannot write {os.fspath(path)}: it is this command's input")
     if not _is_stream(path):
         with _draft(path) as (draft, _):

@@ -33,13 +33,14 @@ def place(result: Result) -> str:
 
 @dataclass
 class Finding:
-    """Results with one cause. The first has the witness that is shown."""
+    """Results with one cause, in the order of the run."""
 
     results: list[Result]
 
     @property
     def lead(self) -> Result:
-        return self.results[0]
+        """The one whose witness is shown."""
+        return min(self.results, key=_clarity)
 
     @property
     def failure(self) -> Failure:
@@ -47,12 +48,21 @@ class Finding:
 
     @property
     def headline(self) -> str:
-        return (self.failure.diagnosis or self.failure.message).strip().partition("\n")[0]
+        label, text = "Likely cause", self.failure.diagnosis
+        if not text:
+            label, text = f"Check “{self.lead.check}”", self.failure.message
+        return f"{label}: " + text.strip().partition("\n")[0]
+
+    @property
+    def plain(self) -> bool:
+        """Whether the message says no more than the better point does."""
+        return self.failure.message == "the answer is not the maximum"
 
     @property
     def extent(self) -> str:
         """The regimes in which it shows at its worst status, or else the checks."""
-        results = [result for result in self.results if result.status == self.lead.status]
+        status = self.lead.status
+        results = [result for result in self.results if result.status == status]
         regimes = listed(result.regime for result in results if result.regime)
         return f"{regimes} data" if regimes else listed(result.check for result in results)
 
@@ -90,12 +100,13 @@ class Finding:
     def _reach(self) -> Iterable[tuple[str, str]]:
         if len(self.results) == 1:
             return
-        verbs = {"fail": "Fails", "warn": "Warns", "known": "Fails", "error": "Broke"}
-        for status, verb in verbs.items():
-            if results := [result for result in self.results if result.status == status]:
+        said: set[str | None] = set()
+        for status, verb in {"fail": "Fails", "known": "Fails", "warn": "Warns", "error": "Broke"}.items():
+            results = [result for result in self.results if result.status == status and result.regime not in said]
+            if results:
+                said |= {result.regime for result in results}
                 regimes = listed(result.regime for result in results if result.regime)
-                checks = listed(result.check for result in results)
-                yield verb, checks + (f", on {regimes} data." if regimes else ".")
+                yield verb, listed(result.check for result in results) + (f", on {regimes} data." if regimes else ".")
 
 
 def _cause(result: Result) -> tuple[str, str | None]:
@@ -127,13 +138,13 @@ def findings(results: Iterable[Result]) -> list[Finding]:
     """The distinct findings among the results of one subject on one family, worst first."""
     groups: dict[object, list[Result]] = defaultdict(list)
     studies = []
-    for result in sorted(results, key=_clarity):
+    for result in results:
         if result.failure and result.study:
             studies.append(result)
         elif result.failure or result.status in ("fail", "error"):
             groups[result.status == "known", _cause(result)].append(result)
-    found = [Finding(group) for group in groups.values()]
-    for study in studies:
+    found = sorted(map(Finding, groups.values()), key=rank)
+    for study in sorted(studies, key=_clarity):
         if explanation := next((finding for finding in found if _explains(finding, study)), None):
             explanation.results.append(study)
         else:

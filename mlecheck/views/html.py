@@ -2,13 +2,14 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from mlecheck.record.types import Record
 from mlecheck.reference.gap import DEFAULT_TOLERANCE
@@ -23,6 +24,11 @@ def _shown(value: Any) -> Any:
     return words.inert(value) if type(value) is str else value
 
 
+def _prose(text: str) -> Markup:
+    """A sentence, with what stands between backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words.inert(words.sentence(text))))))
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -33,9 +39,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    style, script = (
-        (files(__package__) / "templates" / name).read_text("utf-8") for name in ("page.css", "page.js")
-    )
+    style, script = ((files(__package__) / "templates" / name).read_text("utf-8") for name in ("page.css", "page.js"))
     environment.globals.update(
         style=Markup(style),
         script=Markup(script),
@@ -46,7 +50,7 @@ def _environment() -> jinja2.Environment:
         witness=witness,
         worst_gap=findings.worst_gap,
     )
-    environment.filters.update(rough=words.rough, counted=words.counted, sentence=words.sentence)
+    environment.filters.update(rough=words.rough, counted=words.counted, sentence=words.sentence, prose=_prose)
     return environment
 
 
@@ -58,9 +62,7 @@ def _longest_listing(parts: list[Summary]) -> int:
     """The length up to which every reproducer and output can be shown."""
     failures = [finding.failure for part in parts for finding in part.findings]
     room = _ROOM
-    for length in sorted(
-        len(text or "") for failure in failures for text in (failure.reproducer, failure.output)
-    ):
+    for length in sorted(len(text or "") for failure in failures for text in (failure.reproducer, failure.output)):
         room -= length
         if room < 0:
             return length - 1
@@ -73,7 +75,7 @@ def page(records: Sequence[Record], names: Sequence[str] = ()) -> str:
     found = [(part, finding) for part in parts for finding in part.findings]
     found.sort(key=lambda pair: findings.rank(pair[1]))
     word, said = verdict(records, parts)
-    regimes = {regime: None for part in parts for regime in part.regimes}
+    regimes = {regime: None for part in sorted(parts, key=lambda part: -len(part.regimes)) for regime in part.regimes}
     return render(
         "report.html",
         word=word,
@@ -83,6 +85,7 @@ def page(records: Sequence[Record], names: Sequence[str] = ()) -> str:
         parts=parts,
         found=found,
         regimes=sorted(regimes, key=lambda regime: regime is None),
+        unnamed="studies" if len(regimes) > 1 else "all cases",
         checks=list({result.check: None for part in parts for result in part.results}),
         glossary={name: text for record in records for name, text in record.glossary.items()},
         statements=[statement for record in records for statement in record.statements],

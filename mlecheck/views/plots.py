@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mlecheck.record.types import Failure, Result, Slice, Study, Sweep
+from mlecheck.record.types import Failure, Result, Slice, Sweep
 from mlecheck.views.drawing import Plot, Series
 from mlecheck.views.histogram import bars, masses
 from mlecheck.views.words import rough
@@ -15,11 +15,7 @@ _FEW_POINTS = 12
 
 def slice_plot(cut: Slice | None) -> Plot | None:
     """ℓ along a line, with the answer and the better point marked."""
-    points = (
-        sorted(point for point in zip(cut.at, cut.loglik, strict=True) if math.isfinite(point[1]))
-        if cut
-        else []
-    )
+    points = sorted(point for point in zip(cut.at, cut.loglik, strict=True) if math.isfinite(point[1])) if cut else []
     if cut is None or len(points) < 2:
         return None
     at, loglik = np.transpose(points)
@@ -29,9 +25,7 @@ def slice_plot(cut: Slice | None) -> Plot | None:
         marks = [Series("line", "returned", [cut.returned] * 2, [height.min(), 0], "returned, where ℓ is −∞")]
     caption = "The log-likelihood along a line through the answer."
     if cut.better is not None:
-        marks.append(
-            Series("dots", "better large", [cut.better], [np.interp(cut.better, at, height)], "better")
-        )
+        marks.append(Series("dots", "better large", [cut.better], [np.interp(cut.better, at, height)], "better"))
         caption = "The log-likelihood rises from the answer to the better point."
     # A cliff beside the two points would flatten the hill between them.
     depth = -min(mark.y[0] for mark in marks)
@@ -61,9 +55,7 @@ def density_plot(failure: Failure) -> Plot | None:
         [
             data,
             Series("dots" if curves.discrete else "line", "better", curves.at, curves.better, "better"),
-            Series(
-                "rings" if curves.discrete else "line", "returned", curves.at, curves.returned, "returned"
-            ),
+            Series("rings" if curves.discrete else "line", "returned", curves.at, curves.returned, "returned"),
         ],
     )
 
@@ -90,7 +82,9 @@ def safe_range(sweep: Sweep | None) -> str:
     passing = sum(map(len, runs)) / len(cases)
     if bad and (len(runs) * passing ** len(run) > 0.05 or not run):
         spread = f"{sweep.label} from {rough(min(bad), 2)} to {rough(max(bad), 2)}"
-        return f"No safe range: cases failed or went unanswered for {spread}."
+        return f"No safe range: it went wrong for {spread}."
+    if run[0] == run[-1]:
+        return f"No failure seen at {sweep.label} {rough(run[0], 2)}."
     return f"No failure seen for {sweep.label} from {rough(run[0], 2)} to {rough(run[-1], 2)}."
 
 
@@ -107,7 +101,8 @@ def sweep_plot(sweep: Sweep | None) -> Plot | None:
 
     answered = [case for case in cases if not math.isnan(case[1])]
     return Plot(
-        f"Each case's gap. One below {rough(_LEAST_GAP)} is drawn there, and an infinite one at the top.",
+        f"Each case's gap, drawn no lower than {rough(_LEAST_GAP)}."
+        + " Those that are infinite or missing are at the top." * (not all(map(math.isfinite, sweep.gaps))),
         sweep.label,
         "gap (nats)",
         [
@@ -119,30 +114,32 @@ def sweep_plot(sweep: Sweep | None) -> Plot | None:
     )
 
 
-def _band(study: Study) -> Series:
+def _band(sizes: list[float], level: float, replicates: int) -> Series:
     """Where the share of that many replicates falls 95 times in 100, at the nominal level."""
-    reach = [1.96 * math.sqrt(abs(p * (1 - p)) / max(study.replicates, 1)) for p in study.expected]
-    low, high = (
-        [min(p + side * r, 1) for p, r in zip(study.expected, reach, strict=True)] for side in (-1, 1)
-    )
-    return Series("area", "data", [*study.sizes, *study.sizes[::-1]], [*low, *high[::-1]], "95% band")
+    reach = 1.96 * math.sqrt(abs(level * (1 - level)) / max(replicates, 1))
+    heights = [level - reach] * len(sizes) + [min(level + reach, 1)] * len(sizes)
+    return Series("area", "data", sizes + sizes[::-1], heights, "95% band")
 
 
 def study_plot(result: Result) -> Plot | None:
     """A statistical check: the subject beside the reference, on the same samples."""
     study = result.study
-    if study is None or len(study.sizes) < 2:
+    if study is None or not study.sizes:
         return None
-    expected = {"coverage": "nominal level", "efficiency": "Cramér–Rao bound"}.get(
-        result.check, "expected rate"
-    )
+    # At a single N, what the subject is compared with is drawn as a level.
+    single = len(study.sizes) == 1
+    sizes = [study.sizes[0] / 1.5, study.sizes[0] * 1.5] if single else [*map(float, study.sizes)]
+    expected, reference = (values * (1 + single) for values in (study.expected, study.reference))
+    guide = {"coverage": "nominal level", "efficiency": "Cramér–Rao bound"}.get(result.check, "expected rate")
     series = [
-        Series("line", "guide", study.sizes, study.expected, expected),
-        Series("line", "better", study.sizes, study.reference, "reference"),
+        Series("line", "guide", sizes, expected, guide),
+        Series("line", "better", sizes, reference, "reference"),
         Series("rings", "returned", study.sizes, study.subject, "subject"),
     ]
     if result.check == "coverage":
-        caption = "Coverage: how often its intervals hold the truth."
-        return Plot(caption, "N", "coverage", [_band(study), *series], log="x")
-    caption = f"{result.check.capitalize()}: its error against N."
+        band = _band(sizes, expected[0], study.replicates)
+        return Plot("Coverage: how often its intervals hold the truth.", "N", "coverage", [band, *series], log="x")
+    caption = f"{result.check.capitalize()}: its error beside the reference's."
+    if single:
+        return Plot(caption, "N", "root-mean-square error", series, log="x", from_zero=True)
     return Plot(caption, "N", "root-mean-square error", series, log="xy")

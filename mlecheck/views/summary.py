@@ -86,7 +86,14 @@ class Summary:
         omitted = defaultdict(list)
         for omission in self.run.omitted:
             omitted[omission.reason].append(omission.what)
-        skips = _by_reason(r for r in self.results if r.status == "skip" and r.regime not in refused)
+        # A check that ran elsewhere is no gap in a regime that other checks judged.
+        checks = {result.check for result in self.results if result.status != "skip"}
+        regimes = {result.regime for result in self.judged if result.regime}
+        skips = _by_reason(
+            r
+            for r in self.results
+            if r.status == "skip" and r.regime not in refused and not (r.check in checks and r.regime in regimes)
+        )
         gaps += [(listed(names), reason) for reason, names in omitted.items()]
         return gaps + [(self._scope(results), reason) for reason, results in skips.items()]
 
@@ -125,9 +132,7 @@ def summaries(records: Sequence[Record], names: Sequence[str] = ()) -> list[Summ
         for result in record.results:
             groups[result.subject, result.family].append(result)
         for key in dict.fromkeys([*groups, *runs]):
-            parts.append(
-                Summary(runs.get(key) or Run(subject=key[0], family=key[1]), groups[key], name or "")
-            )
+            parts.append(Summary(runs.get(key) or Run(subject=key[0], family=key[1]), groups[key], name or ""))
     return sorted(parts, key=lambda part: part.run.family) if len(records) > 1 else parts
 
 

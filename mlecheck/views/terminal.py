@@ -49,7 +49,7 @@ def _finding(finding: Finding, replay: str | None) -> Iterator[Line]:
     remarks = [f"{label}: {text}" for label, text in finding.remarks]
     if replay and failure.x:
         remarks.append(f"Replay: mlecheck replay {shlex.quote(replay)}")
-    for block in ([failure.message], calls(failure, _MOST_NUMBERS), table(failure), remarks):
+    for block in ([] if finding.plain else [failure.message], calls(failure, _MOST_NUMBERS), table(failure), remarks):
         if block:
             yield _BLANK
             yield from indented(block)
@@ -99,9 +99,7 @@ def show(record: Record, replay: str | PathLike[str] | None = None) -> None:
 def emit(lines: Iterable[Line]) -> None:
     """Print lines, with an escape for any character that standard output cannot carry."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    safe = [
-        (inert(line).encode(encoding, "backslashreplace").decode(encoding), style) for line, style in lines
-    ]
+    safe = [(inert(line).encode(encoding, "backslashreplace").decode(encoding), style) for line, style in lines]
     if not sys.stdout.isatty():
         print("\n".join(line for line, _ in safe))
         return

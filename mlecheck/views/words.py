@@ -32,8 +32,10 @@ def sentence(text: str) -> str:
 
 
 def number(value: Any, digits: int = 6) -> str:
-    """A parameter value as Python would read it back."""
-    return repr(float(f"{value:.{digits}g}")) if isinstance(value, float) else str(value)
+    """A parameter value as Python would read it back. Zeros before the point are never padding."""
+    if not isinstance(value, float):
+        return str(value)
+    return repr(round(value, 0) if 10**digits <= abs(value) < 1e16 else float(f"{value:.{digits}g}"))
 
 
 def rough(value: float, digits: int = 3) -> str:

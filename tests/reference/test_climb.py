@@ -59,7 +59,7 @@ def test_no_point_on_a_plateau_is_a_strict_maximum(name):
 
 
 def test_local_maximum_below_a_limit_is_no_answer():
-    x, start = np.array([1.0, 100.0, 120.0]), point(shape=0.3, scale=2.0)
+    x, start = np.array([1.0, 300.0, 400.0]), point(shape=0.3, scale=2.0)
     peak = climb(own("lomax"), Sample(x), start)
     assert peak.strict
     assert peak.loglik < stats.expon.logpdf(x, scale=x.mean()).sum() - 0.1

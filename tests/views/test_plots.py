@@ -65,9 +65,7 @@ def test_failures_scattered_over_the_range_give_no_safe_range(every):
 
 
 def test_each_failing_case_is_a_cross_also_when_its_gap_is_infinite():
-    plot = sweep_plot(
-        Sweep(label="N", magnitudes=[1, 10, 100], gaps=[0, 1, math.inf], failed=[False, True, True])
-    )
+    plot = sweep_plot(Sweep(label="N", magnitudes=[1, 10, 100], gaps=[0, 1, math.inf], failed=[False, True, True]))
     assert [(series.shape, plot.path(series).count("M")) for series in plot.series] == [
         ("dots", 1),
         ("crosses", 2),

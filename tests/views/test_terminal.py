@@ -56,9 +56,7 @@ def test_a_failure_shows_its_witness_cause_and_how_to_replay_it():
 
 def test_a_pass_is_a_few_lines_that_say_what_it_does_not_cover():
     run = Run(subject="my_fit", family="normal", omitted=[Omission(what="offset", reason="left out")])
-    skips = [
-        result("stderr", regime, "skip", 0, reason="reports no stderr") for regime in ("ordinary", "ties")
-    ]
+    skips = [result("stderr", regime, "skip", 0, reason="reports no stderr") for regime in ("ordinary", "ties")]
     passed = record(
         result(),
         result("scipy", reason="scipy was the lower"),
@@ -118,9 +116,7 @@ def test_a_large_witness_is_abridged_and_keeps_the_entries_that_differ():
 
 
 def test_a_stored_record_reads_as_the_one_in_memory():
-    made = record(
-        failing(gap=math.inf, returned_loglik=-math.inf, returned={"sd": math.nan}, upper=[math.inf] * 3)
-    )
+    made = record(failing(gap=math.inf, returned_loglik=-math.inf, returned={"sd": math.nan}, upper=[math.inf] * 3))
     assert text(from_json(to_json(made))) == text(made)
 
 

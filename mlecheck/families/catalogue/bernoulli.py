@@ -26,7 +26,8 @@ class Bernoulli(Family):
         return rng.random(size) < p
 
     def estimate(self, data: Sample, fixed: Params) -> Params:
-        return {"p": data.mean(data.x)} | fixed
+        heads = data.sum
+        return {"p": heads / (heads + data.total(1 - data.x))}
 
     def score(self, data: Sample, p: Array) -> Params:
         return {"p": (data.total(data.x) - data.count * p) / (p * (1 - p))}

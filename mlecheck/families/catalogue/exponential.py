@@ -36,7 +36,7 @@ class Exponential(Family):
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
         if data.upper is not None or data.window is not None:
             return None
-        return {"scale": data.total(data.x) / data.events}
+        return {"scale": data.sum / data.events}
 
     def score(self, data: Sample, scale: Array) -> Params:
         return {"scale": data.total(data.x / scale - 1) / scale}

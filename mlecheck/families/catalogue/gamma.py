@@ -66,7 +66,7 @@ class Gamma(Family):
             log = mean_log(data) - np.log(fixed["scale"])
             start = choose(log > -2, np.exp(log) + 0.5, -1 / log)
             return {"shape": _GIVEN_SCALE.climb((start, log)).point[0]} | fixed
-        mean = data.mean(data.x)
+        mean = data.sum / data.count
         shape = fixed["shape"] if fixed else shape_for_gap(log_gap(data, mean))
         return {"shape": shape, "scale": mean / shape}
 

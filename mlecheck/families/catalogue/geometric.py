@@ -26,7 +26,7 @@ class Geometric(Family):
         return rng.geometric(p, size)
 
     def estimate(self, data: Sample, fixed: Params) -> Params:
-        return {"p": 1 / (1 + data.mean(data.x - 1) if data.weights is not None else data.mean(data.x))}
+        return {"p": 1 / (1 + data.mean(data.x - 1))}
 
     def score(self, data: Sample, p: Array) -> Params:
         return {"p": data.count / p - data.total(data.x - 1) / (1 - p)}

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from mlecheck.families.ascent import ascend, search_on
 from mlecheck.families.family import Family
-from mlecheck.families.generalised import REGION, XI, far_out, in_region, straightened, theta_at
+from mlecheck.families.generalised import REGION, XI, far_out, in_region, regular, straightened, theta_at
 from mlecheck.families.kinds import Location, Scale
 from mlecheck.families.location_scale import moved
 from mlecheck.families.sample import Sample
@@ -61,7 +61,7 @@ _SURFACE = Surface(_expand, _move, _lost)
 
 def _climb(data: Sample, phi: Array) -> Peak:
     """From this φ, with the Gumbel that matches the moments of y. The data has 0 at its 37% point."""
-    low, high = data.extremes
+    low, high = data.least, data.greatest
     theta = theta_at(phi, low, high)[0]
     small = sketch(data)
     mean, sd = mean_and_sd(small.with_x((np.log1p(theta * small.x.T) / theta).T))
@@ -77,7 +77,7 @@ def _climb(data: Sample, phi: Array) -> Peak:
 
 def _skew(data: Sample) -> Array:
     """φ, if the extremes lie where they are expected to. It is 0 when they lie as a Gumbel's do."""
-    low, high = data.extremes
+    low, high = data.least, data.greatest
     depth = np.log(data.n + 1) + 0.5
     return clip(1.8 * np.log(-high / low * np.log(depth) / depth), -12.0, 60.0)
 
@@ -119,7 +119,7 @@ class GeneralisedExtremeValue(Family):
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
         if fixed or not data.complete:
             return None
-        (centre,), (low, high) = order_statistics(data, 0.37), data.extremes
+        (centre,), low, high = order_statistics(data, 0.37), data.least, data.greatest
         standard = data.with_x(((data.x.T - centre) / (high - low)).T)
         first = _climb(standard, _skew(standard))
         doubtful = ~first.strict | (first.point[2] > 1) | (data.n < 50)
@@ -128,7 +128,7 @@ class GeneralisedExtremeValue(Family):
 
     def starts(self, data: Sample, fixed: Params) -> list[Params]:
         plain = data.as_exact()
-        (low, high), (centre,), starts = plain.extremes, order_statistics(plain, 0.37), []
+        low, high, (centre,), starts = plain.least, plain.greatest, order_statistics(plain, 0.37), []
         for xi in [fixed["xi"]] if "xi" in fixed else np.array([-0.5, 0.01, 1.0]):
             loc, scale = fixed.get("loc", centre), fixed.get("scale", 1.5 * self.spread(plain))
             # How far out the lowest and the highest value may be, in scales.
@@ -142,7 +142,7 @@ class GeneralisedExtremeValue(Family):
         return starts
 
     def regular(self, data: Sample, params: Params) -> Array:
-        return in_region(params["xi"])
+        return regular(data, **params)
 
 
 FAMILY = GeneralisedExtremeValue()

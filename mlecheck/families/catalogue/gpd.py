@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from mlecheck.families.ascent import ascend, search_on
 from mlecheck.families.family import Family
-from mlecheck.families.generalised import REGION, XI, in_region, straightened, theta_at
+from mlecheck.families.generalised import REGION, XI, in_region, regular, straightened, theta_at
 from mlecheck.families.kinds import Scale
 from mlecheck.families.sample import Sample
 from mlecheck.families.spelling import Counterpart
@@ -32,9 +32,7 @@ def _profile(data: Sample, phi: Array, scale: Array) -> Quadratic:
 
 
 # Below the first, 1 + θu has no digits left. xi is at most φ, and nowhere near 4 at the second.
-_PROFILE = Surface(
-    _profile, lambda phi, scale, step: (phi + step, scale), lambda phi, scale: (phi < -30) | (phi > 300)
-)
+_PROFILE = Surface(_profile, lambda phi, scale, step: (phi + step, scale), lambda phi, scale: (phi < -30) | (phi > 300))
 
 
 def _climb(data: Sample, phi: Array) -> Peak:
@@ -62,9 +60,7 @@ class GeneralisedPareto(Family):
 
     def logpdf(self, x: Array, scale: Array, xi: Array) -> Array:
         z = x / scale
-        return np.where(
-            xi * z >= -1, np.where(xi == -1, 0.0, -(1 + xi) * log1p_over(xi, z)) - np.log(scale), -np.inf
-        )
+        return np.where(xi * z >= -1, np.where(xi == -1, 0.0, -(1 + xi) * log1p_over(xi, z)) - np.log(scale), -np.inf)
 
     def logsf(self, x: Array, scale: Array, xi: Array) -> Array:
         return -log1p_over(xi, x / scale)
@@ -78,7 +74,7 @@ class GeneralisedPareto(Family):
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
         if fixed or not data.complete:
             return None
-        unit = data.extremes[1]
+        unit = data.greatest
         standard = data.with_x((data.x.T / unit).T)
         # The greatest value is about as far out as the quantile at 1 - 1 / N.
         (middle,) = order_statistics(standard, 0.5)
@@ -90,14 +86,14 @@ class GeneralisedPareto(Family):
 
     def starts(self, data: Sample, fixed: Params) -> list[Params]:
         plain = data.as_exact()
-        (middle,), high, starts = order_statistics(plain, 0.5), plain.extremes[1], []
+        (middle,), high, starts = order_statistics(plain, 0.5), plain.greatest, []
         for xi in [fixed["xi"]] if "xi" in fixed else np.array([-0.5, 0.1, 2.0]):
             scale = fixed.get("scale", max((middle or high) / expm1_over(xi, np.log(2)), -1.1 * xi * high))
             starts.append({"scale": scale, "xi": np.maximum(xi, -0.95 * scale / high)})
         return starts
 
     def regular(self, data: Sample, params: Params) -> Array:
-        return in_region(params["xi"])
+        return regular(data, 0.0, **params)
 
     def information(self, data: Sample, scale: Array, xi: Array) -> Array:
         # From xi = -½ down it is infinite, and standard errors can only come from the observed information.

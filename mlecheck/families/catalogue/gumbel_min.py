@@ -59,7 +59,7 @@ class GumbelOfMinima(LocationScale):
         return np.exp(z)
 
     def guess(self, data: Sample) -> tuple[Array, Array]:
-        low, high = data.extremes
+        low, high = data.least, data.greatest
         return high, high - low
 
     def estimate(self, data: Sample, fixed: Params) -> Params | None:

@@ -7,7 +7,7 @@ from mlecheck.families.kinds import Scale
 from mlecheck.families.sample import Sample
 from mlecheck.families.spelling import Counterpart
 from mlecheck.families.support import POSITIVE
-from mlecheck.numerics.branch import clip
+from mlecheck.numerics.branch import clip, every
 from mlecheck.numerics.special import log_complement
 from mlecheck.numerics.tails import log_erfcx_drop
 from mlecheck.numerics.types import Array, Params, Size
@@ -54,10 +54,7 @@ class InverseGaussian(Family):
         return np.where(z > -1, log_complement(self.logsf(x, mean, shape)), self._log_below(z, root))
 
     def _log_below(self, z: Array, root: Array) -> Array:
-        return (
-            np.log((special.erfcx(abs(z) / 2**0.5) + special.erfcx((z + 2 * root) / 2**0.5)) / 2)
-            - 0.5 * z * z
-        )
+        return np.log((special.erfcx(abs(z) / 2**0.5) + special.erfcx((z + 2 * root) / 2**0.5)) / 2) - 0.5 * z * z
 
     def sample(self, rng: Generator, size: Size, mean: Array, shape: Array) -> Array:
         return mean * rng.wald(1.0, shape / mean, size)
@@ -65,8 +62,13 @@ class InverseGaussian(Family):
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
         if not data.complete:
             return None
-        low, high = data.extremes
-        mean = fixed["mean"] if "mean" in fixed else clip(data.mean(data.x), low, high)
+        if not fixed:
+            mean = data.sum / data.count
+            misfit = mean * data.means(lambda x: (1 / x,))[0] - 1
+            if every(misfit > 1e-3):
+                return {"mean": mean, "shape": mean / misfit}
+        # Kept among the values, the mean of constant data leaves a misfit of exactly 0.
+        mean = fixed["mean"] if "mean" in fixed else clip(data.sum / data.count, data.least, data.greatest)
         return {"mean": mean, "shape": mean / data.means(_misfit, mean)[0]} | fixed
 
     def score(self, data: Sample, mean: Array, shape: Array) -> Params:

@@ -43,6 +43,9 @@ class Laplace(Family):
         places, spread = knots(data), self.spread(data)
         beyond = (np.ptp(places) + fixed.get("scale", spread)) * 2.0 ** np.arange(-1, 7)
         places = np.concatenate([places[0] - beyond[::-1], places, places[-1] + beyond])
+        if data.window is not None:
+            # Outside the window the location no longer changes ℓ.
+            places = np.unique(np.clip(places, *data.window))
         found = search_knots(self, data, fixed, places, spread)
         bounded = "loc" in fixed or data.events > 0
         return found | {"loc": only(bounded, found["loc"])}

@@ -1,11 +1,13 @@
 import numpy as np
 from numpy.random import Generator
 
-from mlecheck.families.gaussian import Gaussian, scatter
+from mlecheck.families.gaussian import Gaussian, mean_row, moments, scatter
 from mlecheck.families.kinds import Location
 from mlecheck.families.positive_definite import PositiveDefinite, inverted
 from mlecheck.families.sample import Sample
 from mlecheck.families.spelling import Counterpart, Spelling
+from mlecheck.families.summaries import sketch
+from mlecheck.numerics.branch import only
 from mlecheck.numerics.triangular import cholesky, invert_lower, log_diagonal
 from mlecheck.numerics.types import Array, Params, Size
 
@@ -27,13 +29,15 @@ class MultivariateNormal(Gaussian):
         return mean + rng.standard_normal(np.append(size, len(mean))) @ cholesky(cov).T
 
     def estimate(self, data: Sample, fixed: Params) -> Params:
-        origin = fixed["mean"] if "mean" in fixed else data.x[..., 0, :]
-        rows = data.x - origin[..., None, :]
-        shift = np.zeros_like(origin)
-        if "mean" not in fixed:
-            shift = np.moveaxis(data.mean(np.moveaxis(rows, -1, 0)), 0, -1)
-        cov = self.full_rank(scatter(data, rows - shift[..., None, :]))
-        return {"mean": origin + shift, "cov": cov} | fixed
+        if "mean" in fixed:
+            return fixed | {"cov": self.full_rank(moments(data, fixed["mean"])[1])}
+        small = sketch(data) if data.weights is None else data
+        origin = mean_row(small, small.x)
+        shift, square = moments(data, origin)
+        cov = square - shift[..., None] * shift[..., None, :]
+        # A constant column keeps a variance of rounding error, far below its mean square.
+        varied = (np.diagonal(cov, 0, -2, -1) > 1e-12 * np.diagonal(square, 0, -2, -1)).all(axis=-1)
+        return {"mean": origin + shift, "cov": self.full_rank(only(varied[..., None, None], cov))} | fixed
 
     def score(self, data: Sample, mean: Array, cov: Array) -> Params:
         root = invert_lower(cholesky(cov))

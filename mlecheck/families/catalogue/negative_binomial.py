@@ -50,14 +50,12 @@ class NegativeBinomial(Family):
     name = "negative_binomial"
     parameters = {"mean": COUNT_MEAN, "size": Shape(ends=(np.inf,))}
     support = COUNTS
-    spellings = (
-        Spelling(("mean", "size"), ("n", "p"), lambda mean, size: (size, 1 / (1 + mean / size)), _from_scipy),
-    )
+    spellings = (Spelling(("mean", "size"), ("n", "p"), lambda mean, size: (size, 1 / (1 + mean / size)), _from_scipy),)
     scipy = Counterpart(
         "nbinom",
         lambda mean, size: {"n": size, "p": 1 / (1 + mean / size)},
         lambda n, p: dict(zip(("mean", "size"), _from_scipy(n, p), strict=True)),
-        bounds=lambda x: {"n": (1, 1000), "p": (0, 1)},
+        bounds=lambda x: {"n": (0, 1000), "p": (0, 1)},
     )
     needs = "with a fixed mean, a value must be above 0"
 
@@ -69,7 +67,7 @@ class NegativeBinomial(Family):
 
     def estimate(self, data: Sample, fixed: Params) -> Params:
         data = tallied(data)
-        average = data.mean(data.x)
+        average = data.sum / data.count
         mean = fixed.get("mean", average)
         if "size" in fixed:
             return {"mean": mean, "size": fixed["size"]}

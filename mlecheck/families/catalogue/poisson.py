@@ -27,7 +27,7 @@ class Poisson(Family):
         return rng.poisson(rate, size)
 
     def estimate(self, data: Sample, fixed: Params) -> Params:
-        return {"rate": data.mean(data.x)}
+        return {"rate": data.sum / data.count}
 
     def score(self, data: Sample, rate: Array) -> Params:
         return {"rate": data.total(data.x - rate) / rate}

@@ -36,7 +36,7 @@ class Rayleigh(Family):
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
         if data.upper is not None or data.window is not None:
             return None
-        return {"scale": root_mean_square(data) * np.sqrt(np.divide(data.count, 2 * data.events))}
+        return {"scale": root_mean_square(data) * (0.5 * np.float64(data.count) / data.events) ** 0.5}
 
     def score(self, data: Sample, scale: Array) -> Params:
         return {"scale": data.total((data.x / scale) ** 2 - 2) / scale}

@@ -9,7 +9,7 @@ from mlecheck.families.kinds import Location, Scale, Shape
 from mlecheck.families.location_scale import likeliest_places, moved
 from mlecheck.families.sample import Sample
 from mlecheck.families.spelling import Counterpart
-from mlecheck.families.summaries import densest, mean_and_sd, middle_and_spread
+from mlecheck.families.summaries import densest, mean_and_sd, middle_and_spread, off_spike
 from mlecheck.numerics.newton import Peak, Point, Quadratic, Surface, stretch
 from mlecheck.numerics.special import VAST, gamma_rest, gamma_rest_slopes, log1p_square, log_complement
 from mlecheck.numerics.tails import log_beta_tail
@@ -21,11 +21,7 @@ _NEARLY_NORMAL = 1e6
 
 def _log_constant(df: Array) -> Array:
     """log(Γ((df + 1) / 2) / (Γ(df / 2) √(df π)))."""
-    return (
-        gamma_rest((df + 1) / 2)
-        - gamma_rest(df / 2)
-        + ((df + 1) * np.log1p(1 / df) - 1 - np.log(2 * np.pi)) / 2
-    )
+    return gamma_rest((df + 1) / 2) - gamma_rest(df / 2) + ((df + 1) * np.log1p(1 / df) - 1 - np.log(2 * np.pi)) / 2
 
 
 def _terms(x: Array, df: Array, loc: Array, scale: Array) -> Point:
@@ -58,9 +54,7 @@ def _move(df: Array, loc: Array, scale: Array, shift: Array, growth: Array, chan
     return df / stretch(change), *moved(loc, scale, shift, growth)
 
 
-_SURFACE = Surface(
-    _expand, _move, lambda df, loc, scale: (df < 0.2) | (df > _NEARLY_NORMAL) | (scale < 1e-14)
-)
+_SURFACE = Surface(_expand, _move, lambda df, loc, scale: (df < 0.2) | (df > _NEARLY_NORMAL) | (scale < 1e-14))
 
 
 def _climb(data: Sample, df: Array, loc: Array, scale: Array) -> Peak:
@@ -134,7 +128,7 @@ class StudentT(Family):
         return starts
 
     def regular(self, data: Sample, params: Params) -> Array:
-        return params["df"] > 0.3
+        return (params["df"] > 0.3) & off_spike(data, params["loc"], params["scale"], params["df"])
 
     def information(self, data: Sample, df: Array, loc: Array, scale: Array) -> Array:
         df = min(df, VAST)

@@ -51,7 +51,7 @@ class Uniform(Family):
         return rng.uniform(low, high, size)
 
     def estimate(self, data: Sample, fixed: Params) -> Params:
-        least, greatest = least_exact(data), data.extremes[1]
+        least, greatest = least_exact(data), data.greatest
         low, high = fixed.get("low", least), fixed.get("high", greatest)
         possible = (low <= least) & (high >= greatest)
         if data.censored is not None and "high" in fixed:

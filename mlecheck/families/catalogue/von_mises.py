@@ -28,7 +28,7 @@ def _concentration(shortfall: Array) -> Array:
     length = 1 - shortfall
     start = only((shortfall > 1e-4) & (length > 1e-4), length * (2 - length**2) / (1 - length**2))
     middle = _SURFACE.climb((start, shortfall)).point[0]
-    loose = choose(length > 0, 2 * length + length**3, np.float64(0))
+    loose = choose(length < 0, np.float64(0), 2 * length + length**3)
     return choose(start > 0, middle, choose(length > 0.5, 0.5 / shortfall + 0.25 + 0.375 * shortfall, loose))
 
 

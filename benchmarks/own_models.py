@@ -1,0 +1,139 @@
+"""Verdicts on families of the user's own: how often they are right, and how long one takes.
+
+    python benchmarks/own_models.py [--only verdicts,time] [--seeds 50] [--effort normal] [MODEL ...]
+
+The time is the best of three whole commands, beside the import of scipy.stats and Hypothesis.
+"""
+
+import argparse
+import runpy
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from scipy import optimize, special
+
+import mlecheck
+
+EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "lomax.py"))
+
+kumaraswamy = mlecheck.define_family(
+    "kumaraswamy",
+    parameters={"a": mlecheck.Shape(), "b": mlecheck.Shape()},
+    logpdf=lambda x, a, b: np.log(a * b) + (a - 1) * np.log(x) + (b - 1) * np.log1p(-(x**a)),
+    sample=lambda rng, n, a, b: (1 - rng.random(n) ** (1 / b)) ** (1 / a),
+)
+yule_simon = mlecheck.define_family(
+    "yule_simon",
+    parameters={"rho": mlecheck.Shape()},
+    logpdf=lambda x, rho: np.log(rho) + special.betaln(x, rho + 1),
+    sample=lambda rng, n, rho: rng.geometric(np.exp(-rng.exponential(1 / rho, n))),
+)
+wald = mlecheck.define_family(
+    "wald",
+    parameters={"mean": mlecheck.Scale(), "shape": mlecheck.Scale()},
+    logpdf=lambda x, mean, shape: (np.log(shape / (2 * np.pi * x**3)) - shape * (x / mean - 1) ** 2 / x) / 2,
+    sample=lambda rng, n, mean, shape: rng.wald(mean, shape, n),
+)
+
+
+def minimum(loss: Callable[[float], float]) -> float:
+    """The positive number at which a function is least."""
+    best = min(np.arange(-12.0, 40.0), key=lambda log: np.nan_to_num(loss(np.exp(log)), nan=np.inf, neginf=np.inf))
+    found = optimize.minimize_scalar(
+        lambda log: loss(np.exp(log)), bounds=(best - 1, best + 1), options={"xatol": 1e-9}
+    )
+    return float(np.exp(found.x))
+
+
+@np.errstate(all="ignore")
+def fit_kumaraswamy(x: np.ndarray) -> dict[str, float]:
+    logs = np.log(x, dtype=float)
+
+    def tail(a: float) -> float:
+        """The mean of -log(1 - xᵃ), which is 1 / b at the best b."""
+        return -np.where(a * logs > -1, np.log(-np.expm1(a * logs)), np.log1p(-np.exp(a * logs))).mean()
+
+    a = minimum(lambda a: np.log(tail(a) / a) - a * logs.mean() - tail(a))
+    return {"a": a, "b": 1 / tail(a)}
+
+
+@np.errstate(all="ignore")
+def kumaraswamy_by_moments(x: np.ndarray) -> dict[str, float]:
+    orders = np.array([1, 2])
+    seen = np.log([np.mean(np.float64(x) ** order) for order in orders])
+    logs = optimize.fsolve(lambda at: at[1] + special.betaln(1 + orders / np.exp(at[0]), np.exp(at[1])) - seen, [0, 0])
+    return dict(zip("ab", np.exp(logs), strict=True))
+
+
+def fit_yule_simon(x: np.ndarray) -> dict[str, float]:
+    values, counts = np.unique(np.float64(x), return_counts=True)
+    return {"rho": minimum(lambda rho: -counts @ (np.log(rho) + special.betaln(values, rho + 1)))}
+
+
+def yule_simon_by_moments(x: np.ndarray) -> dict[str, float]:
+    return {"rho": 1 + 1 / (np.float64(x).mean() - 1)}
+
+
+def fit_wald(x: np.ndarray) -> dict[str, float]:
+    x = np.asarray(x, dtype=float)
+    return {"mean": x.mean(), "shape": 1 / np.mean((x / x.mean() - 1) ** 2 / x)}
+
+
+MODELS = {
+    "lomax": (EXAMPLE["lomax"], EXAMPLE["fit"], EXAMPLE["by_moments"]),
+    "kumaraswamy": (kumaraswamy, fit_kumaraswamy, kumaraswamy_by_moments),
+    "yule_simon": (yule_simon, fit_yule_simon, yule_simon_by_moments),
+}
+
+
+def verdicts(name: str, seeds: int, effort: str) -> None:
+    family, right, by_moments = MODELS[name]
+    tally: Counter[str] = Counter()
+    for seed in range(seeds):
+        report = mlecheck.check(right, family, seed=seed, effort=effort, in_process=True)
+        tally["passed"] += report.ok
+        if not report.ok:
+            print(report)
+        # A failure in one regime is a failure of the whole run.
+        report = mlecheck.check(
+            by_moments, family, seed=seed, effort=effort, in_process=True, regimes="ordinary", checks="maximum"
+        )
+        tally["failed"] += any(result.status == "fail" for result in report.record.results if result.check == "maximum")
+    print(f"{name}: the right fitter passed {tally['passed']} and moments failed {tally['failed']} of {seeds} seeds")
+
+
+def seconds(*arguments: str) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def verdict_time() -> None:
+    commands = [
+        ("-c", "import scipy.stats, hypothesis"),
+        ("-m", "mlecheck", "check", f"{__file__}:fit_wald", "--family", f"{__file__}:wald", "--seed", "0"),
+    ]
+    imports, verdict = np.min([[seconds(*command) for command in commands] for _ in range(3)], axis=0)
+    print(f"a verdict takes {verdict:.1f} s, which is {verdict / imports:.1f} times the imports' {imports:.2f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("models", nargs="*", default=list(MODELS))
+    parser.add_argument("--only", default="verdicts,time")
+    parser.add_argument("--seeds", type=int, default=50)
+    parser.add_argument("--effort", default="normal")
+    options = parser.parse_args()
+    for name in options.models if "verdicts" in options.only else ():
+        verdicts(name, options.seeds, options.effort)
+    if "time" in options.only:
+        verdict_time()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""`mlecheck fit`."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mlecheck.cli._table import Picked, deliver, pick, require_outputs, table_options
+from mlecheck.errors import NoMaximum, UsageError
+
+if TYPE_CHECKING:
+    from mlecheck.families.family import Family
+    from mlecheck.reference.fitting import Fit
+
+
+def _fit_each(families: list["Family"], picked: Picked) -> tuple[list["Fit"], dict[str, str]]:
+    """The fits in order of AIC, and why each other family has none."""
+    from mlecheck.reference.fitting import fit
+
+    fits, unfitted = [], {}
+    for family in families:
+        try:
+            with picked.by_line():
+                fits.append(fit(family, **picked.keywords))
+        except (UsageError, NoMaximum) as error:
+            unfitted[family.name] = str(error) if family.name in str(error) else f"{family.name}: {error}"
+    if not fits:
+        raise UsageError("\n".join(unfitted.values()))
+    return sorted(fits, key=lambda fit: fit.aic), unfitted
+
+
+@click.command()
+@click.option("--family", "names", multiple=True, required=True, metavar="F", help="Several are ranked: a,b,c.")
+@table_options
+@click.option("--level", type=click.FloatRange(0, 1, min_open=True, max_open=True), default=0.95, help="Of intervals.")
+@click.option("--interval", "method", type=click.Choice(["wald", "profile"]), default="wald", show_default=True)
+@click.option("--html", "html_path", metavar="PATH", help="Draw each fit's density and Q-Q plot.")
+def command(
+    names: tuple[str, ...],
+    level: float,
+    method: str,
+    html_path: str | None,
+    json_path: str | None,
+    **where: Any,
+) -> None:
+    """Fit a column of TABLE, or of standard input, by maximum likelihood."""
+    from mlecheck.engine.families import resolve_family
+    from mlecheck.views import estimates, files
+
+    require_outputs(where["table"], html_path, json_path)
+    families = [resolve_family(name) for name in dict.fromkeys(re.split(r"\s*,\s*", ",".join(names)))]
+    if len({(family.regression, family.support.ndim, family.support.discrete) for family in families}) > 1:
+        raise UsageError(
+            "AIC ranks only likelihoods of one kind. Do not mix discrete families with continuous ones, "
+            "or families of numbers with those of vectors or with regressions"
+        )
+    picked = pick(families[0], **where)
+    fits, unfitted = _fit_each(families, picked)
+    described = [estimates.describe(fit, level, method) for fit in fits]
+    document = described[0] | picked.facts() | {"fits": described, "unfitted": unfitted}
+    deliver(document, estimates.fit_lines(document), json_path)
+    if html_path:
+        from mlecheck.views.goodness import page
+
+        files.write(html_path, page(document, fits))

@@ -1,0 +1,35 @@
+"""`mlecheck verify`."""
+
+from typing import Any
+
+import click
+
+from mlecheck.cli._table import assignments, deliver, pick, require_outputs, table_options
+
+
+@click.command()
+@click.option("--family", "name", required=True, metavar="F", help="A family's name, or FILE.py:NAME.")
+@click.option("--params", required=True, metavar="NAME=VALUE,…", help="The fit, such as shape=2.1,scale=0.7.")
+@table_options
+@click.option("--tolerance", type=float, metavar="NATS", help="The largest gap that passes on a small sample.")
+def command(name: str, params: str, tolerance: float | None, json_path: str | None, **where: Any) -> None:
+    """Say whether a fit is the maximum for a column of TABLE, or of standard input.
+
+    Values are taken as rounded to the digits typed, but to no fewer than three.
+    """
+    from dataclasses import asdict
+
+    from mlecheck.engine.families import resolve_family
+    from mlecheck.engine.verify import verify
+    from mlecheck.views import estimates
+
+    require_outputs(where["table"], json_path)
+    family, values = resolve_family(name), assignments(params, "--params")
+    picked = pick(family, **where)
+    options: dict[str, Any] = picked.keywords | ({} if tolerance is None else {"tolerance": tolerance})
+    with picked.by_line():
+        verdict = verify(family, params=values, **options)
+    points = {which: estimates.as_lists(getattr(verdict, which)) for which in ("returned", "better")}
+    document = {"family": family.name} | asdict(verdict) | points | picked.facts()
+    deliver(document, estimates.verdict_lines(document), json_path)
+    raise SystemExit(0 if verdict.ok else 1)

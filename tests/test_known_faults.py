@@ -1,0 +1,38 @@
+"""Wrong answers that released libraries gave, from ../shared/known-faults.json."""
+
+import json
+
+import numpy as np
+import pytest
+
+import mlecheck
+
+COUNT = 18
+
+
+@pytest.fixture(scope="module")
+def faults(shared):
+    entries = json.loads((shared / "known-faults.json").read_text())
+    assert len(entries) == COUNT
+    return entries
+
+
+def verify(fault, params):
+    keywords = {name: fault[name] for name in ("fixed", "window") if name in fault}
+    if "upper" in fault:
+        keywords["upper"] = [np.inf if end is None else end for end in fault["upper"]]
+    return mlecheck.verify(fault["family"], np.array(fault["x"], fault.get("dtype")), params, **keywords)
+
+
+@pytest.mark.parametrize("index", range(COUNT))
+def test_known_fault_is_rejected_by_at_least_its_recorded_gap(faults, index):
+    fault = faults[index]
+    verdict = verify(fault, fault["returned"])
+    assert not verdict.ok
+    assert verdict.gap >= float(fault["gap"]) - 1e-5
+
+
+@pytest.mark.parametrize("index", range(COUNT))
+def test_better_point_offered_for_a_known_fault_is_accepted(faults, index):
+    fault = faults[index]
+    assert verify(fault, verify(fault, fault["returned"]).better).ok
