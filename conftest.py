@@ -15,6 +15,10 @@ settings.register_profile(
 settings.load_profile("mlecheck")
 
 
+def pytest_configure(config):
+    config.option.mlecheck_html = config.option.mlecheck_html or str(ROOT / "reports" / "latest.html")
+
+
 @pytest.fixture(scope="session")
 def need():
     """`need(found, what)` skips a test that lacks something on a user's machine, and fails it in CI."""
@@ -25,6 +29,12 @@ def need():
         return found
 
     return need
+
+
+@pytest.fixture(scope="session")
+def seed(request):
+    """For runs of mlecheck whose outcome must hold at any seed. `--mlecheck-seed` changes it."""
+    return request.config.option.mlecheck_seed or 0
 
 
 @pytest.fixture(scope="session")
