@@ -1,0 +1,123 @@
+"""A program in any language as a subject: one JSON request a line, and one answer a line."""
+
+import os
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from mlecheck.errors import UsageError, unknown
+from mlecheck.subjects.command_lines import Conversation, Silence
+from mlecheck.subjects.process import Process
+from mlecheck.subjects.subject import Reply, Subject
+
+R_HELPER = {"MLECHECK_R": str(Path(__file__).with_name("serve.R"))}
+
+_DEFINITION = """import json, os, subprocess
+program = subprocess.Popen({words!r}, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True{env})
+def fit(x, y=None, **keywords):
+    request = json.dumps(dict(x=x, **({{}} if y is None else dict(y=y)), **keywords), default=lambda a: a.tolist())
+    print(request.replace("-Infinity", "null").replace("Infinity", "null"), file=program.stdin, flush=True)
+    return next((line for line in program.stdout if line.lstrip().startswith("{{")), "no answer")"""
+
+
+def _words(command: str | Sequence[str]) -> list[str]:
+    try:
+        words = shlex.split(command) if isinstance(command, str) else [os.fspath(word) for word in command]
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"cannot split the command {command!r} into words: {error}") from None
+    if not words:
+        raise UsageError('the command is empty. Name a program and its arguments, such as "Rscript fit.R"')
+    return words
+
+
+def _reply(answer: dict[str, Any], names: Collection[str]) -> Reply:
+    from mlecheck.subjects.invoke import invoke
+
+    warnings = answer.pop("warnings", None) or []
+    refusal, error = answer.pop("refused", None), answer.pop("error", None)
+    if error is not None:
+        reply = Reply("raised", message=f"reported an error: {error}"[:1000])
+    elif refusal is not None:
+        reply = Reply("refused", message=f"declined: {refusal}"[:1000])
+    else:
+        reply = invoke(lambda: answer, [], {}, names)
+    reply.warnings = [str(warning)[:300] for warning in (warnings if isinstance(warnings, list) else [warnings])][:5]
+    return reply
+
+
+class Command(Subject):
+    """The command is split into words, and never handed to a shell."""
+
+    typed = False
+
+    def __init__(
+        self, command: str | Sequence[str], accepts: str | Sequence[str] = (), name: str | None = None
+    ) -> None:
+        self.words = _words(command)
+        given = accepts.split(",") if isinstance(accepts, str) else accepts or ()
+        self._accepts = [keyword.strip() for keyword in given if keyword.strip()]
+        self.name = name or shlex.join(self.words)
+        self.source = {"command": self.words, "accepts": self._accepts}
+        self._talk: Conversation | None = None
+        self._answered = False
+        self._copy = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_talk": None, "_copy": True}
+
+    def start(self) -> None:
+        if self._talk is None:
+            try:
+                self._talk = Conversation(Process(self.words, os.environ | R_HELPER))
+            except (OSError, ValueError) as error:
+                why = getattr(error, "strerror", error)
+                raise UsageError(f"cannot run {self.words[0]!r}: {why}. The command is not given to a shell") from None
+
+    def keywords(self, arity: int) -> Mapping[str, bool]:
+        from mlecheck.families.family import KEYWORDS
+
+        for keyword in self._accepts:
+            if keyword not in KEYWORDS:
+                raise unknown("keyword in `accepts`:", keyword, KEYWORDS)
+        return dict.fromkeys(self._accepts, False)
+
+    def call(self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float) -> Reply:
+        import msgspec
+
+        from mlecheck.subjects.answer import REPORTED
+
+        self.start()
+        talk = self._talk
+        assert talk
+        # msgspec writes the shortest digits that read back exactly, and an infinity as null.
+        request = dict(zip("xy", args, strict=False), **keywords)
+        line = msgspec.json.encode(request, enc_hook=lambda array: array.tolist())
+        keys = {*names, "refused", "error"} - {*REPORTED}  # A line with only a `loglik` is a log of progress.
+        try:
+            answer = talk.ask(line, keys, timeout, patient=self._answered)
+        except Silence as silence:
+            output = talk.output()
+            self.close()
+            # A copy in another process cannot know that its first request is the run's first.
+            untried = not self._answered and not (self._copy and talk.listening)
+            if silence.outcome == "garbled" or (untried and (silence.outcome == "died" or not talk.listening)):
+                when = "" if silence.outcome == "garbled" else " before its first answer"
+                raise UsageError(f"{self.name} {silence.message}{when}\n{output}".strip()) from None
+            return Reply(silence.outcome, message=silence.message, output=output)
+        self._answered = True
+        reply = _reply(answer, names)
+        reply.output = talk.output()
+        if talk.strayed:
+            self.notes = ["Lines on its standard output that were not answers were skipped."]
+        return reply
+
+    def close(self) -> bool:
+        talk, self._talk = self._talk, None
+        if talk:
+            talk.close()
+        return True
+
+    def definition(self) -> str:
+        in_r = os.path.basename(self.words[0]) in ("R", "Rscript") or self.words[-1].lower().endswith(".r")
+        return _DEFINITION.format(words=self.words, env=f", env=os.environ | {R_HELPER!r}" * in_r)

@@ -1,0 +1,86 @@
+# Answers mlecheck's requests with an R function. It needs the jsonlite package.
+#
+#   source(Sys.getenv("MLECHECK_R"))
+#   mlecheck_serve(function(x) list(mean = mean(x), sd = sd(x)))
+
+mlecheck_serve <- local(envir = new.env(parent = baseenv()), {
+  # A list of rows becomes a matrix. null is an infinite end, and `end` is the one that it stands for.
+  numbers <- function(value, end = NA) {
+    if (is.list(value) && length(value) && is.list(value[[1]])) {
+      return(matrix(as.double(unlist(value)), length(value), byrow = TRUE))
+    }
+    absent <- lengths(value) == 0
+    value[absent] <- rep_len(end, length(value))[absent]
+    as.double(unlist(value))
+  }
+
+  arguments <- function(line) {
+    Map(
+      function(value, name) {
+        switch(name,
+          censored = unlist(value),
+          fixed = lapply(value, numbers),
+          x = numbers(value, -Inf),
+          window = numbers(value, c(-Inf, Inf)),
+          numbers(value, Inf)
+        )
+      },
+      request <- jsonlite::parse_json(line), names(request)
+    )
+  }
+
+  # jsonlite's own writer keeps only 15 digits.
+  json <- function(value, named = TRUE) {
+    join <- function(items, ends = c("[", "]")) paste0(ends[1], paste(items, collapse = ","), ends[2])
+    quoted <- function(text) vapply(text, function(one) jsonlite::toJSON(one, auto_unbox = TRUE), "")
+    if (length(names(value)) && (named || is.list(value))) {
+      # A named vector is a mapping as the answer or its stderr. As a parameter, such as coef(), it is a vector.
+      items <- unlist(Map(json, unclass(value), names(value) == "stderr"))
+      keys <- gsub("[\"\\\\[:cntrl:]]", "_", names(value))
+      return(join(paste0("\"", keys, "\":", items), c("{", "}")))
+    }
+    if (is.list(value)) return(join(vapply(unclass(value), json, "", named = FALSE)))
+    if (is.matrix(value)) return(join(apply(value, 1, function(row) json(as.list(unname(row))))))
+    items <- if (is.character(value)) {
+      quoted(value)
+    } else if (is.logical(value)) {
+      ifelse(is.na(value), "NaN", tolower(value))
+    } else if (is.numeric(value)) {
+      sub("Inf", "Infinity", sub("NA", "NaN", sprintf("%.17g", as.double(value))))
+    } else {
+      "null"
+    }
+    if (length(items) == 1) items else join(items)
+  }
+
+  answer <- function(fit, request) {
+    said <- character()
+    note <- function(warning) {
+      said <<- union(said, conditionMessage(warning))
+      tryInvokeRestart("muffleWarning")
+    }
+    sink(stderr())
+    on.exit(sink())
+    # Passed by name, so that code which deparses its arguments does not spell out the data.
+    symbols <- sapply(names(request), as.name)
+    names(symbols)[names(symbols) %in% c("x", "y")] <- ""
+    value <- tryCatch(
+      withCallingHandlers(do.call(fit, symbols, envir = list2env(request)), warning = note),
+      error = function(error) list(refused = conditionMessage(error))
+    )
+    if (!length(names(value))) value <- list(error = "it returned values with no names")
+    c(as.list(unclass(value)), list(warnings = as.list(said)))
+  }
+
+  function(fit) {
+    force(fit)
+    loadNamespace("jsonlite")
+    input <- file("stdin", "r")
+    while (length(line <- readLines(input, 1))) {
+      request <- arguments(line)
+      writeLines(c("", json(answer(fit, request))))
+      flush(stdout())
+    }
+    close(input)
+  }
+})
