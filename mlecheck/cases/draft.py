@@ -1,6 +1,6 @@
 """A case in the making, and the regimes that make one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from mlecheck.families.kinds import log_uniform
 from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Array, Params
 
-TOP = 99  # Hypothesis mixes larger integers from the user's modules into its draws, which would unseed them.
+TOP = 255
 ORDINARY_SIZES = (10, 500)
 
 
@@ -25,6 +25,10 @@ class Recipe(NamedTuple):
     dim: int
     seed: int
     parameters: tuple[int, ...]
+
+    @classmethod
+    def of(cls, places: Sequence[int]) -> "Recipe":
+        return cls(places[0], places[1], places[2], places[3], tuple(places[4:]))
 
 
 class Draft:

@@ -2,22 +2,27 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 from hypothesis import strategies as st
 
 from mlecheck.cases.case import Case
-from mlecheck.cases.draft import TOP, Recipe
+from mlecheck.cases.draft import Recipe
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope, Span
 from mlecheck.errors import unknown
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Range
 from mlecheck.families.registry import get_family
+from mlecheck.numerics.types import Array
 
 
-def recipes(family: Family) -> st.SearchStrategy[Recipe]:
-    """Places in the ranges of N, of the regime's magnitude and of each true parameter, and a seed."""
-    places = st.tuples(*[st.integers(0, TOP)] * (4 + len(family.parameters)))
-    return places.map(lambda drawn: Recipe(drawn[0], drawn[1], drawn[2], drawn[3], drawn[4:]))
+def places(family: Family, count: int) -> st.SearchStrategy[Array]:
+    """For each of `count` cases, the row of its `Recipe`.
+
+    They are bytes, because Hypothesis mixes numbers from the user's modules into those that it draws.
+    """
+    size = count * (4 + len(family.parameters))
+    return st.binary(min_size=size, max_size=size).map(lambda drawn: np.frombuffer(drawn, "uint8").reshape(count, -1))
 
 
 def cases(
@@ -37,5 +42,5 @@ def cases(
     regimes = regimes_of(model)
     if regime not in regimes:
         raise unknown(f"regime for {model.name}", regime, regimes)
-    made = recipes(model).map(lambda recipe: regimes[regime].case(model, recipe, scope))
+    made = places(model, 1).map(lambda rows: regimes[regime].case(model, Recipe.of(rows[0].tolist()), scope))
     return made.filter(lambda case: case is not None)  # type: ignore[return-value]

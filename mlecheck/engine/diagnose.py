@@ -25,6 +25,6 @@ def diagnose(
     return None
 
 
-def predicted(wrong: Sequence[Trial], right: Sequence[Trial]) -> bool:
-    """Whether some formula gives these answers from the data alone."""
-    return diagnose(wrong, right, among=[one for one in HYPOTHESES.values() if one.predicts]) is not None
+def predicted(wrong: Sequence[Trial], right: Sequence[Trial] = ()) -> tuple[str, str] | None:
+    """The formula that gives these answers from the data alone, if one does."""
+    return diagnose(wrong, right, among=[one for one in HYPOTHESES.values() if one.predicts])

@@ -18,12 +18,13 @@ from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 from mlecheck.cases.case import Case
 from mlecheck.cases.draft import TOP, Recipe, Regime
 from mlecheck.cases.scope import Scope
-from mlecheck.cases.strategies import recipes
+from mlecheck.cases.strategies import places
 from mlecheck.families.family import Family
 
 T = TypeVar("T")
 
 _MOST_DRAWS = 10  # For each case wanted, before a regime is given up as one that has few.
+_BATCH = 100  # Hypothesis limits the size of one example.
 _home_in_use = threading.Lock()
 
 
@@ -62,29 +63,32 @@ def examples(strategy: hypothesis.strategies.SearchStrategy[T], count: int, seed
     return drawn
 
 
-def _with_ends(drawn: list[Recipe], regime: Regime) -> list[Recipe]:
-    """The recipes, with the ends of each range among them. Random draws alone often miss them."""
+def _recipes(family: Family, regime: Regime, count: int, seed: int) -> list[Recipe]:
+    """Recipes that cover each range evenly, ends included, in the order of Hypothesis's draws.
+
+    They come as one example. Of many examples most are copies with one change, which left 20 distinct
+    magnitudes in 100 cases. The first example is always the simplest, so the second is taken.
+    """
+    drawn = examples(places(family, count), 2, seed)[-1]
+    rows = np.linspace(0, TOP, count).round().astype(int)[drawn.argsort(0, "stable").argsort(0, "stable")]
+    recipes = [Recipe.of(row) for row in rows.tolist()]
     if regime.costly:
-        sizes = np.linspace(0, TOP, len(drawn)).round().astype(int).tolist()
-        return [recipe._replace(size=size) for recipe, size in zip(drawn, sizes, strict=True)]
+        return sorted(recipes)
     corners = [
         recipe._replace(size=size, hardness=end, dim=TOP - size, parameters=(end,) * len(recipe.parameters))
-        for recipe, (size, end) in zip(drawn, itertools.product((0, TOP), repeat=2), strict=False)
+        for recipe, (size, end) in zip(recipes, itertools.product((0, TOP), repeat=2), strict=False)
     ]
-    return drawn[len(corners) :] + corners
+    return recipes[len(corners) :] + corners
 
 
 def draw_cases(family: Family, regime: Regime, scope: Scope, count: int, seed: int) -> Iterator[Case]:
     """`count` cases of a regime, or fewer if it has hardly any that can be answered."""
-    strategy, salts, made = recipes(family), itertools.count(seed), 0
-    batch = _with_ends(examples(strategy, count, seed), regime)
+    salts, made = itertools.count(seed), 0
     while (spent := next(salts) - seed) < _MOST_DRAWS * count:
-        for recipe in batch:
+        for recipe in _recipes(family, regime, min(count, _BATCH), derive(seed, spent)):
             # The same true parameters get a second sample, so that hard ones are not thinned out.
             case = regime.case(family, recipe, scope, next(salts)) or regime.case(family, recipe, scope, next(salts))
             if case is not None:
                 yield case
                 if (made := made + 1) == count:
                     return
-        # Hypothesis starts each batch with its simplest example, which the first batch already had.
-        batch = examples(strategy, 2 * (count - made) + 1, derive(seed, spent))[1:]

@@ -24,7 +24,7 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "quick": Effort(25, 20_000, 0.7, 60),
+    "quick": Effort(25, 20_000, 0.5, 60),
     "normal": Effort(100, 20_000, 1, 150),
     "thorough": Effort(500, 1_000_000, 4, 600),
 }

@@ -1,6 +1,8 @@
 """Running tasks: in turn, or on any `concurrent.futures` executor."""
 
+import os
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import ExitStack
@@ -95,6 +97,17 @@ def _on(executor: Executor, tasks: Sequence[Task], advance: Advance) -> Iterator
         _retire(*_idle)
 
 
+def _end_with(parent: int) -> None:
+    """In a pool's process, which would otherwise finish its task after the run was killed outright."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def run_tasks(
     tasks: Sequence[Task], advance: Advance, jobs: int = 1, executor: Executor | None = None
 ) -> Generator[tuple[Task, Record], None, None]:
@@ -107,7 +120,8 @@ def run_tasks(
         if executor is None and jobs > 1:
             import loky  # Unlike the standard library's pool, it does not run the user's script again.
 
-            executor = pool = loky.ProcessPoolExecutor(max(1, min(jobs, len(tasks))))
+            size = max(1, min(jobs, len(tasks)))
+            executor = pool = loky.ProcessPoolExecutor(size, initializer=_end_with, initargs=(os.getpid(),))
             stack.callback(pool.shutdown, kill_workers=True)
         yield from _on(executor, tasks, advance) if executor else _in_turn(tasks, advance)
 

@@ -19,6 +19,7 @@ from mlecheck.record import types
 from mlecheck.record.types import Failure, Result
 
 _MOST_DRAWS = 3  # For each replicate wanted.
+_FEWEST = 40  # Replicates. With fewer, one lucky sample would let any subject pass.
 _GIVE_UP = 10  # Replicates in which nothing could be judged, before any could.
 
 
@@ -64,7 +65,7 @@ def run_study(
     examiner: Examiner, study: Study, scope: Scope, seed: int, make: MakeResult, advance: Callable[[float], None]
 ) -> tuple[list[Result], bool]:
     """The results, and whether the task ended in a crash."""
-    wanted = round(study.replicates * EFFORTS[examiner.options.effort].replicates)
+    wanted = max(_FEWEST, round(study.replicates * EFFORTS[examiner.options.effort].replicates))
     standard, tally, judged = examiner.standard(may_refuse=True), Tally([answers]), list[Replicate]()
     drawn = _replicates(examiner.family, ladder(study, scope) or [], scope, seed, _MOST_DRAWS * wanted)
     for index, cases in enumerate(itertools.islice(drawn, wanted)):

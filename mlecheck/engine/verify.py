@@ -10,7 +10,7 @@ import numpy as np
 from mlecheck.cases.case import Case
 from mlecheck.checks.exact.maximum import maximum
 from mlecheck.checks.trial import Standard, Trial
-from mlecheck.engine.diagnose import diagnose
+from mlecheck.engine.diagnose import predicted
 from mlecheck.engine.families import resolve_family
 from mlecheck.errors import NoMaximum, UsageError
 from mlecheck.families.family import Family
@@ -159,5 +159,5 @@ def _verdict(reader: Reader, trial: Trial, slack: Params) -> Verdict:
     proof = prove(trial.family, trial.data, trial.point, trial.best.params, _MOST_PRECISE)
     if not proof.gap > trial.limit:
         return Verdict(True, max(proof.gap, 0.0), better, returned, "this is the maximum, within rounding error")
-    cause = diagnose([trial])
+    cause = predicted([trial])
     return Verdict(False, proof.gap, better, returned, fault.message, cause and cause[1], confirmed=proof.method)

@@ -18,7 +18,6 @@ def floats(x):
 
 @right("normal")
 def two_pass(x):
-    x = floats(x)
     return {"mean": x.mean(), "sd": x.std()}
 
 
@@ -160,3 +159,13 @@ def biased_cov(x):
 def inverse_by_qr(x):
     root = np.linalg.inv(np.linalg.qr(floats(x), mode="r"))
     return len(x) * root @ root.T
+
+
+@right("mvnormal")
+def plain_numpy_in_the_data_type(x):
+    return {"mean": x.mean(axis=0), "cov": np.cov(x.T, bias=True)}
+
+
+@right("mvnormal")
+def inverted_cov(x):
+    return {"mean": floats(x).mean(axis=0), "precision": np.linalg.inv(np.atleast_2d(np.cov(x.T, bias=True)))}

@@ -20,6 +20,15 @@ def _types(family: Family) -> list[str]:
     return ["float32", "float32", "int32", "int64", *["uint8"] * (family.shifts or support.low >= 0)]
 
 
+def _float32_offset(draft: Draft) -> float:
+    x = draft.sample.x
+    if not draft.sample.ndim:
+        return log_uniform(draft.hardness, 1, 1e4) * draft.spread
+    # NumPy sums down columns in order, which costs a digit: further out, plain `x.mean(axis=0)` would fail.
+    narrowest = np.linalg.svd(x - x.mean(axis=0), compute_uv=False)[-1] / np.sqrt(len(x))
+    return log_uniform(draft.hardness, 1, 1e3) * narrowest
+
+
 def dtypes(draft: Draft) -> None:
     """int64, int32, uint8, float32 and bool. The values fit the type; their sums and squares need not."""
     family = draft.family
@@ -29,7 +38,7 @@ def dtypes(draft: Draft) -> None:
     draft.simulate(longest, extreme=family.support.discrete and dtype != "uint8" and draft.hardness > 0.5)
     if dtype == "float32":
         if family.shifts:
-            draft.transform(log_uniform(draft.hardness, 1, 1e4) * draft.spread, 1.0)
+            draft.transform(_float32_offset(draft), 1.0)
         draft.set(x=draft.sample.x.astype(dtype).astype(float))
     elif not family.support.discrete:
         if dtype == "uint8" and family.shifts:

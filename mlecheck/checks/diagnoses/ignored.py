@@ -63,7 +63,7 @@ def dropped_data(trial: Trial) -> Iterator[tuple[str, Params | None]]:
         "values that are not positive are dropped.": rows[(values > 0).all(axis=1)],
     }
     caps = [cap for base in (2.0 ** np.arange(6, 20), np.outer([1, 2, 5], 10 ** np.arange(2, 6))) for cap in base.flat]
-    for cap in sorted(int(cap) for cap in caps if cap < sample.n)[-12:]:
+    for cap in sorted(int(cap) for cap in caps if cap < sample.n):
         kept[f"only the first {cap} values are used."] = rows[:cap]
     for text, part in kept.items():
         if len(part) < sample.n:

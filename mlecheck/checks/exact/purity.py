@@ -7,15 +7,15 @@ UNSTEADY = "the subject gave two different answers on the same data"
 @check(
     "purity",
     70,
-    applies=lambda trial: not trial.reply.lost,
-    skipped="no call came back",
+    applies=lambda trial: bool(trial.reply.changed) or not (trial.reply.lost or trial.refused),
+    skipped="no call was answered",
     follow_up=lambda trial: trial.case,
 )
 def purity(trial: Trial) -> Fault | None:
     """The input is unchanged, and an earlier call does not change the answer."""
     if trial.reply.changed:
         return Fault(f"the subject changed its input {' and '.join(trial.reply.changed)} in place")
-    if trial.first is None or trial.refused:
+    if trial.first is None:
         return None
     if trial.flaw:
         return Fault(f"the subject answered this data once, and the next time {trial.flaw}")

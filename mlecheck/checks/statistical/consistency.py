@@ -2,11 +2,12 @@ import numpy as np
 
 from mlecheck.checks.study import Evidence, Replicate, Study, errors, typical
 
-MARGIN = 1.5
+MARGIN = 1.25
+_REFERENCE_FAILS = 0.7  # At the family's rate, fewer than half of the replicates are slow.
 
 
 def consistency(replicates: list[Replicate]) -> Evidence:
-    """The error falls at the family's rate as N grows: N^-½, or N⁻¹ for an end point."""
+    """The error falls at the family's rate as N grows: 1/√N, or 1/N for an end point."""
     family = replicates[0][0].family
     sizes = np.array([trial.data.n for trial in replicates[0]])
     ends = list(family.end_points)
@@ -21,7 +22,7 @@ def consistency(replicates: list[Replicate]) -> Evidence:
     scores = []
     for rate, error in measured.items():
         slow = error[:, -1] > MARGIN * (sizes[0] / sizes[-1]) ** rate * error[:, 0]
-        scores.append(np.where(slow[:, 0], wrong & ~slow[:, 1], -1))
+        scores.append(np.where(slow[:, 0], wrong & (slow[:, 1].mean() < _REFERENCE_FAILS), -1))
     rate = min(measured)
     subject, reference = typical(measured[rate]).T
     return Evidence(
@@ -34,4 +35,4 @@ def consistency(replicates: list[Replicate]) -> Evidence:
     )
 
 
-CONSISTENCY = Study("consistency", 10, consistency, sizes=(100, 1000, 10_000), replicates=40)
+CONSISTENCY = Study("consistency", 10, consistency, sizes=(100, 1000, 10_000), replicates=60)

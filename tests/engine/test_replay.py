@@ -1,0 +1,25 @@
+import pytest
+from running import QUICK_FLAGS, cli, stored, write
+
+RIGHT = "def fit(x, weights=None): return {'mean': (m := np.average(x, weights=weights)), 'var': VAR}"
+CACHE = "def fit(x, seen={}): return seen.setdefault(len(x), {'mean': x.mean(), 'sd': x.std()})"
+
+
+def define(path, source, var="np.average((x - m) ** 2, weights=weights)"):
+    write(path / "my.py", "import numpy as np\n" + source.replace("VAR", var))
+
+
+@pytest.mark.parametrize(("source", "regime"), [(RIGHT, "weights"), (CACHE, "small-n")], ids=["keyword", "state"])
+def test_a_replay_fails_on_the_stored_data_until_the_subject_is_mended(tmp_path, monkeypatch, source, regime):
+    monkeypatch.chdir(tmp_path)
+    define(tmp_path, source, "x.var()")
+    first = cli("check", "my.py:fit", "--family=normal", "--json=r.json", *QUICK_FLAGS, f"--regimes={regime}")
+    assert (first.exit_code, cli("replay", "r.json", "--json=again.json").exit_code) == (1, 1)
+    before, after = (
+        [result["failure"]["x"] for result in stored(tmp_path / name)["results"] if result["status"] == "fail"]
+        for name in ("r.json", "again.json")
+    )
+    assert after[0] in before
+    define(tmp_path, RIGHT)
+    assert cli("replay", "r.json", "--json=mended.json").exit_code == 0
+    assert "no failure to replay" in cli("replay", "mended.json").stderr

@@ -1,0 +1,63 @@
+import warnings
+from decimal import Decimal, localcontext
+
+import numpy as np
+import pytest
+from running import QUICK, having, python, result, write
+
+import mlecheck
+
+
+def unbiased(x):
+    return {"mean": x.mean(), "sd": x.std(ddof=1)}
+
+
+def test_the_n_minus_1_witness_is_small_and_its_gap_is_exact(seed):
+    failure = result(mlecheck.check(unbiased, "normal", **QUICK | {"seed": seed, "effort": None}), "maximum").failure
+    assert len(failure.x) <= 4
+    assert all(value == round(value, 1) for value in failure.x)
+
+    def loglik(mean, sd):
+        return sum(-Decimal(sd).ln() - ((Decimal(x) - Decimal(mean)) / Decimal(sd)) ** 2 / 2 for x in failure.x)
+
+    with localcontext(prec=60):
+        assert failure.gap == pytest.approx(float(loglik(**failure.better) - loglik(**failure.returned)), rel=1e-14)
+    assert failure.confirmed == "at 50 digits"
+    assert failure.worst.n >= 10
+    assert failure.silent
+
+
+def test_one_fault_reads_as_one_finding():
+    report = mlecheck.check(unbiased, "normal", seed=1, effort="quick", in_process=True)
+    assert len(having(report, "fail")) > 15
+    assert str(report).count("Likely cause") == 1
+
+
+def test_a_wrong_answer_with_a_warning_is_not_silent():
+    def fit(x):
+        warnings.warn("take care", stacklevel=1)
+        return unbiased(x)
+
+    failure = result(mlecheck.check(fit, "normal", **QUICK), "maximum").failure
+    assert (failure.silent, failure.warnings) == (False, ["UserWarning: take care"])
+
+
+def test_no_cause_is_named_where_none_fits():
+    def fit(x):
+        return {"mean": x.mean() + np.sin(len(x) + 0.5) * x.std(), "sd": x.std()}
+
+    assert result(mlecheck.check(fit, "normal", in_process=True, **QUICK), "maximum").failure.diagnosis is None
+
+
+@pytest.mark.parametrize(
+    ("body", "regime"),
+    [("x.std(ddof=1)", "ordinary"), ("x.std()", "weights"), ("abs((x * x).mean() - x.mean() ** 2) ** 0.5", "dtypes")],
+)
+def test_the_reproducer_shows_the_gap_without_mlecheck(tmp_path, body, regime):
+    path = write(tmp_path / "my.py", f"def fit(x, weights=None): return dict(mean=x.mean(), sd={body} or 1.0)")
+    report = mlecheck.check(f"{path}:fit", "normal", **QUICK | {"regimes": regime})
+    failure = result(report, "maximum", regime).failure
+    done = python("-c", f"import sys; sys.modules['mlecheck'] = None\n{failure.reproducer}")
+    answer, low, high = done.stdout.splitlines()
+    assert repr(failure.returned["sd"]) in answer or failure.dtype == "float32"
+    assert float(high.split()[1]) - float(low.split()[1]) == pytest.approx(failure.gap, rel=1e-6)

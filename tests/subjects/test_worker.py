@@ -1,0 +1,121 @@
+"""Subjects that misbehave."""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+from running import QUICK, all_ended, having, result, stored, write
+
+import mlecheck
+
+
+def normal(x):
+    return {"mean": np.mean(x, dtype=float), "sd": np.std(x, dtype=float)}
+
+
+@pytest.mark.parametrize(
+    ("mishap", "words"),
+    [
+        (lambda: os._exit(3), "exited with status 3"),
+        (lambda: sys.exit(0), "SystemExit"),
+        (lambda: ctypes.string_at(0), "Segmentation fault"),
+        (lambda: time.sleep(100), "no answer within 1 s"),
+        (lambda: {"mean": np.nan, "sd": 1.0}, "mean = nan"),
+        (lambda: 1 / 0, "ZeroDivisionError"),
+        (input, "EOFError"),
+    ],
+    ids=["_exit", "exit", "segfault", "hang", "nan", "raise", "input"],
+)
+def test_a_mishap_fails_with_its_data_and_the_run_goes_on(mishap, words):
+    options = QUICK | {"regimes": "small-n,units", "timeout": 1}
+    report = mlecheck.check(lambda x: mishap() if len(x) == 3 else normal(x), "normal", **options)
+    failure = result(report, "answers", "small-n").failure
+    assert words in failure.message
+    assert len(failure.x) == 3
+    assert result(report, "maximum", "units").status == "pass"
+    assert report.record.exit_code == 1
+
+
+def test_a_subject_that_keeps_hanging_is_given_up_and_the_report_says_so():
+    report = mlecheck.check(lambda x: time.sleep(100), "normal", timeout=0.2, seed=1)
+    assert len(having(report, "fail")) == 3
+    assert "stopped early" in report.results[-1].reason
+    assert not having(report, "pass")
+
+
+def test_a_timeout_on_large_data_is_a_skip_that_names_the_size():
+    options = QUICK | {"regimes": "large-n,units", "timeout": 1}
+    report = mlecheck.check(lambda x: time.sleep(100) if len(x) > 10_000 else normal(x), "normal", **options)
+    assert report.ok
+    assert result(report, "maximum", "large-n").status == "skip"
+    assert "N = 20,000" in result(report, "maximum", "large-n").reason
+
+
+@pytest.mark.parametrize("ddof", [0, 1])
+def test_output_is_shown_only_with_a_failure(capfd, ddof):
+    def noisy(x):
+        print("from Python")
+        os.write(1, b"from C\n")
+        return {"mean": x.mean(), "sd": x.std(ddof=ddof)}
+
+    report = mlecheck.check(noisy, "normal", **QUICK)
+    assert capfd.readouterr() == ("", "")
+    assert report.ok == (ddof == 0)
+    assert ("from Python" in str(report)) == ("from C" in str(report)) == (ddof == 1)
+
+
+def test_a_slow_import_is_not_a_timeout(tmp_path):
+    write(tmp_path / "neighbour.py", "import time; time.sleep(1.5); DDOF = 0")
+    source = "from neighbour import DDOF\ndef fit(x): return {'mean': x.mean(), 'sd': x.std(ddof=DDOF)}"
+    assert mlecheck.check(f"{write(tmp_path / 'slow.py', source)}:fit", "normal", timeout=1, **QUICK).ok
+
+
+def test_a_closure_that_cannot_be_pickled_runs_here_with_a_note():
+    lock = threading.Lock()
+
+    def locked(x):
+        with lock:
+            return normal(x)
+
+    report = mlecheck.check(locked, "normal", **QUICK)
+    assert report.ok
+    assert "no timeout" in report.record.runs[0].notes[0]
+
+
+def test_in_process_shares_the_callers_memory():
+    calls = []
+    report = mlecheck.check(lambda x: calls.append(x) or normal(x), "normal", in_process=True, **QUICK)
+    assert len(calls) >= result(report, "maximum").cases == 25
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_stopping_a_run_leaves_no_process_behind(tmp_path, how, jobs):
+    source = """
+        import os, pathlib, subprocess, time
+        def fit(x):
+            if len(x) < 10:
+                child = subprocess.Popen(["sleep", "1000"])
+                pathlib.Path("draft").write_text(f"{os.getppid()} {os.getpid()} {child.pid}")
+                os.rename("draft", "pids")
+                time.sleep(1000)
+            return {"mean": x.mean(), "sd": x.std()}
+    """
+    write(tmp_path / "stuck.py", source)
+    words = f"-m mlecheck check stuck.py:fit --family normal --json r.json --jobs {jobs} --regimes ordinary,small-n"
+    with subprocess.Popen([sys.executable, *words.split()], cwd=tmp_path, stdout=subprocess.DEVNULL) as run:
+        while not (tmp_path / "pids").exists():
+            assert run.poll() is None
+            time.sleep(0.05)
+        run.send_signal(how)
+    assert all_ended([int(pid) for pid in (tmp_path / "pids").read_text().split()])
+    if how == signal.SIGINT:
+        record = stored(tmp_path / "r.json")
+        assert (run.returncode, record["partial"], record["ok"]) == (130, True, False)
+        assert jobs > 1 or record["results"][0]["status"] == "pass"
