@@ -15,9 +15,15 @@ def weighted_normal(x, weights=None, fixed=None):
 
 def biased_covariance(x):
     x = np.asarray(x, dtype=float)
-    return {"mean": x.mean(axis=0), "cov": np.cov(x, rowvar=False, bias=True)}
+    errors = {"mean": x.std(axis=0) / np.sqrt(len(x))}
+    return {"mean": x.mean(axis=0), "cov": np.cov(x, rowvar=False, bias=True), "stderr": errors}
+
+
+def share_of_heads(x):
+    p = np.count_nonzero(x) / len(x)
+    return p, np.sqrt(p * (1 - p) / len(x))
 
 
 test_normal = mlecheck.suite(weighted_normal, "normal")
 test_mvnormal = mlecheck.suite(biased_covariance, "mvnormal")
-test_bernoulli = mlecheck.suite(lambda x: np.count_nonzero(x) / len(x), "bernoulli", returns="p", name="share of heads")
+test_bernoulli = mlecheck.suite(share_of_heads, "bernoulli", returns="p,stderr")

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,19 +30,19 @@ def ladder(study: Study, scope: Scope) -> list[int] | None:
     return sorted(set(sizes)) if len(sizes) == 1 or sizes[-1] >= 10 * sizes[0] else None
 
 
-def _replicates(family: Family, sizes: list[int], scope: Scope, seed: int, most: int) -> Iterator[list[Case]]:
+def draw_replicates(family: Family, sizes: list[int], scope: Scope, seed: int, count: int) -> Iterator[list[Case]]:
     """Independent replicates: each has its own true parameters, and a fresh sample at each N."""
-    rng = np.random.default_rng(seed)
-    for salt in range(seed, seed + most):
+    rng, made = np.random.default_rng(seed), 0
+    for salt in range(seed, seed + _MOST_DRAWS * count):
         dim, *levels = rng.integers(TOP + 1, size=1 + len(family.parameters)).tolist()
         draft = Draft(family, Recipe(0, 0, dim // 2, 0, tuple(levels)), scope, salt)
         draft.simulate(sizes[0])
         samples = itertools.chain([draft.sample], (family.simulate(rng, n, draft.truth) for n in sizes[1:]))
         cases = list(itertools.takewhile(bool, (admit(family, x, {}, draft.dtype, draft.truth) for x in samples)))
         if len(cases) == len(sizes):
-            for case in filter(None, cases):
-                case.truth = draft.truth
-            yield list(filter(None, cases))
+            yield [replace(case, truth=draft.truth) for case in cases if case]
+            if (made := made + 1) == count:
+                return
 
 
 def _verdict(study: Study, replicates: list[Replicate], among: int, make: MakeResult) -> Result:
@@ -67,8 +68,8 @@ def run_study(
     """The results, and whether the task ended in a crash."""
     wanted = max(_FEWEST, round(study.replicates * EFFORTS[examiner.options.effort].replicates))
     standard, tally, judged = examiner.standard(may_refuse=True), Tally([answers]), list[Replicate]()
-    drawn = _replicates(examiner.family, ladder(study, scope) or [], scope, seed, _MOST_DRAWS * wanted)
-    for index, cases in enumerate(itertools.islice(drawn, wanted)):
+    drawn = draw_replicates(examiner.family, ladder(study, scope) or [], scope, seed, wanted)
+    for index, cases in enumerate(drawn):
         trials = []
         for case in cases:
             trials.append(trial := examiner.attempt(case, standard, index))

@@ -41,13 +41,21 @@ def named_keywords(function: Any, name: str, arity: int) -> dict[str, bool]:
     return named
 
 
-def _numeric(value: Any) -> Any:
+def _is_mapping(value: Any, names: Collection[str]) -> bool:
+    """A pandas object is an array, unless its labels are names that we know."""
+    return hasattr(value, "keys") and (not hasattr(value, "__array__") or any(key in names for key in value.keys()))  # noqa: SIM118
+
+
+def _numeric(value: Any, names: Collection[str]) -> Any:
     if value is None or type(value) in (float, bool):
         return value
-    if hasattr(value, "keys"):
-        return {str(key): _numeric(value[key]) for key in value.keys()}  # noqa: SIM118
+    if _is_mapping(value, names):
+        return {str(key): _numeric(value[key], names) for key in value.keys()}  # noqa: SIM118
     try:
-        array = np.asarray(value.filled(np.nan) if isinstance(value, np.ma.MaskedArray) else value)
+        if isinstance(value, np.ma.MaskedArray):
+            value = value.filled(np.nan)
+        # A tensor that tracks gradients gives its numbers only as a list.
+        array = np.asarray(value.tolist() if hasattr(value, "requires_grad") else value)
         if array.dtype.kind != "c" or not array.imag.any():
             return array.real.astype(float) if array.ndim else float(array.real)
     except Exception:  # Conversion runs the value's own code.
@@ -55,23 +63,25 @@ def _numeric(value: Any) -> Any:
     return repr(value)[:200]
 
 
-def _attribute(answer: Any, name: str) -> Any:
+def _attribute(answer: Any, name: str, names: Collection[str]) -> Any:
     try:
         value = getattr(answer, name)
     except Exception:  # A property can raise anything.
         return None
-    return None if callable(value) else _numeric(value)
+    return None if callable(value) else _numeric(value, names)
 
 
 def _reduce(answer: Any, names: Collection[str]) -> Any:
-    if hasattr(answer, "keys"):
-        return {str(key): _numeric(answer[key]) if key in names else None for key in answer.keys()}  # noqa: SIM118
-    if isinstance(answer, tuple) and hasattr(answer, "_fields"):
-        return dict(zip(answer._fields, map(_numeric, answer), strict=True)) | dict(enumerate(map(_numeric, answer)))
+    if _is_mapping(answer, names):
+        return {str(key): _numeric(answer[key], names) if key in names else None for key in answer.keys()}  # noqa: SIM118
     if isinstance(answer, tuple | list):
-        return tuple(map(_numeric, answer))
-    found = {name: value for name in names if (value := _attribute(answer, name)) is not None}
-    return found or _numeric(answer)
+        items = tuple(_numeric(item, names) for item in answer)
+        fields = getattr(answer, "_fields", None)
+        return dict(zip(fields, items, strict=True)) | dict(enumerate(items)) if fields else items
+    # An array's attributes, such as `shape` and `size`, are not parameters.
+    wanted = () if hasattr(answer, "__array__") else names
+    found = {name: value for name in wanted if (value := _attribute(answer, name, names)) is not None}
+    return found or _numeric(answer, names)
 
 
 def _same(before: Any, after: Any) -> bool:

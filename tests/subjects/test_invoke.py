@@ -1,0 +1,67 @@
+"""Right answers, in the containers that people's code returns them in."""
+
+from dataclasses import make_dataclass
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from running import QUICK, result
+from scipy import optimize
+
+import mlecheck
+from mlecheck.subjects.invoke import invoke
+
+
+class Tensor:
+    """As PyTorch's is while it tracks gradients."""
+
+    requires_grad = True
+
+    def __init__(self, value):
+        self.tolist = lambda: value
+
+    def __array__(self, *args, **kwargs):
+        raise RuntimeError("Can't call numpy() on Tensor that requires grad")
+
+
+def frame(x):
+    table = pd.DataFrame(x).add_prefix("column ")
+    return {"mean": table.mean(), "cov": table.cov(ddof=0)}
+
+
+def series(x):
+    errors = pd.Series({"sd": x.std() / np.sqrt(2 * len(x)), "mean": x.std() / np.sqrt(len(x))})
+    return pd.Series({"mean": x.mean(), "sd": x.std(), "stderr": errors})
+
+
+@pytest.mark.parametrize(
+    ("fit", "family", "returns"),
+    [
+        (frame, "mvnormal", None),
+        (series, "normal", None),
+        (lambda x: pd.Series([x.mean(), x.std()]), "normal", "mean,sd"),
+        (lambda x: pl.Series([x.mean(), x.std()]), "normal", "mean,sd"),
+        (lambda x: {"mean": Tensor(x.mean()), "sd": Decimal(x.std())}, "normal", None),
+        (lambda x: optimize.OptimizeResult(mean=x.mean(), sd=x.std(), nit=3), "normal", None),
+        (lambda x: make_dataclass("Fit", ["sd", "mean"])(x.std(), x.mean()), "normal", None),
+        (lambda x: {"mean": np.matrix(x).mean(0), "cov": np.matrix(np.cov(x.T, bias=True))}, "mvnormal", None),
+        (lambda x: np.array(list(mlecheck.fit("gamma", x).params.values())), "gamma", "shape,scale"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_right_answer_passes_in_any_container(fit, family, returns):
+    report = mlecheck.check(fit, family, returns=returns, in_process=True, **QUICK | {"checks": "maximum,stderr"})
+    report.assert_ok()
+    assert result(report, "stderr").status == ("pass" if fit is series else "skip")
+
+
+def test_a_changed_keyword_is_named_and_the_original_is_kept():
+    def fit(x, weights, fixed):
+        weights /= weights.sum()
+        fixed.pop("mean")
+
+    keywords = {"weights": np.ones(2), "fixed": {"mean": 0.0}}
+    assert invoke(fit, [np.zeros(2)], keywords, ()).changed == ["weights", "fixed"]
+    assert (keywords["weights"].tolist(), keywords["fixed"]) == ([1, 1], {"mean": 0.0})
