@@ -1,6 +1,7 @@
 from . import maths as maths
 from .api import check as check
 from .api import replay as replay
+from .audits import audit as audit
 from .derivative_api import check_gradient as check_gradient
 from .derivative_api import check_identity as check_identity
 from .engine.verify import Verdict as Verdict

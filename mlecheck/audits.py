@@ -1,0 +1,116 @@
+"""Checking every fitter of a library in one run."""
+
+import contextlib
+import hashlib
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from typing import Any
+
+import loky
+
+from mlecheck.api import Interrupted, Where, publish, require_writable
+from mlecheck.checks.registry import CHECKS, STUDIES
+from mlecheck.engine.journal import Journal
+from mlecheck.engine.known import read_known
+from mlecheck.engine.options import Options
+from mlecheck.engine.runner import Task, conclude, run_tasks
+from mlecheck.engine.session import Session
+from mlecheck.engine.versions import versions
+from mlecheck.errors import UsageError, unknown
+from mlecheck.families.registry import SCIPY_PREFIX
+from mlecheck.record.codec import to_json
+from mlecheck.subjects.library import Fitter, fitters, libraries
+from mlecheck.views.progress import progress
+from mlecheck.views.report import Report
+
+
+def _names(given: str | Iterable[str] | None) -> list[str]:
+    entries = [given] if isinstance(given, str) else given or ()
+    return list(dict.fromkeys(name.strip() for entry in entries for name in entry.split(",")))
+
+
+def _chosen(names: list[str], families: list[str], everything: bool) -> list[Fitter]:
+    if not names:
+        raise UsageError(f"name a library to audit: {', '.join(libraries())}")
+    offered = list({(one.subject.name, one.family): one for name in names for one in fitters(name)}.values())
+    usual = [one for one in offered if not one.family.startswith(SCIPY_PREFIX)]
+    for family in families:
+        if family not in (choices := [one.family for one in offered]):
+            listing = f"Choose from: {', '.join(dict.fromkeys(one.family for one in usual))}"
+            raise unknown(f"family for {' or '.join(names)}:", family, choices, listing)
+    return [one for one in offered if one.family in families] if families else offered if everything else usual
+
+
+def _session(fitter: Fitter, options: Options) -> Session:
+    entries = [*(options.known or ()), *read_known(fitter.known)]
+    known = [entry for entry in entries if entry.concerns(fitter.subject.name, fitter.family)]
+    # scipy is not its own peer.
+    others = [name for name in (*CHECKS, *STUDIES) if name != "scipy"] if fitter.subject.name == "scipy" else None
+    return Session(fitter.subject, fitter.family, replace(options, known=known, checks=options.checks or others))
+
+
+def _tasks(sessions: Sequence[Session]) -> list[Task]:
+    """A regime that was asked for need not apply to every fitter, but it must to one."""
+    tasks, refusals = list[Task](), []
+    for session in sessions:
+        try:
+            tasks += [Task(session, name) for name in session.tasks]
+        except UsageError as refusal:
+            refusals.append(refusal)
+    if not tasks:
+        raise refusals[0]
+    return tasks
+
+
+def audit(
+    libraries: str | Iterable[str],
+    family: str | Iterable[str] | None = None,
+    *,
+    all: bool = False,
+    html: Where = None,
+    json: Where = None,
+    journal: Where = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    **options: Any,
+) -> Report:
+    """Check each fitter of some libraries, as in `audit("scipy")` or `audit(["MASS", "evd"], "gev")`.
+
+    family: audit only these families.
+    all: add each of scipy's distributions, with loc and scale free.
+    journal: where finished tasks are kept until the audit is whole; by default a hidden file in this folder.
+        The same call resumes from it.
+    jobs, executor: processes to use, by default one for each core; or any `concurrent.futures` executor.
+
+    The other options are those of `mlecheck.check`.
+    """
+    require_writable(html, json, [str(options.get("known"))])
+    asked = Options.read(**options)
+    chosen = _chosen(_names(libraries), _names(family), all)
+    asked.among = len(chosen)
+    planned = _tasks([_session(fitter, asked) for fitter in chosen])
+    wrapped = [fitter.subject.versions for fitter in chosen]
+    described = to_json([[task.label for task in planned], wrapped, versions(), asked.changed(), options.get("seed")])
+    run = hashlib.sha256(described.encode()).hexdigest()[:12]
+    kept = Journal(journal or f".mlecheck-audit-{run}.jsonl", run, asked.seed)
+    tasks = _tasks([_session(fitter, replace(asked, seed=kept.seed)) for fitter in chosen])
+    left = [task for task in tasks if task.label not in kept.done]
+    try:
+        with (
+            contextlib.suppress(KeyboardInterrupt),
+            progress(len(tasks)) as advance,
+            contextlib.closing(run_tasks(left, advance, loky.cpu_count() if jobs is None else jobs, executor)) as ends,
+        ):
+            advance("", len(tasks) - len(left))
+            for task, record in ends:
+                kept.add(task.label, record)
+    finally:
+        if not kept.done:
+            kept.path.unlink(missing_ok=True)
+    records = [kept.done[task.label] for task in tasks if task.label in kept.done]
+    report = publish(conclude(records or [tasks[0].session.record([])], len(records) < len(tasks)), html, json)
+    if report.record.partial:
+        raise Interrupted(report)
+    kept.path.unlink(missing_ok=True)
+    return report

@@ -1,0 +1,44 @@
+"""`mlecheck audit`."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mlecheck.cli._running import finish, outputs
+
+if TYPE_CHECKING:
+    from mlecheck.views.report import Report
+
+
+@click.command("audit")
+@click.argument("libraries", metavar="LIBRARY...", nargs=-1)
+@click.option("--family", metavar="A,B", multiple=True, help="Audit only these families.")
+@click.option("--all", is_flag=True, help="Add each of scipy's distributions, with loc and scale free.")
+@click.option("--seed", type=int, help="Repeat an audit.  [default: random]")
+@click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), help="[default: normal]")
+@click.option("--regimes", metavar="A,B", help="Run only these regimes.")
+@click.option("--checks", metavar="A,B", help="Run only these checks.")
+@click.option("--tolerance", type=float, metavar="NATS", help="The gap that fails at small N.  [default: 0.01]")
+@click.option("--strict", is_flag=True, help="Fail on a tenth of the tolerance, which otherwise warns.")
+@click.option("--known", metavar="FILE.toml", help="Known failures, each with its reason.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="The limit on one call.  [default: 60]")
+@click.option("--jobs", type=int, help="Processes to share the work.  [default: one for each core]")
+@click.option("--journal", metavar="PATH", help="Keep finished tasks here.  [default: a hidden file in this folder]")
+@outputs
+def command(libraries: tuple[str, ...], **options: Any) -> None:
+    """Check each fitter of a library, such as scipy, lifelines or R's MASS.
+
+    With no LIBRARY it lists them. After an interruption, the same command resumes.
+    """
+
+    def run() -> "Report":
+        from mlecheck.api import Interrupted
+        from mlecheck.audits import audit
+
+        try:
+            return audit(libraries, **options)
+        except Interrupted:
+            click.echo("Interrupted. Run the same command to resume.", err=True)
+            raise
+
+    finish(run, options["json"])

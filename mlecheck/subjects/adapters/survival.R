@@ -1,0 +1,32 @@
+# survival::survreg with only an intercept. `read` gives the family's parameters from that and survreg's scale,
+# and `slopes` their derivatives in it and in the log of the scale, which carry the standard errors over.
+
+.family <- function(dist, read, slopes) {
+  logged <- !is.null(survival::survreg.distributions[[dist]]$trans)
+  function(x, weights = rep(1, length(x)), censored = logical(length(x)), upper = NULL) {
+    response <- if (is.null(upper)) {
+      survival::Surv(x, !censored)
+    } else { # An open end is NA, and so is a lifetime's lower end of 0.
+      survival::Surv(ifelse(x > if (logged) 0 else -Inf, x, NA), ifelse(upper < Inf, upper, NA), type = "interval2")
+    }
+    control <- survival::survreg.control()
+    fit <- survival::survreg(response ~ 1, dist = dist, weights = weights, subset = weights > 0)
+    found <- read(coef(fit)[[1]], fit$scale)
+    stderr <- as.list(abs(slopes(found)) * sqrt(diag(fit$var)))
+    c(as.list(found), list(stderr = stderr, loglik = fit$loglik[2], converged = fit$iter < control$maxiter))
+  }
+}
+
+.shifted <- function(dist, names) {
+  .family(dist, function(...) setNames(c(...), names), function(found) replace(found, 1, 1))
+}
+.powered <- function(dist) .family(dist, function(mu, sigma) c(scale = exp(mu), shape = 1 / sigma), identity)
+
+exponential <- .family("exponential", function(mu, sigma) c(scale = exp(mu)), identity)
+gumbel_min <- .shifted("extreme", c("loc", "scale"))
+log_logistic <- .powered("loglogistic")
+logistic <- .shifted("logistic", c("loc", "scale"))
+lognormal <- .shifted("lognormal", c("meanlog", "sdlog"))
+normal <- .shifted("gaussian", c("mean", "sd"))
+rayleigh <- .family("rayleigh", function(mu, sigma) c(scale = exp(mu) / sqrt(2)), identity)
+weibull <- .powered("weibull")

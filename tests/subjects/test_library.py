@@ -1,0 +1,176 @@
+"""The adapters. A slip in one would be a false accusation, so each mapping is held to its library's own density."""
+
+import importlib.util
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import mlecheck
+from mlecheck.cases.scope import Scope
+from mlecheck.checks.exact.stderr import stderr
+from mlecheck.engine.drawing import draw_cases
+from mlecheck.engine.options import Options
+from mlecheck.engine.reproducer import reproducer
+from mlecheck.engine.session import Session
+from mlecheck.subjects import library
+from mlecheck.subjects.function import Function
+from mlecheck.subjects.library import fitters, libraries
+
+SCOPE = Scope((60, 100), (2, 3), {})
+CASES = 6
+
+
+@pytest.fixture(autouse=True)
+def quiet():
+    with np.errstate(all="ignore"):
+        yield
+
+
+@pytest.fixture
+def offered(need, request):
+    def offered(name):
+        if libraries()[name].suffix == ".R":
+            request.getfixturevalue("rscript")
+        else:
+            need(importlib.util.find_spec({"scikit-learn": "sklearn"}.get(name, name)), name)
+        return [fitter for fitter in fitters(name) if not fitter.family.startswith("scipy.stats.")]
+
+    return offered
+
+
+def trials(fitter, regime):
+    """Trials with a valid answer. A Python library runs in this process, to be imported only once."""
+    source = fitter.subject.source
+    session = Session(Function(source["subject"]) if "subject" in source else fitter.subject, fitter.family, Options(0))
+    if regime in session.tasks and regime in ("ordinary", *fitter.subject.keywords(1)):
+        for case in draw_cases(session.family, session.regimes[regime], SCOPE, CASES, 0):
+            trial = session.examiner.attempt(case, session.examiner.standard(False))
+            if trial.valid and np.isfinite(trial.loglik):
+                yield trial
+        yield None
+
+
+def faults(fitter, own_loglik):
+    """A library may miss the maximum. But in each regime, some answer must show that it saw the same problem."""
+    excused = {entry.get("check") for entry in fitter.known if entry.get("family") == fitter.family}
+    for regime in ("ordinary", "weights", "censored", "fixed", "upper", "window"):
+        for trial in trials(fitter, regime):
+            if trial is None:
+                yield f"{fitter.subject.name} on {fitter.family}: {regime}"
+            elif (
+                own_loglik(trial) == pytest.approx(trial.loglik, abs=1e-5)
+                and (trial.gap < 0.5 or "maximum" in excused)
+                and (
+                    "stderr" in excused
+                    or not trial.answer.stderr
+                    or (stderr.applies(trial) and not stderr.judge(trial))
+                    or trial.family.kinks
+                )
+            ):
+                break
+    fitter.subject.close()
+
+
+@pytest.mark.parametrize("name", [name for name in libraries() if name not in ("scipy", "scikit-learn")])
+def test_mapped_answer_has_the_loglik_and_errors_that_the_library_reports(offered, name):
+    assert [fault for fitter in offered(name) for fault in faults(fitter, lambda trial: trial.answer.loglik)] == []
+
+
+def spy(monkeypatch, owner, method, calls):
+    original = getattr(owner, method)
+
+    def recording(*args, **keywords):
+        calls.append((owner, args, result := original(*args, **keywords)))
+        return result
+
+    monkeypatch.setattr(owner, method, recording)
+
+
+def test_mapped_answer_has_the_density_of_scipys_own_answer(offered, monkeypatch):
+    calls = []
+    for distribution in vars(stats).values():
+        if isinstance(distribution, stats.rv_continuous) or distribution is stats.multivariate_normal:
+            spy(monkeypatch, distribution, "fit", calls)
+
+    def own_loglik(trial):
+        if trial.family.support.discrete:
+            return trial.answer.loglik
+        distribution, _, values = calls[-1]
+        model, data = distribution(*values), trial.case.sample
+        terms = model.logpdf(data.x)
+        if data.censored is not None:
+            terms = np.where(data.censored, model.logsf(data.x), terms)
+        if data.upper is not None:
+            terms = np.where(data.x < data.upper, np.log(model.cdf(data.upper) - model.cdf(data.x)), terms)
+        return terms.sum()
+
+    assert [fault for fitter in offered("scipy") for fault in faults(fitter, own_loglik)] == []
+
+
+def test_mapped_answer_has_the_density_of_scikit_learns_own_model(offered, monkeypatch):
+    found, calls = offered("scikit-learn"), []
+    from sklearn.linear_model import LogisticRegression, PoissonRegressor
+
+    for estimator in (LogisticRegression, PoissonRegressor):
+        spy(monkeypatch, estimator, "fit", calls)
+
+    def own_loglik(trial):
+        if not trial.family.regression:
+            return trial.answer.loglik
+        model, (x, y), weights = calls[-1][2], trial.case.args, trial.case.sample.weights
+        if isinstance(model, PoissonRegressor):
+            terms = stats.poisson.logpmf(y, model.predict(x))
+        else:
+            terms = model.predict_log_proba(x)[np.arange(len(y)), y]
+        return terms.sum() if weights is None else terms @ weights
+
+    assert [fault for fitter in found for fault in faults(fitter, own_loglik)] == []
+
+
+def test_scipys_uniform_is_not_blamed_for_the_rounding_of_loc_plus_scale():
+    from mlecheck.subjects.adapters.scipy import uniform
+
+    x = np.array([-1.0, 1e-17])
+    assert sum(stats.uniform.fit(x)) < x[1]
+    assert uniform(x) == {"low": -1, "high": 1e-17}
+
+
+def test_every_univariate_distribution_of_scipy_has_a_fitter():
+    names = {
+        name for name in stats.__all__ if isinstance(getattr(stats, name), stats.rv_continuous | stats.rv_discrete)
+    }
+    assert {f"scipy.stats.{name}" for name in names} <= {fitter.family for fitter in fitters("scipy")}
+
+
+@pytest.mark.parametrize(("name", "family"), [("scipy", "lognormal"), ("survival", "lognormal")])
+def test_reproducer_gets_the_same_answer_without_mlecheck(offered, name, family):
+    (fitter,) = [fitter for fitter in offered(name) if fitter.family == family]
+    trial = next(trials(fitter, "upper"))
+    fitter.subject.close()
+    script = reproducer(Session(fitter.subject, family, Options(0)).examiner, trial, None, ())
+    assert "mlecheck" not in script.lower()
+    assert "weibull" not in script
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert str(trial.point["sdlog"])[:9] in printed
+
+
+def test_missing_python_library_names_its_install_command(monkeypatch):
+    monkeypatch.delitem(sys.modules, "mlecheck.subjects.adapters.scikit_learn", raising=False)
+    monkeypatch.setitem(sys.modules, "sklearn.covariance", None)
+    with pytest.raises(mlecheck.UsageError, match="pip install -U scikit-learn"):
+        fitters("scikit-learn")
+
+
+def test_missing_r_names_its_install_command(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(mlecheck.UsageError, match="apt install r-base-core"):
+        fitters("mass")
+
+
+def test_missing_r_package_names_its_install_command(rscript, monkeypatch):
+    monkeypatch.setattr(library, "libraries", lambda: {"absent": libraries()["MASS"]})
+    with pytest.raises(mlecheck.UsageError, match=r'install\.packages\("absent"\)'):
+        fitters("absent")
