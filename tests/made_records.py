@@ -40,7 +40,8 @@ def failing(check="maximum", regime="ordinary", status="fail", study=None, **cha
 
 
 def record(*results, **rest):
-    return assemble(list(results), 3, **rest)
+    runs = [Run(subject=subject, family="normal") for subject in dict.fromkeys(one.subject for one in results)]
+    return assemble(list(results), 3, **{"runs": runs} | rest)
 
 
 def hostile_record():

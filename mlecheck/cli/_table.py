@@ -9,6 +9,7 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from mlecheck.errors import UsageError
+from mlecheck.views.words import inert
 
 if TYPE_CHECKING:
     from mlecheck.families.family import Family
@@ -99,14 +100,14 @@ class Picked:
             yield
         except UsageError as error:
             pointer = rf"^({'|'.join(self.columns)})\[(\d+)(?:, (\d+))?\]"
-            raise UsageError(re.sub(pointer, locate, str(error))) from None
+            raise UsageError(inert(re.sub(pointer, locate, str(error)))) from None
 
     def facts(self) -> dict[str, Any]:
-        """For the output: what was read, and what was left out."""
+        """What was read and what was left out, in terms that do not depend on how the table was saved."""
         censored = self.keywords.get("censored")
         return {
             "n": len(self.lines),
-            "columns": self.columns,
+            "columns": self.columns["x"] if self.keywords["x"].ndim > 1 else [],
             "n_censored": 0 if censored is None else int(censored.sum()),
             "empty_cells": self.empty,
         }
@@ -148,11 +149,20 @@ def pick(
     if not places and not keys and len(source.names) == 1 and not others:
         places = [0]
     if not family.regression and not (places if several else len(places) == 1):
-        choices = ", ".join(repr(source.names[place]) for place in places or range(len(source.names)))
-        raise UsageError(f"{family.name} is fitted to one column. Choose it with --column, from {choices}")
+        choices = ", ".join(repr(source.names[place]) for place in (places or range(len(source.names)))[:20])
+        raise UsageError(
+            f"{family.name} is fitted to one column, with a value on each line. Choose it with --column, from {choices}"
+        )
     if len({*places, *others}) < len(places) + len(others):
         raise UsageError("one column is given two parts. Name each column once")
     values, lines, empty, notes = source.read([*places, *others])
+    if "upper" in named and (ends := empty.keys() & {source.names[p] for p in (*places, source.find(named["upper"]))}):
+        raise UsageError(
+            f"an empty cell in {min(ends)!r} could be a missing value or an open end. "
+            "Write inf or -inf for an open end, or remove the row"
+        )
+    if not keys and places and len(source.names) > 1:
+        notes.append(f"the data is taken from {', '.join(repr(source.names[place]) for place in places)}")
     for note in notes:
         click.echo(f"Note: {note}.", err=True)
 
@@ -162,7 +172,8 @@ def pick(
         "window": window,
         "fixed": fixed and assignments(fixed, "--fixed"),
     }
-    names = {"x": [source.names[place] for place in places]}
+    typed = {source.find(key): key.strip() for key in keys if not key.strip().isdecimal()}
+    names = {"x": [typed.get(place, source.names[place]) for place in places]}
     if family.regression and not no_intercept:
         keywords["x"] = np.column_stack([np.ones(len(x)), x])
         names["x"].insert(0, "intercept")
@@ -174,10 +185,15 @@ def pick(
     return Picked(keywords, names, lines, empty)
 
 
-def require_outputs(table: IO[bytes], *paths: str | None) -> None:
+def require_outputs(table: IO[bytes], json_path: str | None, html_path: str | None = None) -> None:
     from mlecheck.views.files import require_writable
 
-    for path in paths:
+    # `--json data.csv` reads as a flag and a table, but would overwrite the table.
+    if json_path and json_path.lower().endswith((".csv", ".tsv", ".txt", ".dat")):
+        raise UsageError(f"--json would write over {json_path}. If that is the table, name it before --json")
+    if json_path and json_path == html_path:
+        raise UsageError(f"the HTML and the JSON cannot both be written to {json_path}")
+    for path in (json_path, html_path):
         if path and path != "-":
             require_writable(path, spare=[str(getattr(table, "name", ""))])
 

@@ -47,7 +47,7 @@ def command(
     from mlecheck.engine.families import resolve_family
     from mlecheck.views import estimates, files
 
-    require_outputs(where["table"], html_path, json_path)
+    require_outputs(where["table"], json_path, html_path)
     families = [resolve_family(name) for name in dict.fromkeys(re.split(r"\s*,\s*", ",".join(names)))]
     if len({(family.regression, family.support.ndim, family.support.discrete) for family in families}) > 1:
         raise UsageError(
@@ -62,4 +62,4 @@ def command(
     if html_path:
         from mlecheck.views.goodness import page
 
-        files.write(html_path, page(document, fits))
+        files.write(html_path, page(document, fits, picked.columns.get("y", picked.columns["x"])))

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from mlecheck.cli._table import assignments, deliver, pick, require_outputs, table_options
+from mlecheck.errors import unknown
 
 
 @click.command()
@@ -21,10 +22,15 @@ def command(name: str, params: str, tolerance: float | None, json_path: str | No
 
     from mlecheck.engine.families import resolve_family
     from mlecheck.engine.verify import verify
+    from mlecheck.subjects.answer import REPORTED, Reader
     from mlecheck.views import estimates
 
     require_outputs(where["table"], json_path)
     family, values = resolve_family(name), assignments(params, "--params")
+    # A value that was passed over, such as scipy's loc, would make the verdict one on another fit.
+    names = Reader(family).names.difference(REPORTED)
+    if strangers := values.keys() - names:
+        raise unknown(f"{family.name} parameter", min(strangers), sorted(names))
     picked = pick(family, **where)
     options: dict[str, Any] = picked.keywords | ({} if tolerance is None else {"tolerance": tolerance})
     with picked.by_line():

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
@@ -48,10 +48,9 @@ class Layout(NamedTuple):
     body: list[Row]  # Its first rows.
 
 
-def rows_of(text: str, delimiter: str, strict: bool = True) -> Any:
+def rows_of(lines: Iterable[str], delimiter: str, strict: bool = True) -> Any:
     """A `csv.reader`."""
-    stream = io.StringIO(text, newline="")
-    return csv.reader(stream, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=strict)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=strict)
 
 
 def fold(name: str) -> str:
@@ -60,7 +59,7 @@ def fold(name: str) -> str:
 
 
 def _head(text: str, delimiter: str, skip: int) -> list[Row]:
-    reader = rows_of(text, delimiter, strict=False)
+    reader = rows_of(io.StringIO(text, newline=""), delimiter, strict=False)
     rows = (Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
     try:
         return list(islice((row for row in rows if row.line > skip and row.filled), _HEAD))

@@ -2,8 +2,10 @@
 
 import math
 import re
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from mlecheck.errors import UsageError
 
@@ -26,6 +28,12 @@ def _marks(cell: str) -> list[str]:
     return [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell.strip())]
 
 
+def first_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark of the first cell that can be read in only one way. 1,234 can be read in two."""
+    readings = (_marks(cell) for cell in cells if "," in cell or "." in cell)
+    return next((marks[0] for marks in readings if len(marks) == 1), None)
+
+
 def is_number(cell: str) -> bool:
     return bool(_marks(cell)) or cell.strip().lower() in _TRUTHS
 
@@ -44,28 +52,32 @@ class Notation:
             return _TRUTHS.get(cell.lower(), math.nan)
         return float(re.sub(rf"[{other}'’\s]", "", cell).replace(",", ".").replace("−", "-"))
 
-    def read_all(self, cells: list[str]) -> list[float]:
+    def for_float(self, text: str) -> str:
+        """Text in which `float` reads this notation's decimal mark, and refuses the other."""
+        return text if self.mark == "." else text.replace(".", "?").replace(",", ".")
+
+    def read_all(self, cells: list[str]) -> "array[float]":
         """As `read`, with `float` itself doing the plain cells, which is ten times as fast."""
-        swapped = cells if self.mark == "." else "\0".join(cells).translate({44: 46, 46: 44}).split("\0")
-        values = []
-        for cell, plain in zip(cells, swapped, strict=True):
+        text = "\0".join(cells)
+        spelt = self.for_float(text).replace("_", "?")  # It would take a label such as 2024_01 for a number.
+        plain = map(float, cells if spelt == text else spelt.split("\0"))
+        values = array("d")
+        while len(values) < len(cells):
             try:
-                values.append(float(plain))
+                values.extend(plain)
             except ValueError:
-                values.append(self.read(cell))
+                values.append(self.read(cells[len(values)]))
         return values
 
 
-def infer(cells: list[str], neighbours: Iterable[str], delimiter: str) -> Notation:
-    """The notation of the first cell that can be read in only one way. 1,234 can be read in two."""
+def infer(cells: list[str], neighbours: list[str], delimiter: str) -> Notation:
+    """The notation that the cells show, or else the cells beside them, or else the delimiter."""
     text = "\0".join(cells)
     if "," not in text and (delimiter != ";" or "." not in text):
         return Notation()
-    marked = [cell for cell in (*cells, *neighbours) if "," in cell or "." in cell]
-    for cell in marked:
-        if len(marks := _marks(cell)) == 1:
-            return Notation(marks[0], grouped=bool(_GROUPED.search(text)))
-    doubtful = [cell.strip() for cell in marked if _marks(cell)]
+    if mark := first_mark(chain(cells, neighbours)):
+        return Notation(mark, grouped=bool(_GROUPED.search(text)))
+    doubtful = [cell.strip() for cell in chain(cells, neighbours) if ("," in cell or "." in cell) and _marks(cell)]
     # Semicolons exist to make room for decimal commas. Beside 850, though, 1.234 may well be thousands.
     if not doubtful or (delimiter == ";" and "," not in text and all("." in c for c in cells if c.strip())):
         return Notation()

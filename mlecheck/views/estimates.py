@@ -1,6 +1,7 @@
 """Fits of a user's data, and a verdict on one, as a JSON document and as text drawn from it."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -33,7 +34,16 @@ def describe(fit: Fit, level: float, method: str) -> Document:
     }
 
 
-def estimates(fit: Document) -> list[list[str]]:
+def _label(entry: str, document: Document) -> str:
+    """Such as "coef[1] hp". In a regression or a family of vectors, each index stands for a column."""
+    columns = document["columns"]
+    places = [int(place) for place in re.findall(r"\d+", entry.partition("[")[2])]
+    if not places or max(places) >= len(columns):
+        return entry
+    return f"{entry} {', '.join(columns[place] for place in places)}"
+
+
+def estimates(fit: Document, document: Document) -> list[list[str]]:
     """A table of each parameter, with digits enough for its standard error."""
     values, errors = entries(fit["params"]), entries(fit["stderr"])
     lows, highs = (entries({name: ends[end] for name, ends in fit["intervals"].items()}) for end in (0, 1))
@@ -46,7 +56,8 @@ def estimates(fit: Document) -> list[list[str]]:
         spread = [number(error, 4), "none" if "nan" in ends else ends]
         if name.partition("[")[0] in fit["fixed"]:
             spread = ["fixed", ""]
-        rows.append([name, number(value, max(6, 4 + more)), *(cell.replace("nan", "none") for cell in spread)])
+        spread = [cell.replace("nan", "none") for cell in spread]
+        rows.append([_label(name, document), number(value, max(6, 4 + more)), *spread])
     return rows
 
 
@@ -59,13 +70,9 @@ def ranking(fits: Sequence[Document]) -> list[list[str]]:
 
 def provenance(document: Document) -> list[str]:
     """What was read from the table, and what was left out."""
-    columns = document["columns"]
-    read = f"{counted(document['n'], 'row')} of {listed(columns.get('y', columns['x']))}"
-    read += f", {document['n_censored']:,} censored" * ("censored" in columns)
-    read += "".join(f", with {role} from {columns[role][0]}" for role in ("weights", "upper") if role in columns)
-    said = [f"{read}."]
-    if "y" in columns or len(columns["x"]) > 1:
-        said.append(f"In order from 0: {', '.join(columns['x'])}.")
+    censored, columns = document["n_censored"], document["columns"]
+    said = [counted(document["n"], "row") + f", {censored:,} censored" * bool(censored) + "."]
+    said += [f"Columns, in order: {', '.join(columns)}."] * bool(columns)
     if empty := [f"{counted(count, 'empty cell')} in {name}" for name, count in document["empty_cells"].items()]:
         said.append(f"Left out: the rows with {listed(empty)}.")
     return said + [sentence(f"Not fitted: {reason}") for reason in document.get("unfitted", {}).values()]
@@ -78,7 +85,8 @@ def fit_lines(document: Document) -> Iterator[Line]:
         yield from (("", ""), ("Ranked by AIC", "bold"), *indented(aligned(ranking(fits))))
     for fit in fits:
         yield from (("", ""), (fit["family"], "bold"))
-        yield from indented([*aligned(estimates(fit)), f"log-likelihood {fit['loglik']:.4f}, AIC {fit['aic']:.4f}"])
+        yield from indented(aligned(estimates(fit, document)))
+        yield from indented([f"log-likelihood {fit['loglik']:.4f}, AIC {fit['aic']:.4f}"])
 
 
 def verdict_lines(document: Document) -> Iterator[Line]:

@@ -2,12 +2,16 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from mlecheck.errors import UsageError
+
+# When it is redirected, this names a file that must not be replaced under the shell.
+_STANDARD_OUTPUT = "/dev/stdout"
 
 
 @contextmanager
@@ -29,7 +33,7 @@ def _draft(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
 
 
 def _is_stream(path: str | os.PathLike[str]) -> bool:
-    """A device or a pipe, such as /dev/stdout, is written to and never replaced."""
+    """A device or a pipe is written to and never replaced."""
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
@@ -37,7 +41,7 @@ def require_writable(path: str | os.PathLike[str], spare: Iterable[str] = ()) ->
     """Raise `UsageError` now if `write` would later, or would replace one of the inputs in `spare`."""
     if os.path.isfile(path) and any(os.path.isfile(other) and os.path.samefile(path, other) for other in spare):
         raise UsageError(f"cannot write {os.fspath(path)}: it is this command's input")
-    if not _is_stream(path):
+    if not (path == _STANDARD_OUTPUT or _is_stream(path)):
         with _draft(path) as (draft, _):
             draft.touch()
 
@@ -45,6 +49,10 @@ def require_writable(path: str | os.PathLike[str], spare: Iterable[str] = ()) ->
 def write(path: str | os.PathLike[str], text: str) -> None:
     """Replace a file whole or not at all."""
     content = text.encode("utf-8", "backslashreplace")
+    if path == _STANDARD_OUTPUT:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+        return
     if _is_stream(path):
         Path(path).write_bytes(content)
         return

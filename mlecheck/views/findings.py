@@ -10,20 +10,21 @@ from mlecheck.views.words import listed, rough
 
 # Worst first.
 SEVERITY: tuple[Status, ...] = ("fail", "error", "warn", "known", "pass", "skip")
+LEAST_GAP = 1e-8  # Smaller gaps are rounding error.
 
 
 def worst_status(results: Iterable[Result]) -> Status:
     return min((result.status for result in results), key=SEVERITY.index, default="skip")
 
 
-def _gaps(result: Result) -> list[float]:
+def _gaps(result: Result) -> list[float | None]:
     failure = result.failure
-    gaps = [result.worst_gap, failure and failure.gap, failure and failure.worst and failure.worst.gap]
-    return [gap for gap in gaps if isinstance(gap, float | int) and not math.isnan(gap)]
+    return [result.worst_gap, *((failure.gap, failure.worst and failure.worst.gap) if failure else ())]
 
 
 def worst_gap(results: Iterable[Result]) -> float | None:
-    return max((gap for result in results for gap in _gaps(result)), default=None)
+    gaps = (gap for result in results for gap in _gaps(result))
+    return max((gap for gap in gaps if isinstance(gap, float | int) and not math.isnan(gap)), default=None)
 
 
 def place(result: Result) -> str:
@@ -85,13 +86,7 @@ class Finding:
         return [(label, text) for label, text in remarks if text]
 
     def _worst(self) -> str | None:
-        seen = [
-            (failure.worst.gap, failure.worst.n, result.regime)
-            if failure.worst
-            else (failure.gap, len(failure.x), result.regime)
-            for result in self.results
-            if (failure := result.failure) and failure.gap is not None
-        ]
+        seen = [(worst.gap, worst.n, r.regime) for r in self.results if r.failure and (worst := r.failure.worst)]
         if not seen:
             return None
         gap, n, regime = max(seen, key=lambda case: case[0])
@@ -122,8 +117,8 @@ def _clarity(result: Result) -> tuple[int | bool, ...]:
     """Sorts the easiest witness to read first."""
     points = len(result.failure.x) if result.failure else 0
     unusual = result.check != "maximum", result.regime != "ordinary"
-    # Among witnesses that can be read at a glance, a point more matters less than plain data does.
-    return SEVERITY.index(result.status), not points, max(points, 9), *unusual, points
+    # Among witnesses of about one length, a point more matters less than plain data does.
+    return SEVERITY.index(result.status), not points, max(points, 8).bit_length(), *unusual, points
 
 
 def _explains(finding: Finding, study: Result) -> bool:

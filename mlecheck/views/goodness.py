@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from mlecheck.families.circle import CIRCLE, wrapped
 from mlecheck.families.likelihood import terms
+from mlecheck.families.regression import Regression
 from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Array
 from mlecheck.reference.fitting import Fit
@@ -16,6 +18,7 @@ from mlecheck.views import estimates
 from mlecheck.views.drawing import Plot, Series
 from mlecheck.views.histogram import bars, masses
 from mlecheck.views.html import render
+from mlecheck.views.residuals import regression_plots
 
 _DRAWS = 200_000
 _MOST_POINTS = 400
@@ -25,9 +28,6 @@ _MOST_COLUMNS = 12
 def _simulated(fit: Fit) -> Array:
     """Draws of what was observed, with a column for each dimension."""
     family, data, rng = fit.family, fit.data, np.random.default_rng(0)
-    if respond := getattr(family, "respond", None):
-        shares = None if data.weights is None else data.weights / data.count
-        return respond(rng, data.x[rng.choice(data.n, _DRAWS, p=shares)], fit.params).y[:, None]
     draws = family.simulate(rng, (_DRAWS,), fit.params).x
     if data.window:
         draws = draws[(draws >= data.window[0]) & (draws <= data.window[1])]
@@ -36,7 +36,7 @@ def _simulated(fit: Fit) -> Array:
 
 def _observed(data: Sample) -> tuple[Array, Array]:
     """A column for each dimension, and which rows are censored. An interval stands at its middle."""
-    x = data.x if data.y is None else data.y
+    x = data.x
     censored = np.zeros(data.n, bool) if data.censored is None else data.censored
     if data.upper is not None:
         censored = censored | (data.upper == np.inf)
@@ -49,17 +49,24 @@ def _density(fit: Fit, name: str, values: Array, mass: Array, draws: Array) -> P
     # Far values would squeeze the rest into one bar. The Q–Q plot shows them.
     first, third = values[np.searchsorted(mass.cumsum(), mass.sum() * np.array([0.25, 0.75]))]
     reach = 5 * (third - first) or np.inf
-    ends = np.quantile(np.append(draws, first), [0.005, min(0.995, mass.sum())], method="inverted_cdf")
-    low, high = max(min(values[0], ends[0]), first - reach), min(max(values[-1], ends[1]), third + reach)
+    # The bins depend on the data alone, so that every family is drawn over the same ones.
+    low, high = max(values[0], first - reach), min(values[-1], third + reach)
+    low = 0 if 0 < 3 * low < high else low
+    n = min(fit.data.n, 5 * len(values)) if fit.data.censored is None else len(values)
     if fit.data.ndim:
-        outline = bars(draws, np.full(len(draws), 1 / len(draws)), low, high, discrete, len(values))
+        outline = bars(draws, np.full(len(draws), 1 / len(draws)), low, high, discrete, n)
         curve = outline._replace(shape="line", role="better", label=family.name)
     else:
-        grid = np.linspace(low, high, 200)
-        grid = np.unique(np.rint(grid)) if discrete else grid[2:]
+        margin = (high - low) / 10
+        grid = np.linspace(low - margin, high + margin, 200)
+        grid = np.unique(np.rint(grid)) + 0.0 if discrete else grid
+        # A density can be infinite where its support begins.
+        grid = grid[family.support.contains(grid) & (discrete | (grid > family.support.low + margin / 10))]
+        if window := fit.data.window:
+            grid = grid[(grid >= window[0]) & (grid <= window[1])]
         heights = np.exp(terms(family, Sample(grid, window=fit.data.window), fit.params))
         curve = Series("dots" if discrete else "line", "better", grid.tolist(), heights.tolist(), family.name)
-    series = [bars(values, mass, low, high, discrete, len(values)), curve]
+    series = [bars(values, mass, low, high, discrete, n), curve]
     return Plot("The fit over the data.", name, "probability" if discrete else "density", series)
 
 
@@ -75,10 +82,16 @@ def _quantiles(name: str, values: Array, mass: Array, draws: Array) -> Plot:
 
 
 @np.errstate(all="ignore")
-def _plots(fit: Fit, names: Sequence[str]) -> list[Plot]:
+def plots_of(fit: Fit, names: Sequence[str]) -> list[Plot]:
+    if isinstance(fit.family, Regression):
+        return regression_plots(fit.family, fit, names[0])
     plots = []
     columns, censored = _observed(fit.data)
     for name, x, draws in zip(names[:_MOST_COLUMNS], columns.T, _simulated(fit).T, strict=False):
+        if fit.family.support is CIRCLE:
+            # The circle is cut open opposite the fit's direction.
+            centre = np.angle(np.exp(1j * draws).sum()) % (2 * np.pi)
+            x, draws = (centre + wrapped(angles - centre) for angles in (x, draws))
         values, mass = masses(x, fit.data.weights, censored)
         if len(values) > 1:
             plots.append(_density(fit, name, values, mass, draws))
@@ -87,8 +100,7 @@ def _plots(fit: Fit, names: Sequence[str]) -> list[Plot]:
     return plots
 
 
-def page(document: dict[str, Any], fits: Sequence[Fit]) -> str:
-    """`fits` are those that `document` describes."""
-    names = document["columns"].get("y", document["columns"]["x"])
-    pictures = [_plots(fit, names) for fit in fits]
-    return render("fit.html", document=document, names=names, pictures=pictures, views=estimates)
+def page(document: dict[str, Any], fits: Sequence[Fit], names: Sequence[str]) -> str:
+    """`fits` are those that `document` describes, and `names` the columns that they model."""
+    pictures = [plots_of(fit, names) for fit in fits]
+    return render("fit.html", document=document, data=fits[0].data, names=names, pictures=pictures, views=estimates)

@@ -46,6 +46,7 @@ def _environment() -> jinja2.Environment:
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         default_tolerance=DEFAULT_TOLERANCE,
         drawing=drawing,
+        severity=findings.SEVERITY,
         plots=plots,
         witness=witness,
         worst_gap=findings.worst_gap,
@@ -69,13 +70,25 @@ def _longest_listing(parts: list[Summary]) -> int:
     return _ROOM
 
 
+def _regimes(parts: list[Summary]) -> list[str | None]:
+    """Every regime, each placed before the one that follows it in its own run."""
+    merged: list[str | None] = []
+    for part in parts:
+        place = len(merged)
+        for regime in reversed(part.regimes):
+            if regime not in merged:
+                merged.insert(place, regime)
+            place = merged.index(regime)
+    return sorted(merged, key=lambda regime: regime is None)
+
+
 def page(records: Sequence[Record], names: Sequence[str] = ()) -> str:
     """One record, or several side by side. `names` tell them apart."""
     parts = summaries(records, names)
     found = [(part, finding) for part in parts for finding in part.findings]
     found.sort(key=lambda pair: findings.rank(pair[1]))
     word, said = verdict(records, parts)
-    regimes = {regime: None for part in sorted(parts, key=lambda part: -len(part.regimes)) for regime in part.regimes}
+    regimes = _regimes(parts)
     return render(
         "report.html",
         word=word,
@@ -84,7 +97,7 @@ def page(records: Sequence[Record], names: Sequence[str] = ()) -> str:
         names=names,
         parts=parts,
         found=found,
-        regimes=sorted(regimes, key=lambda regime: regime is None),
+        regimes=regimes,
         unnamed="studies" if len(regimes) > 1 else "all cases",
         checks=list({result.check: None for part in parts for result in part.results}),
         glossary={name: text for record in records for name, text in record.glossary.items()},

@@ -1,16 +1,18 @@
 """What the record's evidence looks like. Each function gives None where a picture would tell nothing."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
 from mlecheck.record.types import Failure, Result, Slice, Sweep
 from mlecheck.views.drawing import Plot, Series
+from mlecheck.views.findings import LEAST_GAP
 from mlecheck.views.histogram import bars, masses
 from mlecheck.views.words import rough
 
-_LEAST_GAP = 1e-8  # Smaller gaps are rounding error.
 _FEW_POINTS = 12
+_LUCK = 0.02
 
 
 def slice_plot(cut: Slice | None) -> Plot | None:
@@ -28,7 +30,7 @@ def slice_plot(cut: Slice | None) -> Plot | None:
         marks.append(Series("dots", "better large", [cut.better], [np.interp(cut.better, at, height)], "better"))
         caption = "The log-likelihood rises from the answer to the better point."
     # A cliff beside the two points would flatten the hill between them.
-    depth = -min(mark.y[0] for mark in marks)
+    depth = -float(min(mark.y[0] for mark in marks))
     near = height >= (-4 * depth if cut.better is not None and depth else -np.inf)
     curve = Series("line", "curve", at[near].tolist(), height[near].tolist())
     return Plot(caption, cut.label, "ℓ below its peak (nats)", [curve, *marks])
@@ -65,27 +67,31 @@ def _cases(sweep: Sweep) -> list[tuple[float, float, bool]]:
     return [case for case in cases if math.isfinite(case[0])]
 
 
+def _span(label: str, sizes: Collection[float]) -> str:
+    low, high = rough(min(sizes), 2), rough(max(sizes), 2)
+    return f"at {label} {low}" if low == high else f"for {label} from {low} to {high}"
+
+
 def safe_range(sweep: Sweep | None) -> str:
     """Where no failure was seen, in words: the longest run of passes, if it is more than luck."""
     cases = _cases(sweep) if sweep else []
     if sweep is None or not cases:
         return ""
     bad = {size for size, gap, failed in cases if failed or math.isnan(gap)}
+    # Cases of one magnitude tend to be variations on one draw, so they count once.
+    sizes = sorted({size for size, _, _ in cases})
     runs: list[list[float]] = [[]]
-    for size in sorted(size for size, _, _ in cases):
+    for size in sizes:
         if size in bad:
             runs.append([])
         else:
             runs[-1].append(size)
     run = max(runs, key=len)
-    # Failures that strike at random also leave runs. One this long would come once in twenty times.
-    passing = sum(map(len, runs)) / len(cases)
-    if bad and (len(runs) * passing ** len(run) > 0.05 or not run):
-        spread = f"{sweep.label} from {rough(min(bad), 2)} to {rough(max(bad), 2)}"
-        return f"No safe range: it went wrong for {spread}."
-    if run[0] == run[-1]:
-        return f"No failure seen at {sweep.label} {rough(run[0], 2)}."
-    return f"No failure seen for {sweep.label} from {rough(run[0], 2)} to {rough(run[-1], 2)}."
+    # Failures that strike at random also leave runs. This bounds the chance of one as long.
+    luck = len(runs) * math.comb(len(sizes) - len(run), len(bad)) / math.comb(len(sizes), len(bad))
+    if bad and luck > _LUCK:
+        return f"It went wrong {_span(sweep.label, bad)}, with no range that is clearly safe."
+    return f"No failure seen {_span(sweep.label, run)}."
 
 
 def sweep_plot(sweep: Sweep | None) -> Plot | None:
@@ -93,15 +99,18 @@ def sweep_plot(sweep: Sweep | None) -> Plot | None:
     cases = _cases(sweep) if sweep else []
     if sweep is None or len({size for size, _, _ in cases}) < 2:
         return None
-    ceiling = 30 * max([_LEAST_GAP, *(gap for _, gap, _ in cases if gap < 1e298)])
+    if all(gap <= LEAST_GAP for _, gap, _ in cases) and len({failed for _, _, failed in cases}) == 1:
+        return None
+    ceiling = 30 * max([LEAST_GAP, *(gap for _, gap, _ in cases if gap < 1e298)])
 
     def some(shape: str, role: str, label: str, chosen: list[tuple[float, float, bool]]) -> Series:
-        gaps = [max(gap, _LEAST_GAP) if gap < ceiling else ceiling for _, gap, _ in chosen]
+        gaps = [max(gap, LEAST_GAP) if gap < ceiling else ceiling for _, gap, _ in chosen]
         return Series(shape, role, [size for size, _, _ in chosen], gaps, label)  # type: ignore[arg-type]
 
     answered = [case for case in cases if not math.isnan(case[1])]
     return Plot(
-        f"Each case's gap, drawn no lower than {rough(_LEAST_GAP)}."
+        "Each case's gap."
+        + f" None is drawn below {rough(LEAST_GAP)}." * any(gap < LEAST_GAP for gap in sweep.gaps)
         + " Those that are infinite or missing are at the top." * (not all(map(math.isfinite, sweep.gaps))),
         sweep.label,
         "gap (nats)",

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import zip_longest
 
 from mlecheck.record.types import Record, Result, Run, Status
-from mlecheck.views.findings import Finding, findings, worst_status
-from mlecheck.views.words import counted, listed, sentence
+from mlecheck.views.findings import LEAST_GAP, Finding, findings, worst_gap, worst_status
+from mlecheck.views.words import counted, listed, rough, sentence
 
 
 def _by_reason(results: Iterable[Result]) -> dict[str, list[Result]]:
@@ -57,6 +57,21 @@ class Summary:
         judged = any(result.regime == regime for result in self.judged)
         return "skip" if status == "pass" and not judged else status
 
+    def regime_remark(self, regime: str | None) -> str:
+        """The worst gap on a regime's own data, or else the check that is to blame for its status."""
+        results, status = self.regimes[regime], self.regime_status(regime)
+        blamed = [result for result in results if result.status == status and status not in ("pass", "skip")]
+        if blamed and not any(result.check == "maximum" for result in blamed):
+            return blamed[0].check
+        # A shrunk witness may have left the regime, so its gap is the last resort.
+        gap = max((r.worst_gap for r in results if r.worst_gap is not None), default=worst_gap(results))
+        return "" if gap is None else f"< {rough(LEAST_GAP)}" if gap < LEAST_GAP else rough(gap, 2)
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether it was judged by its likelihood, as a derivative is not."""
+        return worst_gap(self.results) is not None
+
     @property
     def cases(self) -> int:
         """Data sets judged. The checks of one regime read the same ones."""
@@ -103,6 +118,15 @@ class Summary:
         return [*self.run.notes, *(f"{self._scope(group)}: {reason}" for reason, group in remarks.items())]
 
     @property
+    def _failing(self) -> str:
+        """Where it fails, if it was tried on several kinds of data."""
+        tried = [regime for regime in self.regimes if regime and self.regime_status(regime) != "skip"]
+        failing = [regime for regime in tried if self.regime_status(regime) == "fail"]
+        if len(tried) < 2 or not failing:
+            return ""
+        return f", on {listed(failing)} data" if len(failing) < 4 else f", in {len(failing)} of {len(tried)} regimes"
+
+    @property
     def verdict(self) -> str:
         """Follows the subject's name."""
         tally = [
@@ -111,7 +135,7 @@ class Summary:
             if (count := sum(finding.lead.status == status for finding in self.findings))
         ]
         if self.status == "fail":
-            return f"does not conform: {listed(tally)}"
+            return f"does not conform: {listed(tally)}{self._failing}"
         if self.status == "error":
             return "could not be judged, because mlecheck broke"
         if self.status == "skip":

@@ -17,6 +17,8 @@ Line = tuple[str, str]
 _COLOURS = {"FAIL": "red", "ERROR": "magenta", "WARN": "yellow", "KNOWN": "cyan", "PASS": "green"}
 _MOST_NUMBERS = 24
 _MOST_OUTPUT = 20
+_MOST_ACROSS = 6
+_MOST_LISTINGS = 5  # With more findings than this, output and reproducers would bury the verdict.
 _BLANK: Line = ("", "")
 
 
@@ -31,14 +33,14 @@ def indented(texts: Iterable[str], style: str = "", depth: int = 1) -> list[Line
 
 def table(failure: Failure) -> list[str]:
     """The answer beside the better point, with the gap at the end."""
-    rows, hidden = comparison(failure)
+    rows, hidden = comparison(failure, _MOST_ACROSS)
     lines = aligned(rows)
     if lines and failure.gap is not None:
         lines[-1] = f"{lines[-1].ljust(len(lines[0]))}   {gain(failure)}"
     return lines + ([f"… and {hidden:,} more entries"] if hidden else [])
 
 
-def _finding(finding: Finding, replay: str | None) -> Iterator[Line]:
+def _finding(finding: Finding, replay: str | None, listings: bool) -> Iterator[Line]:
     lead, failure = finding.lead, finding.failure
     yield heading(lead.status.upper(), f"{lead.check}   {place(lead)}")
     if lead.status in ("warn", "known"):
@@ -60,7 +62,7 @@ def _finding(finding: Finding, replay: str | None) -> Iterator[Line]:
     if sum(map(len, code)) > 4000:
         code = ["The data is too long to show. Save a report with --html or --json."]
     for label, block in (("Its output:", output), ("To reproduce:", code)):
-        if block:
+        if block and listings:
             yield from (_BLANK, *indented([label]), *indented(block, "dim", 2))
     yield _BLANK
 
@@ -72,9 +74,12 @@ def _caveats(part: Summary) -> list[Line]:
 
 def _lines(record: Record, replay: str | PathLike[str] | None) -> Iterator[Line]:
     parts = summaries([record])
+    listings = sum(finding.lead.status == "fail" for part in parts for finding in part.findings) <= _MOST_LISTINGS
     for part in parts:
+        # Only a fitter's run can be replayed.
+        stored = fspath(replay) if replay and part.run in record.runs else None
         for finding in part.findings:
-            yield from _finding(finding, fspath(replay) if replay else None)
+            yield from _finding(finding, stored, listings)
     alone = len(parts) == 1
     if not alone:
         for part in parts:
@@ -83,6 +88,7 @@ def _lines(record: Record, replay: str | PathLike[str] | None) -> Iterator[Line]
         yield from [_BLANK] if parts else []
     yield heading(*verdict([record], parts))
     yield from _caveats(parts[0]) if alone else []
+    yield from indented([] if listings else ["The HTML report and the JSON record hold the reproducers."], "dim")
     yield from indented([f"Seed {record.seed}."], "dim")
 
 

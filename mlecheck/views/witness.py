@@ -6,7 +6,6 @@ from mlecheck.record.types import Data, Failure
 from mlecheck.views.words import abridged, contrasted, entries, rough
 
 _MOST_ENTRIES = 12
-_MOST_ACROSS = 5
 
 
 def arguments(data: Data, most: int) -> list[str]:
@@ -38,8 +37,8 @@ def _loglik(value: float | None) -> str:
     return "" if value is None else f"{value:.4f}" if abs(value) < 1e12 else f"{value:.6g}"
 
 
-def comparison(failure: Failure) -> Comparison:
-    """The answer beside the better point: across for a few parameters, and down for many."""
+def comparison(failure: Failure, most_across: int = 0) -> Comparison:
+    """The answer beside the better point. The parameters run down the table, unless they are few enough."""
     returned, better = entries(failure.returned or {}), entries(failure.better or {})
     rows = [[name, *contrasted(returned.get(name, ""), better.get(name, ""))] for name in returned | better]
     hidden = max(len(rows) - _MOST_ENTRIES, 0)
@@ -51,7 +50,7 @@ def comparison(failure: Failure) -> Comparison:
         return Comparison([], 0)
     rows.insert(0, ["", "returned", "expected" if failure.gap is None else "better"])
     columns = [list(column) for column in zip(*rows, strict=True) if any(column[1:])]
-    across = len(rows) - 2 <= _MOST_ACROSS
+    across = len(rows) - 1 <= most_across
     return Comparison(columns if across else [list(row) for row in zip(*columns, strict=True)], hidden)
 
 

@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlecheck.errors import UsageError
@@ -25,6 +25,7 @@ def read(content, *keys, **dialect):
         ("x\r1.5\r-2\r3000.25\r", []),
         ("Levels at the gauge, 2024\nx\n1.5\n\n-2\n  \n3000.25\n\n", []),
         ("Levels\n\nx\n1.5\n-2\n3000.25\n", []),
+        ('Pipes of 2" bore\nx\n1.5\n-2\n3000.25\n', []),
         ("x\nx\n1.5\n-2\n3000.25\n", ["x"]),
         ("Site:,Pirie\nYear:,2024\nid,x\n1,1.5\n2,-2\n3,3000.25\n", ["x"]),
         ("Levels,,\n,,\nid,x,\n1,1.5,\n,,\n2,-2,\n3,3000.25,\n", ["2"]),
@@ -71,6 +72,7 @@ def test_what_csv_wrote_is_read_exactly_or_called_ambiguous(rows, delimiter, mar
         ("x\nabc\n1\n2\n", "line 2, x: 'abc' is not a number"),
         ("Sea level\nn/a\n1\n2\n", "line 2, Sea level: 'n/a' is not a number"),
         ("4.o3\n1\n2\n", "line 1, column 1: '4.o3' is not a number"),
+        ("x\n1\n2024_01\n", "line 3, x: '2024_01' is not a number"),
         ("x\n1\nnan\n", "line 3, x: 'nan' is not a number"),
         ('a,x\n"p\nq",1\nr,?\n', "line 4, x: '\\?' is not a number"),
         ("a;x\np;1,5\nq;2.875\n", "line 3, x: '2.875' is not a number in a table whose decimal mark is ','"),
@@ -107,6 +109,31 @@ def test_an_option_settles_a_doubt(content, dialect, values):
     assert read(content, **dialect).values.tolist() == values
 
 
+_CELLS = ["1", "-2.5", " 3e2 ", "1.234", "2,5", "inf", "nan", "", " ", "1_0", "1d2", "yes", "Total", "#", "1\r"]
+
+
+@settings(max_examples=300)
+@given(
+    rows=st.lists(st.lists(st.sampled_from(_CELLS) | st.just("7"), min_size=1, max_size=3), max_size=3),
+    width=st.sampled_from([1, 2]),
+    delimiter=st.sampled_from(",\t;"),
+    usual=st.sampled_from(["0.5", "0,5", "850"]),
+    end=st.sampled_from(["\n", "\r\n"]),
+    closed=st.booleans(),
+)
+def test_the_fast_reader_agrees_with_the_careful_one(rows, width, delimiter, usual, end, closed):
+    def outcome(name):
+        """A quotation mark leaves the file to the careful reader."""
+        table = [["id", name][-width:], *[["4", usual][-width:]] * 4, *rows]
+        try:
+            values, lines, *rest = read(end.join(map(delimiter.join, table)) + end * closed, "x")
+        except UsageError as error:
+            return str(error)
+        return values.tolist(), lines.tolist(), rest
+
+    assert outcome("x") == outcome('"x"')
+
+
 def test_another_column_shows_what_a_comma_means():
     assert read("a\tb\n1,234\t2,5\n2,500\t3\n", "a").values.tolist() == [[1.234], [2.5]]
 
@@ -122,6 +149,11 @@ def test_empty_cells_are_counted_and_take_their_rows_with_them():
     assert columns.lines.tolist() == [2, 5]
     assert columns.empty == {"x": 1, "flag": 1}
     assert read('x\n1\n""\n2\n').empty == {"x": 1}
+
+
+def test_a_column_of_empty_cells_is_named():
+    with pytest.raises(UsageError, match="every row has an empty cell in x"):
+        read("id,x\n1,\n2,\n", "x")
 
 
 def test_each_decision_about_a_file_is_noted():

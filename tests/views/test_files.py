@@ -32,6 +32,12 @@ def test_a_write_that_fails_halfway_leaves_the_earlier_report(tmp_path, monkeypa
     assert list(tmp_path.iterdir()) == [report]
 
 
+def test_standard_output_is_added_to_even_when_it_is_a_file(capfd):
+    print("earlier")
+    write("/dev/stdout", "ℓ")
+    assert capfd.readouterr().out == "earlier\nℓ"
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs links and permission bits")
 def test_a_link_and_its_targets_permissions_survive(tmp_path):
     target, link = tmp_path / "target", tmp_path / "link"

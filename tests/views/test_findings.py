@@ -39,7 +39,7 @@ def test_without_a_cause_gaps_group_together_and_the_rest_by_check():
 
 def test_a_warning_joins_the_failure_with_its_cause_and_never_leads_it():
     (finding,) = findings([failing(status="warn"), failing(regime="small-n"), result(regime="units")])
-    assert [r.status for r in finding.results] == ["fail", "warn"]
+    assert (len(finding.results), finding.lead.status) == (2, "fail")
 
 
 def test_a_known_failure_does_not_hide_a_new_one_with_the_same_cause():

@@ -61,7 +61,25 @@ def test_the_safe_range_ends_at_the_last_case_that_passed():
 
 @pytest.mark.parametrize("every", [1, 2, 10, 40])
 def test_failures_scattered_over_the_range_give_no_safe_range(every):
-    assert safe_range(sweep(lambda place, _: place % every == every // 2)).startswith("No safe range")
+    assert safe_range(sweep(lambda place, _: place % every == every // 2)).startswith("It went wrong")
+
+
+def test_many_cases_of_one_magnitude_do_not_make_a_range_safe():
+    scales = [1e-9, 1e-3, 1.0, *[30.0] * 20, *[1e4] * 20, 1e9]
+    failed = [scale in (1e-9, 1.0, 1e9) for scale in scales]
+    said = safe_range(Sweep(label="scale", magnitudes=scales, gaps=list(map(float, failed)), failed=failed))
+    assert said == "It went wrong for scale from 10⁻⁹ to 10⁹, with no range that is clearly safe."
+
+
+def test_a_clean_threshold_gives_a_safe_range_from_few_cases():
+    scales = SCALES[::7]
+    failed = [scale < 1e-4 for scale in scales]
+    said = safe_range(Sweep(label="scale", magnitudes=scales, gaps=list(map(float, failed)), failed=failed))
+    assert said == "No failure seen for scale from 4·10⁻⁴ to 6.3·10⁷."
+
+
+def test_gaps_that_are_all_rounding_error_are_not_plotted():
+    assert sweep_plot(Sweep(label="N", magnitudes=[10, 100], gaps=[0, 1e-13], failed=[True, True])) is None
 
 
 def test_each_failing_case_is_a_cross_also_when_its_gap_is_infinite():

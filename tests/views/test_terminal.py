@@ -100,6 +100,22 @@ def test_the_verdict_never_claims_more_than_the_record(made, verdict):
     assert text(made).splitlines()[-2].startswith(verdict)
 
 
+def test_the_worst_case_is_one_that_its_regime_drew_and_not_a_shrunk_witness():
+    worst = Worst(gap=0.027, n=10, returned={}, better={}, confirmed="at 50 digits")
+    shown = text(record(failing(worst=worst), failing("score")))
+    assert "Worst case seen: 0.027 nats short, at N = 10 on ordinary data." in shown
+
+
+def test_a_derivatives_record_is_not_offered_for_replay():
+    assert "Replay" not in text(record(failing("cofactor"), runs=[]), "r.json")
+
+
+def test_many_findings_are_printed_without_their_reproducers():
+    results = [result(status="fail", subject=name, failure=failing(reproducer="fit(x)").failure) for name in "abcdef"]
+    assert "fit(x)" in text(record(*results[:5]))
+    assert "fit(x)" not in text(record(*results))
+
+
 def test_values_far_from_zero_get_the_digits_that_tell_them_apart():
     shown = text(record(failing(returned={"mean": 1e9 + 0.5}, better={"mean": 1e9 + 0.25})))
     assert "1000000000.5 " in shown

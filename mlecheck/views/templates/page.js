@@ -24,13 +24,15 @@ for (const button of all(".copy")) {
 const filters = document.getElementById("filters");
 filters?.addEventListener("submit", (event) => event.preventDefault());
 filters?.addEventListener("input", () => {
-  const { text, status, count } = filters.elements;
+  const { text, status, regime, count } = filters.elements;
   const words = text.value.toLowerCase().split(/\s+/);
-  const rows = all(".trust tbody tr").map((row) => row.dataset);
+  const rows = all(".trust tbody tr");
+  // With a regime chosen, the status is that of its cell. A regime that was not run has none.
+  const statusOf = (row) => (regime.value ? row.cells[regime.value] : row).dataset.status;
   const kept = rows
-    .filter((row) => words.every((word) => row.name.toLowerCase().includes(word)))
-    .filter((row) => !status.value || row.status === status.value)
-    .map((row) => row.part);
+    .filter((row) => words.every((word) => row.dataset.name.toLowerCase().includes(word)))
+    .filter((row) => statusOf(row) && ["", statusOf(row)].includes(status.value))
+    .map((row) => row.dataset.part);
   all("[data-part]").forEach((element) => (element.hidden = !kept.includes(element.dataset.part)));
   all("#more").forEach((more) => (more.open = kept.length < rows.length));
   count.value = `${kept.length} of ${rows.length} shown`;

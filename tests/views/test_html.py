@@ -1,0 +1,45 @@
+import re
+from pathlib import Path
+
+from made_records import failing, record, result
+
+from mlecheck.record.assemble import merge, renamed
+from mlecheck.record.codec import load
+from mlecheck.record.types import Statement
+from mlecheck.views.html import page
+from mlecheck.views.summary import summaries
+
+
+def test_a_cell_gives_the_gap_on_its_own_data_or_the_check_that_objected():
+    shrunk = failing()
+    shrunk.worst_gap = 0.027
+    (part,) = summaries([record(shrunk, result(regime="units", worst_gap=0.0), failing("purity", "units", gap=None))])
+    assert [part.regime_remark(regime) for regime in ("ordinary", "units")] == ["0.027", "purity"]
+
+
+def test_the_columns_keep_each_subjects_order_of_regimes():
+    runs = {"a": ("ordinary", "offset", "ties", None), "b": ("ordinary", "shape", "ties", "weights")}
+    drawn = page([record(*(result(regime=regime, subject=name) for name in runs for regime in runs[name]))])
+    columns = re.findall('<th scope="col">(.*?)</th>', drawn)
+    assert columns == ["Subject", "ordinary", "offset", "shape", "ties", "weights", "studies"]
+
+
+def test_a_derivatives_report_says_nothing_of_nats():
+    assert "nats" not in page([record(result("gradient", None))])
+    assert "nats" in page([record(result(worst_gap=0.0))])
+
+
+def test_each_statement_is_listed_with_its_worst_error():
+    statement = Statement(
+        name="D1", text="det(AB) = det A det B", route="minors", cases=9, worst_error=2e-15, limit=1e-9
+    )
+    assert re.search("D1.*pass.*minors.*2·10⁻¹⁵", page([record(statements=[statement])]))
+
+
+def test_a_thousand_results_of_failing_subjects_take_under_2_mb_however_long_their_reproducers():
+    stored = load(Path(__file__).parent.parent / "record" / "format_1.json")
+    for one in stored.results:
+        if one.failure:
+            one.failure.reproducer += "# 0.123456789012345\n" * 20_000
+    audit = merge([renamed(stored, f" {copy}") for copy in range(1 + 1000 // len(stored.results))])
+    assert len(page([audit]).encode()) < 2e6
