@@ -57,7 +57,7 @@ def _chosen(names: list[str], families: list[str], everything: bool) -> list[Fit
     return [one for one in offered if one.family in families] if families else offered if everything else usual
 
 
-def _session(fitter: Fitter, options: Options) -> Session:
+def session_for(fitter: Fitter, options: Options) -> Session:
     entries = [*(options.known or ()), *read_known(fitter.known)]
     known = [entry for entry in entries if entry.concerns(fitter.subject.name, fitter.family)]
     # scipy is not its own peer.
@@ -104,12 +104,12 @@ def audit(
     asked = Options.read(**options)
     chosen = _chosen(_names(libraries), _names(family), all)
     asked.among = len(chosen)
-    planned = _tasks([_session(fitter, asked) for fitter in chosen])
+    planned = _tasks([session_for(fitter, asked) for fitter in chosen])
     wrapped = [fitter.subject.versions for fitter in chosen]
     described = to_json([[task.label for task in planned], wrapped, versions(), asked.changed(), options.get("seed")])
     run = hashlib.sha256(described.encode()).hexdigest()[:12]
     kept = Journal(journal or f".mlecheck-audit-{run}.jsonl", run, asked.seed)
-    tasks = _tasks([_session(fitter, replace(asked, seed=kept.seed)) for fitter in chosen])
+    tasks = _tasks([session_for(fitter, replace(asked, seed=kept.seed)) for fitter in chosen])
     left = [task for task in tasks if task.label not in kept.done]
     try:
         with (

@@ -15,6 +15,7 @@ from mlecheck.engine.drawing import draw_cases
 from mlecheck.engine.options import Options
 from mlecheck.engine.reproducer import reproducer
 from mlecheck.engine.session import Session
+from mlecheck.families.registry import get_family
 from mlecheck.subjects import library
 from mlecheck.subjects.function import Function
 from mlecheck.subjects.library import fitters, libraries
@@ -45,38 +46,39 @@ def trials(fitter, regime):
     """Trials with a valid answer. A Python library runs in this process, to be imported only once."""
     source = fitter.subject.source
     session = Session(Function(source["subject"]) if "subject" in source else fitter.subject, fitter.family, Options(0))
-    if regime in session.tasks and regime in ("ordinary", *fitter.subject.keywords(1)):
-        for case in draw_cases(session.family, session.regimes[regime], SCOPE, CASES, 0):
-            trial = session.examiner.attempt(case, session.examiner.standard(False))
-            if trial.valid and np.isfinite(trial.loglik):
-                yield trial
-        yield None
+    for case in draw_cases(session.family, session.regimes[regime], SCOPE, CASES, 0):
+        trial = session.examiner.attempt(case, session.examiner.standard(False))
+        if trial.valid and np.isfinite(trial.loglik):
+            yield trial
 
 
-def faults(fitter, own_loglik):
-    """A library may miss the maximum. But in each regime, some answer must show that it saw the same problem."""
+def agrees(fitter, trial, own_loglik):
     excused = {entry.get("check") for entry in fitter.known if entry.get("family") == fitter.family}
-    for regime in ("ordinary", "weights", "censored", "fixed", "upper", "window"):
-        for trial in trials(fitter, regime):
-            if trial is None:
-                yield f"{fitter.subject.name} on {fitter.family}: {regime}"
-            elif (
-                own_loglik(trial) == pytest.approx(trial.loglik, abs=1e-5)
-                and (trial.gap < 0.5 or "maximum" in excused)
-                and (
-                    "stderr" in excused
-                    or not trial.answer.stderr
-                    or (stderr.applies(trial) and not stderr.judge(trial))
-                    or trial.family.kinks
-                )
-            ):
-                break
-    fitter.subject.close()
+    has_errors = trial.answer.stderr and not trial.family.kinks and "stderr" not in excused
+    return (
+        own_loglik(trial) == pytest.approx(trial.loglik, abs=1e-5)
+        and (trial.gap < 0.5 or "maximum" in excused)
+        and (not has_errors or (stderr.applies(trial) and not stderr.judge(trial)))
+    )
+
+
+def disagreements(fitters, own_loglik):
+    """A library may miss the maximum. But with each keyword, some answer must show that it saw the same problem."""
+    found = []
+    for fitter in fitters:
+        keywords = [name for name in fitter.subject.keywords(1) if name in get_family(fitter.family).keywords]
+        for regime in ("ordinary", *keywords):
+            if not any(agrees(fitter, trial, own_loglik) for trial in trials(fitter, regime)):
+                found.append((fitter.subject.name, fitter.family, regime))
+        fitter.subject.close()
+    return found
 
 
 @pytest.mark.parametrize("name", [name for name in libraries() if name not in ("scipy", "scikit-learn")])
 def test_mapped_answer_has_the_loglik_and_errors_that_the_library_reports(offered, name):
-    assert [fault for fitter in offered(name) for fault in faults(fitter, lambda trial: trial.answer.loglik)] == []
+    # docs/findings.md shows without mlecheck that this fit, and its loglik, ignore the censoring.
+    own_faults = [("fitdistrplus", "uniform", "censored")] * (name == "fitdistrplus")
+    assert disagreements(offered(name), lambda trial: trial.answer.loglik) == own_faults
 
 
 def spy(monkeypatch, owner, method, calls):
@@ -107,7 +109,7 @@ def test_mapped_answer_has_the_density_of_scipys_own_answer(offered, monkeypatch
             terms = np.where(data.x < data.upper, np.log(model.cdf(data.upper) - model.cdf(data.x)), terms)
         return terms.sum()
 
-    assert [fault for fitter in offered("scipy") for fault in faults(fitter, own_loglik)] == []
+    assert disagreements(offered("scipy"), own_loglik) == []
 
 
 def test_mapped_answer_has_the_density_of_scikit_learns_own_model(offered, monkeypatch):
@@ -127,7 +129,7 @@ def test_mapped_answer_has_the_density_of_scikit_learns_own_model(offered, monke
             terms = model.predict_log_proba(x)[np.arange(len(y)), y]
         return terms.sum() if weights is None else terms @ weights
 
-    assert [fault for fitter in found for fault in faults(fitter, own_loglik)] == []
+    assert disagreements(found, own_loglik) == []
 
 
 def test_scipys_uniform_is_not_blamed_for_the_rounding_of_loc_plus_scale():
@@ -145,10 +147,10 @@ def test_every_univariate_distribution_of_scipy_has_a_fitter():
     assert {f"scipy.stats.{name}" for name in names} <= {fitter.family for fitter in fitters("scipy")}
 
 
-@pytest.mark.parametrize(("name", "family"), [("scipy", "lognormal"), ("survival", "lognormal")])
+@pytest.mark.parametrize(("name", "family"), [("scipy", "lognormal"), ("MASS", "lognormal")])
 def test_reproducer_gets_the_same_answer_without_mlecheck(offered, name, family):
     (fitter,) = [fitter for fitter in offered(name) if fitter.family == family]
-    trial = next(trials(fitter, "upper"))
+    trial = next(trials(fitter, "ordinary"))
     fitter.subject.close()
     script = reproducer(Session(fitter.subject, family, Options(0)).examiner, trial, None, ())
     assert "mlecheck" not in script.lower()

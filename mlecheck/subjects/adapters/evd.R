@@ -1,8 +1,6 @@
 # evd's fits of extremes. Where it cannot find standard errors it stops, and says to ask again without them.
 # Each argument after the function is evd's name for one of the family's parameters.
 
-KNOWN <- list(list(family = "gpd", regime = "boundary", reason = "fpot drops values that equal the threshold, as its docs say"))
-
 .family <- function(fitter, ...) {
   theirs <- c(...)
   function(x, fixed = NULL) {
@@ -17,6 +15,9 @@ KNOWN <- list(list(family = "gpd", regime = "boundary", reason = "fpot drops val
   }
 }
 
+# fpot drops values that equal its threshold, so zeros need one just below.
+.above_zero <- function(x, ...) evd::fpot(x, threshold = -1e-300, ...)
+
 gev <- .family(evd::fgev, loc = "loc", scale = "scale", xi = "shape")
-gpd <- .family(function(x, ...) evd::fpot(x, threshold = 0, ...), scale = "scale", xi = "shape")
+gpd <- .family(.above_zero, scale = "scale", xi = "shape")
 gumbel <- .family(evd::fgumbel, loc = "loc", scale = "scale")

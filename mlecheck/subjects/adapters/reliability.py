@@ -9,7 +9,10 @@ from typing import Any
 
 from reliability import Fitters
 
-KNOWN = [{"family": "exponential", "regime": "boundary", "reason": "reliability drops zeros, and says that it has"}]
+KNOWN = [
+    {"family": "exponential", "regime": regime, "reason": "reliability drops zeros, and warns that it has"}
+    for regime in ("boundary", "ties")
+]
 
 
 def _fit(fitter: Any, names: dict, x: Any, censored: Any = None) -> dict:

@@ -1,0 +1,26 @@
+"""`mlecheck compare`."""
+
+import sys
+
+import click
+
+from mlecheck.errors import UsageError
+
+
+@click.command("compare")
+@click.argument("old", metavar="OLD.json")
+@click.argument("new", metavar="NEW.json")
+def command(old: str, new: str) -> None:
+    """Show what broke and what was mended between two records.
+
+    It exits with 1 if NEW has a failure that OLD has not.
+    """
+    from mlecheck.comparison import compare, lines
+    from mlecheck.record.codec import load
+    from mlecheck.views import terminal
+
+    comparison = compare(load(old), load(new))
+    terminal.emit(lines(comparison))
+    if comparison.incomplete and not comparison.broke:
+        raise UsageError(f"the run in {new} broke or was interrupted, so it may hide a new failure")
+    sys.exit(1 if comparison.broke else 0)
