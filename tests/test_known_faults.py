@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import mlecheck
 
@@ -24,12 +25,20 @@ def verify(fault, params):
     return mlecheck.verify(fault["family"], np.array(fault["x"], fault.get("dtype")), params, **keywords)
 
 
+def scipys_gap(fault, better):
+    """Our own figure for a scipy family is less a bound on rounding error, so scipy measures our point."""
+    logpdf = getattr(stats, fault["family"].removeprefix("scipy.stats.")).logpdf
+    return logpdf(fault["x"], **better).sum() - logpdf(fault["x"], **fault["returned"]).sum()
+
+
 @pytest.mark.parametrize("index", range(COUNT))
 def test_known_fault_is_rejected_by_at_least_its_recorded_gap(faults, index):
     fault = faults[index]
     verdict = verify(fault, fault["returned"])
     assert not verdict.ok
-    assert verdict.gap >= float(fault["gap"]) - 1e-5
+    gap = scipys_gap(fault, verdict.better) if fault["family"].startswith("scipy.") else verdict.gap
+    assert verdict.gap == pytest.approx(gap, abs=1e-3)
+    assert gap >= float(fault["gap"]) - 1e-5
 
 
 @pytest.mark.parametrize("index", range(COUNT))

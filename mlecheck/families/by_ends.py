@@ -41,6 +41,11 @@ class ByEnds(Family):
         scale = (high - low + 2 * room) / (b - a)
         return params | {"loc": low - room - scale * a, "scale": scale}
 
+    def units(self, data: Sample, params: Params) -> Params:
+        if self._both:
+            return dict.fromkeys(("loc", "scale"), params["scale"] - params["loc"])
+        return super().units(data, params)
+
     def estimate(self, data: Sample, fixed: Params) -> None:
         return None
 

@@ -40,7 +40,7 @@ def _support(given: Any, draws: Array) -> Support:
         if not low < high:
             raise UsageError(f"support must be (low, high) with low < high, not {given!r}")
         return between(low, high, discrete)
-    least, most = draws.min(), draws.max()
+    least, most = float(draws.min()), float(draws.max())
     if discrete:
         # An extreme that is drawn often is an end. A formula for counts from 1 up may say anything at 0.
         low = least if (draws == least).sum() > 100 else 0.0 if least >= 0 else -math.inf

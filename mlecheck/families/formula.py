@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
@@ -42,9 +43,14 @@ def _by_row(function: Function, x: Array, params: Params) -> Array:
 
 
 def _by_number(function: Function, x: Array, params: Params) -> Array:
-    points = np.broadcast(x, *params.values())
-    values = [_or_nan(function, number, params, point) for number, *point in points]
-    return np.array(values, dtype=float).reshape(points.shape)
+    def each(row: Array, /, **point: Array) -> list[float]:
+        bound = partial(function, **point)
+        try:
+            return list(map(bound, row))
+        except _UNDEFINED:
+            return [_or_nan(bound, number, (), ()) for number in row]
+
+    return _by_row(each, np.atleast_1d(x), params)
 
 
 class Formula:

@@ -76,9 +76,11 @@ class ScipyFamily(ProbedFamily):
         # nbinom's n is recorded as whole, though its documented mass function takes any.
         if (whole := [shape.name for shape in shapes if shape.integrality]) and key != "nbinom":
             self.unjudged = f"{' and '.join(whole)} can only be whole, and the search is over real numbers"
+        if self.unjudged:
+            self.kinks = self.end_points = ()  # Probing for them would need draws, which it cannot give.
         placing: dict[str, Interval] = {}
         if isinstance(distribution, stats.rv_discrete):
-            self.support = between(distribution.a, distribution.b, discrete=True)
+            self.support = between(float(distribution.a), float(distribution.b), discrete=True)
         else:
             self.scipy, placing = Counterpart(key, dict, dict), {"loc": Location(), "scale": Scale()}
         above = (3.0, 10.0) if placing and not self.unjudged and self._has_poles() else (0.5, 4.0)

@@ -5,6 +5,7 @@ values, and one with a closed domain tries its ends. A kink that lies anywhere e
 """
 
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +24,13 @@ _LENGTHS = 2.0 ** np.array([0, 1, 2, -1, -2, -4, -7, -11, -16])
 _NUDGES = np.outer([1, -1], 10.0 ** -np.arange(1, 7)).ravel()
 _LONGEST_STEP = 2.0
 _MOST_STEPS = 100
-_MOST_STEPS_AMONG_KINKS = 15
+_STEPS_AMONG_KINKS = 14  # After these, a step shorter than a stride shows that a kink is in the way.
+_STRIDE = 0.005
 _MOST_ROUNDS = 12
 _GRID = 12
+_SHARPEST = 1e14  # A curvature for each observation that only a climb up a spike meets.
+_PATH = np.linspace(1, 0, 7)[:, None]
+_PROFILE = np.arange(1, 12) / 12
 _UNDERFLOW = -700.0  # The log of about the smallest float.
 
 
@@ -33,13 +38,41 @@ class Summit(NamedTuple):
     """Where a climb ended.
 
     It is `strict` at a proper local maximum: not a slope, a plateau or a spike. It is `level` on a plateau,
-    where ℓ tends to a limit that no parameters reach.
+    where ℓ tends to a limit that no parameters reach, and `adrift` if it was still striding uphill.
     """
 
     params: Params
     loglik: float
     strict: bool = False
     level: bool = False
+    adrift: bool = False
+
+
+@dataclass
+class Trails:
+    """What earlier climbs on one data set found. A probed family's starts are guesses, and most share a hill."""
+
+    peaks: list[Summit] = field(default_factory=list)
+    points: list[Summit] = field(default_factory=list)  # On the ways that led to no peak.
+
+    def peak_above(self, family: Family, data: Sample, start: Params, held: Collection[str]) -> Summit | None:
+        """A known peak to which ℓ rises all along the straight path from `start`."""
+        for peak in self.peaks:
+            chart = Chart(family, data, peak.params, held)
+            # No path in the chart leaves an edge that the peak is on.
+            whole = chart.size and {*chart.places, *held} == family.parameters.keys()
+            if whole and (np.diff(chart.loglik(_PATH * chart.step_to(start))) > 0).all():
+                return peak
+        return None
+
+    def joined(self, chart: Chart, local: Expansion) -> bool:
+        """Whether a way to no peak passes within a tenth of a standard error, higher up."""
+        ahead = [point.params for point in self.points if point.loglik > local.value]
+        if not ahead:
+            return False
+        steps = chart.step_to({name: np.array([params[name] for params in ahead]) for name in chart.places})
+        curvatures, axes = np.linalg.eigh(local.hessian)
+        return bool((np.square(steps @ axes) @ np.abs(curvatures) < 0.01).any())
 
 
 def _heights(family: Family, data: Sample, points: Params) -> Array:
@@ -51,14 +84,22 @@ def _heights(family: Family, data: Sample, points: Params) -> Array:
 
 def _curved(chart: Chart, local: Expansion) -> bool:
     """Whether the curvature is real. Shorter steps smooth a bent ridge, but only roughen rounding noise."""
+    curvatures, axes = np.linalg.eigh(-local.hessian)
+    reach = min(1.0, abs(curvatures[0]) ** -0.5)
+    # Noise can look smooth at any one step, but then a long step changes ℓ far less than it promises.
+    changes = chart.loglik(np.outer([-reach, reach], axes[:, 0])) - local.value
+    if np.abs(changes).max() < 0.02 * curvatures[0] * reach**2:
+        return False
     basis = local.basis(chart.data.count)
     expansions = (chart.expand(basis / shorter) if shorter > 1 else local for shorter in (1, 8, 64))
     return any(near.roughness < 0.02 and near.newton()[1][0] > 0 for near in expansions)
 
 
-def _newton(family: Family, data: Sample, top: Summit, held: Collection[str], most: int) -> Summit:
-    params, value, basis = top.params, top.loglik, None
-    for _ in range(most if np.isfinite(value) else 0):
+def _newton(family: Family, data: Sample, path: list[Summit], held: Collection[str], old: Trails) -> Summit:
+    """Newton's method from the last point of `path`, which it extends."""
+    kinked = not set(family.kinks) <= set(held)
+    params, value, basis = path[-1].params, path[-1].loglik, None
+    for count in range(_MOST_STEPS if np.isfinite(value) else 0):
         chart = Chart(family, data, params, held)
         if not chart.size:
             return Summit(params, value, strict=True)
@@ -79,12 +120,22 @@ def _newton(family: Family, data: Sample, top: Summit, held: Collection[str], mo
             return Summit(params, value, _curved(chart, local))
         if aligned and length > 0.3 and gain < 1e-9 * data.count:
             return Summit(params, value, level=True)
+        # A climb to a peak is mostly over by now.
+        if count > 6 and old.joined(chart, local):
+            return Summit(params, value, adrift=True)
+        if count > 6 and curvatures[0] < 0 and curvatures[-1] > _SHARPEST * data.count:
+            break
         steps = _LENGTHS[:, None] * step
         values = _heights(family, data, chart.at(steps))
         if values.max() > value + 1e-14 * data.count:
             params, value = chart.at(steps[values.argmax()]), float(values.max())
+            path.append(Summit(params, value))
+            if kinked and count >= _STEPS_AMONG_KINKS and np.abs(steps[values.argmax()]).max() < _STRIDE:
+                break
         elif aligned:
             return Summit(params, value, bool(settled) and _curved(chart, local))
+    else:
+        return Summit(params, value, adrift=value > -np.inf)
     return Summit(params, value)
 
 
@@ -137,6 +188,11 @@ def _on_spike(chart: Chart) -> bool:
     return bool(0.2 + 1e-4 * chart.data.count < drop < np.inf)
 
 
+def _needle(family: Family, data: Sample, params: Params) -> bool:
+    """Whether the density piles up on a few floats. Such a spike stops rising only because they run out."""
+    return bool((family.log_densities(data, **params) + np.log(np.spacing(np.abs(data.x))) > np.log(1e-4)).any())
+
+
 def _evolved(family: Family, data: Sample, top: Summit, held: Collection[str]) -> Summit:
     chart = Chart(family, data, top.params, held)
     if not chart.size or top.loglik == -np.inf or _on_spike(chart):
@@ -148,7 +204,9 @@ def _evolved(family: Family, data: Sample, top: Summit, held: Collection[str]) -
     return Summit(params, float(loglik(family, data, params)), bool(closed and real))
 
 
-def _ascend(family: Family, data: Sample, start: Params, held: Collection[str], suspects: list[str]) -> Summit:
+def _ascend(
+    family: Family, data: Sample, start: Params, held: Collection[str], suspects: list[str], trails: Trails
+) -> Summit:
     """`suspects` are tried as kinks too, but only if the climb fails without that."""
     free = {name: kind for name, kind in family.parameters.items() if name not in held and not kind.ndim}
     kinks = {name for name in family.kinks if name in free}
@@ -158,32 +216,71 @@ def _ascend(family: Family, data: Sample, start: Params, held: Collection[str], 
     top = _jump(family, data, Summit(start, float(loglik(family, data, start))), sharp)
     if top.loglik == -np.inf:
         top = _jump(family, data, _foothold(family, data, top, held), sharp)
+    path: list[Summit] = []
     for _ in range(_MOST_ROUNDS):
+        path.append(top)
         stuck = {name for name in sharp if top.params[name] in seen}
-        most = _MOST_STEPS if kinks <= stuck else _MOST_STEPS_AMONG_KINKS
-        reached = _newton(family, data, top, {*held, *stuck}, most)
-        if not reached.strict and not reached.level and not kinks <= stuck:
+        reached = _newton(family, data, path, {*held, *stuck}, trails)
+        if not (reached.strict or reached.level or reached.adrift or kinks <= stuck):
             reached = _evolved(family, data, reached, held)
         if not reached.strict:
             sharp |= dict.fromkeys(suspects, seen)
         top = _jump(family, data, reached, ends | sharp)
         if top is reached or (reached.strict and top.loglik < reached.loglik + 1e-9 * data.count):
-            return top._replace(strict=reached.strict)
+            top = top._replace(strict=reached.strict)
+            break
+    trails.points += [] if top.strict else path
     return top
 
 
-def climb(family: Family, data: Sample, start: Params, held: Collection[str] = ()) -> Summit:
-    """Go uphill from `start` in every parameter that is not held, within the regular region."""
+def climb(
+    family: Family, data: Sample, start: Params, held: Collection[str] = (), trails: Trails | None = None
+) -> Summit:
+    """Go uphill from `start` in every parameter that is not held, within the regular region.
+
+    Climbs that share their `trails` do not go the same way twice.
+    """
     if not isinstance(family, ProbedFamily):
-        return _ascend(family, data, start, held, [])
+        return _ascend(family, data, start, held, [], Trails())
+    if family.support.discrete and data.complete:
+        values, places = np.unique(data.x, return_inverse=True)
+        data = Sample(values, weights=np.bincount(places, data.weights).astype(float))
+    trails = trails or Trails()
+    if peak := trails.peak_above(family, data, start, held):
+        return peak
     held = {*held, *family.redundant(held)}
+    # Probing misses an end point that matters only at some shapes, such as a gamma's at shape 1.
+    movers = [name for name, kind in family.parameters.items() if kind.shifts and name not in held]
     if twin := family.by_ends(held):
-        top = _ascend(twin, data, twin.read(start), held, [])
+        top = _ascend(twin, data, twin.read(start), held, [], trails)
         top = top._replace(params=twin.write(top.params))
     else:
-        # Probing misses an end point that matters only at some shapes, such as a gamma's at shape 1.
-        suspects = [name for name, kind in family.parameters.items() if kind.shifts and name not in held]
-        top = _ascend(family, data, start, held, suspects)
-    if top.strict and family.kinks and _on_spike(Chart(family, data, top.params, held)):
+        top = _ascend(family, data, start, held, movers, trails)
+    if top.strict and (
+        (family.shifts and movers and _needle(family, data, top.params))
+        or (family.kinks and _on_spike(Chart(family, data, top.params, held)))
+    ):
         return top._replace(strict=False)
+    trails.peaks += [top] if top.strict else []
     return top
+
+
+def beyond_valley(family: Family, data: Sample, point: Params, peak: Params, held: Collection[str]) -> bool:
+    """Whether every way from `point` to a higher `peak` first leads down.
+
+    So it does from a limit of ℓ that is a local supremum, where a climb alone sees only a plateau.
+    """
+    chart, height = Chart(family, data, peak, held), loglik(family, data, point)
+    way = chart.step_to(point)
+    if not chart.size or not np.isfinite(way).all():
+        return False
+    # Steps in a location are in units of the peak's scale, which a limit can leave far behind.
+    reach = {name: np.abs(way[place]).max() for name, place in chart.places.items()}
+    name = max(reach, key=lambda name: (not family.parameters[name].rescales and reach[name] > 1, reach[name]))
+    params = peak
+    for share in _PROFILE * min(1.0, 8 / reach[name]):
+        top = climb(family, data, params | {name: chart.at(share * way)[name]}, {*held, name})
+        if top.strict and top.loglik < height - 1e-4:
+            return True
+        params = top.params if top.strict else params
+    return False
