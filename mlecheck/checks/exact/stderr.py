@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -22,50 +21,49 @@ def _layouts(trial: Trial, names: list[str], roots: Params) -> Iterator[Array]:
             yield rows.T @ rows
 
 
-def _vcov_miss(trial: Trial, vcov: Any, roots: Params, margin: float) -> str | None:
+def _vcov_misses(trial: Trial, roots: Params, margin: float) -> dict[str, str]:
     assert trial.answer
-    if isinstance(vcov, str | dict):
-        return None
-    vcov = np.atleast_2d(vcov)
-    fitting = [true for true in _layouts(trial, list(trial.answer.given), roots) if true.shape == vcov.shape]
+    if isinstance(trial.answer.vcov, str | dict | None):
+        return {}
+    vcov = np.atleast_2d(trial.answer.vcov)
+    layouts = _layouts(trial, list(trial.answer.given), roots)
+    fitting = [true for true in layouts if true.shape == vcov.shape and true.any()]
     for true in fitting:
-        errors = np.sqrt(np.diag(true))
-        free = np.outer(errors, errors) > 0
-        if (np.abs(vcov - true) <= margin * (2 + margin) * np.outer(errors, errors))[free].all():
-            return None
+        scale = np.sqrt(np.outer(np.diag(true), np.diag(true)))
+        if (np.abs(vcov - true) <= margin * (2 + margin) * scale)[scale > 0].all():
+            return {"vcov": ""}
     shown = [np.array2string(matrix, precision=4, separator=", ").replace("\n", "") for matrix in (vcov, *fitting)]
-    return f"vcov is {shown[0]}, but the information gives {shown[1]}" if fitting else None
+    return {"vcov": f"vcov is {shown[0]}, but the information gives {shown[1]}"} if fitting else {}
 
 
 def _misses(trial: Trial, roots: Params, margin: float) -> dict[str, str]:
+    """For each reported value that can be compared, how it is wrong: nothing, if it is right."""
     assert trial.answer
     misses, errors = {}, standard_errors(roots)
     for name, reported in reported_errors(trial.answer).items():
         true = errors[name]
-        if np.size(reported) != np.size(true):
-            continue
-        if not (np.abs(np.reshape(reported, np.shape(true)) - true) <= margin * true)[true > 0].all():
-            shown = [np.array2string(np.asarray(value), precision=5) for value in (reported, true)]
-            misses[name] = f"the stderr of {name} is {shown[0]}, but the information gives {shown[1]}"
-    if trial.answer.vcov is not None and (miss := _vcov_miss(trial, trial.answer.vcov, roots, margin)):
-        misses["vcov"] = miss
-    return misses
+        if np.size(reported) == np.size(true) and true.any():
+            misses[name] = ""
+            if not (np.abs(np.reshape(reported, np.shape(true)) - true) <= margin * true)[true > 0].all():
+                shown = [np.array2string(np.asarray(value), precision=5) for value in (reported, true)]
+                misses[name] = f"the stderr of {name} is {shown[0]}, but the information gives {shown[1]}"
+    return misses | _vcov_misses(trial, roots, margin)
 
 
 def _applies(trial: Trial) -> bool:
     answer = trial.answer
-    if not trial.judged or answer is None or (not reported_errors(answer) and answer.vcov is None):
+    if not trial.judged or answer is None or (answer.stderr is None and answer.vcov is None):
         return False
-    return abs(trial.gap) <= trial.tolerance and next(plausible_roots(trial), None) is not None
+    first = next(plausible_roots(trial), None) if abs(trial.gap) <= trial.tolerance else None
+    return bool(first and _misses(trial, *first))
 
 
 @check("stderr", 100, applies=_applies, skipped=UNREPORTED)
 def stderr(trial: Trial) -> Fault | None:
     """Reported standard errors and `vcov` lie within 5% of those from the observed or expected information."""
-    misses = None
+    misses: dict[str, str] = {}
     for roots, margin in plausible_roots(trial):
         again = _misses(trial, roots, margin)
-        misses = again if misses is None else {name: miss for name, miss in misses.items() if name in again}
-        if not misses:
+        if not (misses := {name: miss for name, miss in (misses or again).items() if again.get(name)}):
             return None
-    return Fault(next(iter(misses.values()))) if misses else None
+    return Fault(next(iter(misses.values())))

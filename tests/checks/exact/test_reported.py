@@ -1,0 +1,128 @@
+"""`loglik` and `stderr`, against scipy's density and textbook errors."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+from trials import BEST, X, case_of, short_by, trial_of, verdict
+
+from mlecheck.checks.registry import CHECKS
+
+ERRORS = {"mean": 2 / 50**0.5, "sd": 2 / 100**0.5}
+VCOV = np.diag([4 / 50, 4 / 100])
+
+
+def height(at):
+    return stats.norm.logpdf(X, at["mean"], at["sd"]).sum()
+
+
+@pytest.mark.parametrize("at", [BEST, short_by(5)])
+@pytest.mark.parametrize(("off", "status"), [(0.01, "pass"), (-0.01, "pass"), (0.0102, "fail"), (-0.0102, "fail")])
+def test_loglik_is_held_to_the_subjects_own_answer(at, off, status):
+    for index in (0, 1):
+        assert verdict("loglik", trial_of(at | {"loglik": height(at) + off}, index=index)) == status
+
+
+@pytest.mark.parametrize(
+    ("value", "status"),
+    [(None, None), (np.nan, "fail"), ("high", "fail"), (np.zeros(50), "fail"), (np.array([height(BEST)]), "pass")],
+)
+def test_loglik_is_one_number(value, status):
+    assert verdict("loglik", trial_of(BEST | {"loglik": value})) == status
+
+
+@pytest.mark.parametrize(
+    ("dtype", "ulps", "status"), [("float32", 0.9, "pass"), ("float32", 1.1, "fail"), ("float64", 0.9, "fail")]
+)
+def test_loglik_on_float32_data_may_be_a_float32(dtype, ulps, status):
+    at = BEST | {"sd": 1e-4}
+    assert verdict("loglik", trial_of(at | {"loglik": height(at) * (1 + ulps / 2**23)}, case_of(dtype=dtype))) == status
+
+
+@pytest.mark.parametrize(("factor", "words"), [(-1, "sign"), (1 / 50, "the mean"), (-2, "deviance")])
+def test_a_usual_slip_in_loglik_is_named(factor, words):
+    assert words in CHECKS["loglik"].judge(trial_of(BEST | {"loglik": factor * height(BEST)})).message
+
+
+@pytest.mark.parametrize("name", ERRORS)
+@pytest.mark.parametrize(
+    ("factor", "status"), [(1.049, "pass"), (0.951, "pass"), (1.052, "fail"), (0.948, "fail"), (np.nan, "fail")]
+)
+def test_errors_lie_within_5_percent(name, factor, status):
+    errors = ERRORS | {name: factor * ERRORS[name]}
+    for stderr in (errors, {name: errors[name]}, np.array(list(errors.values()))):
+        assert verdict("stderr", trial_of(BEST | {"stderr": stderr})) == status
+    if not factor < 1:
+        assert verdict("stderr", trial_of(BEST | {"vcov": np.diag(list(errors.values())) ** 2})) == status
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ({"mean": 3.0, "var": 4.0, "stderr": {"var": 4 * (2 / 50) ** 0.5}}, "pass"),
+        ({"mean": 3.0, "var": 4.0, "stderr": {"var": ERRORS["sd"]}}, "fail"),
+        ({"sd": 2.0, "mean": 3.0, "vcov": VCOV}, "pass"),
+        ({"sd": 2.0, "mean": 3.0, "vcov": VCOV[::-1, ::-1]}, "pass"),
+        (BEST | {"vcov": VCOV[::-1, ::-1]}, "fail"),
+        (BEST | {"vcov": VCOV + 0.005 * (1 - np.eye(2))}, "pass"),
+        (BEST | {"vcov": VCOV + 0.007 * (1 - np.eye(2))}, "fail"),
+        (BEST | {"vcov": 4 / 50}, "pass"),
+        (BEST | {"vcov": 8 / 50}, "fail"),
+        (BEST | {"vcov": 2 * VCOV, "stderr": ERRORS}, "fail"),
+        (BEST | {"stderr": {"mean": None, "other": 1.0}}, None),
+        (BEST | {"stderr": "none"}, None),
+        (BEST | {"stderr": {"mean": np.ones(2)}}, None),
+        (BEST | {"vcov": np.eye(3)}, None),
+        (BEST | {"stderr": 1.0}, None),
+        (short_by(0.02) | {"stderr": {"mean": 9.0}}, None),
+        (BEST, None),
+    ],
+)
+def test_errors_are_read_by_the_answers_own_names_and_order(answer, status):
+    assert verdict("stderr", trial_of(answer)) == status
+
+
+@pytest.mark.parametrize(
+    ("reported", "status"),
+    [
+        ({"stderr": {"mean": np.nan, "sd": 0.2}}, "pass"),
+        ({"stderr": {"mean": 0.0, "sd": 0.3}}, "fail"),
+        ({"stderr": {"mean": 0.0}}, None),
+        ({"vcov": 0.04}, "pass"),
+        ({"vcov": 0.08}, "fail"),
+        ({"vcov": np.array([[np.nan, 0], [0, 0.04]])}, "pass"),
+    ],
+)
+def test_a_fixed_parameter_needs_no_error(reported, status):
+    assert verdict("stderr", trial_of(BEST | reported, case_of(fixed={"mean": 3}))) == status
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1, "pass"), (1.2, "fail")])
+def test_a_bare_error_is_that_of_the_only_parameter(factor, status):
+    answer = {"rate": 3.0, "stderr": factor * (3 / 50) ** 0.5}
+    assert verdict("stderr", trial_of(answer, case_of(X, "poisson"))) == status
+
+
+def test_the_observed_and_the_expected_information_both_pass():
+    """On two equal clusters at ±z scales, where z·tanh(z/2) = 1, they are far apart."""
+    case = case_of(X, "logistic")
+    scale = case.best["scale"]
+    observed = scale / np.sqrt(50 * 2 * special.expit(2 / scale) * special.expit(-2 / scale))
+    expected = scale * np.sqrt(3 / 50)
+    errors = [observed, expected, 0.94 * expected, 1.06 * observed]
+    found = [verdict("stderr", trial_of(case.best | {"stderr": {"loc": error}}, case)) for error in errors]
+    assert (observed / expected > 1.06, found) == (True, ["pass", "pass", "fail", "fail"])
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1, "pass"), (0.7, "fail")])
+def test_the_expected_information_is_simulated_where_there_is_no_formula(factor, status):
+    case = case_of(np.tile([-1.0, -0.8, 0.0, 0.8, 1.0], 10), "scipy.stats.cauchy")
+    answer = case.best | {"stderr": {"loc": factor * case.best["scale"] * np.sqrt(2 / 50)}}
+    assert verdict("stderr", trial_of(answer, case)) == status
+
+
+@pytest.mark.parametrize(
+    ("x", "family", "name"), [(np.ones(9), "bernoulli", "p"), (X, "uniform", "low"), (np.arange(9), "laplace", "scale")]
+)
+def test_no_error_is_asked_for_on_an_edge_or_at_a_kink(x, family, name):
+    case = case_of(x, family)
+    assert verdict("stderr", trial_of(case.best | {"stderr": {name: np.nan}}, case)) is None

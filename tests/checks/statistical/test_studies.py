@@ -1,0 +1,99 @@
+"""Scores on replicates made by hand. benchmarks/studies.py measures the power."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from trials import X, case_of, trial_of
+
+from mlecheck.checks.registry import STUDIES
+from mlecheck.checks.study import p_value
+
+
+def at(truth, answer, n=50, family="normal", x=X, **options):
+    """A trial whose maximum, for the normal, is at mean 3 and sd 2."""
+    return trial_of(answer, replace(case_of(np.resize(x, n), family), truth=truth), **options)
+
+
+def normal(true_mean, mean, n=50, **reported):
+    return at({"mean": true_mean, "sd": 2.0}, {"mean": mean, "sd": 2.0} | reported, n)
+
+
+def scores(name, *replicates):
+    return STUDIES[name].judge(list(replicates)).scores.tolist()
+
+
+def test_the_p_value_is_valid_on_fair_coins():
+    """Over all 2¹² equally likely runs, p ≤ α has a chance of at most α."""
+    p = np.sort([p_value(np.array(run)[:, None]) for run in itertools.product((-1.0, 1.0), repeat=12)])
+    assert (np.arange(1, 4097) / 4096 <= p).all()
+    assert p[0] == pytest.approx(5 / sum(growth**12 for growth in (1.1, 1.25, 1.5, 1.75, 1.95)))
+
+
+def test_a_second_column_that_shows_nothing_costs_a_factor_of_two():
+    one = np.ones((40, 1))
+    assert p_value(np.hstack([one, -one])) == pytest.approx(2 * p_value(one))
+    assert p_value(-one) == p_value(0 * one) == 1
+
+
+def ladder(errors, reference=(1.0, 0.1)):
+    """From N = 100 to 10,000 the errors should fall tenfold."""
+    return [normal(3 - off, 3 - off + own, n) for own, off, n in zip(errors, reference, (100, 10_000), strict=True)]
+
+
+@pytest.mark.parametrize(("last", "score"), [(0.1, -1), (0.124, -1), (0.126, 1), (1.0, 1)])
+def test_an_error_that_falls_too_slowly_counts_against_consistency(last, score):
+    assert scores("consistency", ladder((1.0, last))) == [[score]]
+
+
+def test_consistency_counts_nothing_against_a_right_answer_or_where_the_reference_fails():
+    slow, usual = (1.0, 0.5), ladder((1.0, 0.1))
+    assert scores("consistency", ladder(slow, slow), usual) == [[0], [-1]]
+    assert scores("consistency", ladder((1.0, 1.0), slow)) == [[0]]
+    assert scores("consistency", ladder((1.0, 1.0), slow), usual) == [[1], [-1]]
+
+
+@pytest.mark.parametrize(("last", "score"), [(0.01, -1), (0.1, 1)])
+def test_an_end_point_must_converge_at_its_own_rate(last, score):
+    rungs = ((100, 1e-2, 0.1), (10_000, 1e-4, 0.1 * last))
+    trials = [at({"low": 1.0, "high": 5 + off}, {"low": 1.0, "high": 5 + off + e}, n, "uniform") for n, off, e in rungs]
+    assert scores("consistency", trials) == [[score]]
+
+
+@pytest.mark.parametrize(
+    ("true_mean", "mean", "score"),
+    [(2.0, 4.0, 2.9 / 5.1), (2.0, 2.0, -1), (2.0, 3.0, -0.1 / 2.1), (3.0, 3.01, 0), (3.0, 3.0, 0), (3.0, 4.0, 1)],
+)
+def test_efficiency_compares_squared_errors_and_never_blames_a_right_answer(true_mean, mean, score):
+    assert scores("efficiency", [normal(true_mean, mean)]) == [[pytest.approx(score, abs=1e-9)]]
+
+
+def test_an_estimate_on_an_edge_counts_only_where_the_reference_is_not():
+    some, none = (at({"p": 0.5}, {"p": 0.0}, 50, "bernoulli", x) for x in ([0, 1], [0]))
+    assert scores("efficiency", [some], [none]) == [[1], [0]]
+
+
+SE = 2 / 50**0.5
+
+
+@pytest.mark.parametrize(
+    ("distance", "factor", "score"),
+    [(1.0, 1.0, -0.02), (1.0, 0.5, 0.98), (1.0, 0.52, -0.02), (2.0, 1.0, -0.02), (2.0, 2.0, -1.02), (1.95, 0.96, 0)],
+)
+def test_coverage_counts_intervals_that_miss_where_the_references_do_not(distance, factor, score):
+    for side in (1, -1):
+        trial = normal(3 + side * distance * SE, 3.0, stderr={"mean": factor * SE})
+        assert STUDIES["coverage"].applies(trial)
+        assert scores("coverage", [trial]) == [[pytest.approx(score / 1.02)]]
+
+
+def test_coverage_counts_a_wrong_estimate_with_right_errors():
+    assert scores("coverage", [normal(3.0, 4.0, stderr={"mean": SE})]) == [[pytest.approx(0.98 / 1.02)]]
+
+
+def test_studies_use_only_the_answers_that_they_can_judge():
+    refused = at(None, {"mean": 9.0, "sd": 2.0, "converged": False, "stderr": {"mean": SE}}, may_refuse=True)
+    ends = at(None, {"low": 1.0, "high": 5.0, "stderr": {"low": 1.0}}, family="uniform")
+    found = [[study.applies(trial) for study in STUDIES.values()] for trial in (normal(3, 3.0), refused, ends)]
+    assert found == [[True, True, False], [False] * 3, [True, True, False]]
