@@ -4,10 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from hypothesis import strategies as st
 from numpy.random import Generator
 
-from mlecheck.cases.draft import TOP
 from mlecheck.numerics.types import Array
 
 LARGEST = 12
@@ -59,8 +57,3 @@ def scaled(rng: Generator, size: int) -> Matrix:
 
 
 REGIMES = {"ordinary": ordinary, "singular": singular, "units": units, "badly-scaled": scaled}
-
-
-def matrices(regime: str, size: int, salt: int) -> st.SearchStrategy[Matrix]:
-    seeds = st.tuples(st.integers(0, TOP), st.integers(0, TOP))
-    return seeds.map(lambda seed: REGIMES[regime](np.random.default_rng([salt, *seed]), size))

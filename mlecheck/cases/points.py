@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from hypothesis import strategies as st
+from numpy.random import Generator
 
 from mlecheck.cases.draft import TOP
 from mlecheck.families.kinds import Kind
@@ -14,17 +14,9 @@ from mlecheck.families.simplex import Simplex
 from mlecheck.numerics.types import Array, Params
 
 
-def points(parameters: Mapping[str, Kind], dims: Mapping[str, int], salt: int) -> st.SearchStrategy[Params]:
+def point_at(places: Mapping[str, int], kinds: Mapping[str, Kind], dims: Mapping[str, int], rng: Generator) -> Params:
     """Values from each kind's ordinary range. None is round, since that is where kinks and poles lie."""
-
-    def build(places: tuple[int, ...]) -> Params:
-        rng = np.random.default_rng([salt, *places])
-        return {
-            name: kind.draw((place + rng.random()) / (TOP + 1), rng, dims[name])
-            for (name, kind), place in zip(parameters.items(), places, strict=False)
-        }
-
-    return st.tuples(*[st.integers(0, TOP)] * (len(parameters) + 1)).map(build)
+    return {name: kind.draw((places[name] + rng.random()) / (TOP + 1), rng, dims[name]) for name, kind in kinds.items()}
 
 
 class Component(NamedTuple):

@@ -16,12 +16,12 @@ from mlecheck.families.registry import get_family
 from mlecheck.numerics.types import Array
 
 
-def places(family: Family, count: int) -> st.SearchStrategy[Array]:
-    """For each of `count` cases, the row of its `Recipe`.
+def places(width: int, count: int) -> st.SearchStrategy[Array]:
+    """For each of `count` cases a row of `width` places, such as a `Recipe` holds.
 
     They are bytes, because Hypothesis mixes numbers from the user's modules into those that it draws.
     """
-    size = count * (4 + len(family.parameters))
+    size = count * width
     return st.binary(min_size=size, max_size=size).map(lambda drawn: np.frombuffer(drawn, "uint8").reshape(count, -1))
 
 
@@ -42,5 +42,6 @@ def cases(
     regimes = regimes_of(model)
     if regime not in regimes:
         raise unknown(f"regime for {model.name}", regime, regimes)
-    made = places(model, 1).map(lambda rows: regimes[regime].case(model, Recipe.of(rows[0].tolist()), scope))
+    row = places(4 + len(model.parameters), 1)
+    made = row.map(lambda rows: regimes[regime].case(model, Recipe.of(rows[0].tolist()), scope))
     return made.filter(lambda case: case is not None)  # type: ignore[return-value]

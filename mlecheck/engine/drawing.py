@@ -63,15 +63,18 @@ def examples(strategy: hypothesis.strategies.SearchStrategy[T], count: int, seed
     return drawn
 
 
-def _recipes(family: Family, regime: Regime, count: int, seed: int) -> list[Recipe]:
-    """Recipes that cover each range evenly, ends included, in the order of Hypothesis's draws.
+def even_places(width: int, count: int, seed: int) -> list[list[int]]:
+    """`count` rows whose columns each cover 0 to `TOP` evenly, ends included, in the order of Hypothesis's draws.
 
     They come as one example. Of many examples most are copies with one change, which left 20 distinct
     magnitudes in 100 cases. The first example is always the simplest, so the second is taken.
     """
-    drawn = examples(places(family, count), 2, seed)[-1]
-    rows = np.linspace(0, TOP, count).round().astype(int)[drawn.argsort(0, "stable").argsort(0, "stable")]
-    recipes = [Recipe.of(row) for row in rows.tolist()]
+    drawn = examples(places(width, count), 2, seed)[-1]
+    return np.linspace(0, TOP, count).round().astype(int)[drawn.argsort(0, "stable").argsort(0, "stable")].tolist()
+
+
+def _recipes(family: Family, regime: Regime, count: int, seed: int) -> list[Recipe]:
+    recipes = [Recipe.of(row) for row in even_places(4 + len(family.parameters), count, seed)]
     if regime.costly:
         return sorted(recipes)
     corners = [

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag
 
-from mlecheck.cases.points import Component, components, points
+from mlecheck.cases.points import Component, components, point_at
 from mlecheck.checks.gradient import FINE, Reading, refutation, resolutions, written
-from mlecheck.engine.drawing import examples
+from mlecheck.engine.drawing import derive, even_places
 from mlecheck.errors import UsageError
 from mlecheck.families.kinds import Kind
 from mlecheck.numerics.ladder import measure_slope
@@ -148,7 +148,10 @@ def _judge(result: Result, readings: list[Reading] | Failure) -> None:
 
 def run_gradient(model: Derivatives, subject: str, seed: int) -> list[Result]:
     """The gradient against the function, then any Hessian against the gradient."""
-    drawn = examples(points(model.kinds, model.dims, seed), _POINTS, seed)
+    columns = {name: even_places(1, _POINTS, derive(seed, name)) for name in model.kinds}
+    rng = np.random.default_rng(seed)
+    rows = ({name: column[row][0] for name, column in columns.items()} for row in range(_POINTS))
+    drawn = [point_at(places, model.kinds, model.dims, rng) for places in rows]
     results: list[Result] = []
     for check in ("gradient", "hessian") if "hessian" in model.functions else ("gradient",):
         result = Result(

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mlecheck.cases.matrices import LARGEST, REGIMES, Matrix, matrices
+from mlecheck.cases.matrices import LARGEST, REGIMES, Matrix
 from mlecheck.checks.identities import IDENTITIES, Identity, explain, judge
-from mlecheck.engine.drawing import derive, examples
+from mlecheck.engine.drawing import derive, even_places
 from mlecheck.numerics.types import Array
 from mlecheck.record.types import Failure, Result, Status
 
@@ -37,9 +37,9 @@ def _attempt(function: Callable[..., Any], identity: Identity, matrix: Matrix) -
 def _run_regime(function: Callable[..., Any], result: Result, regime: str, seed: int) -> None:
     """Fill in a result from matrices of growing size, so that the first to fail is among the smallest."""
     identity, wrong = IDENTITIES[result.check], []
-    for size in range(1, LARGEST + 1):
-        salt = derive(seed, regime, size)
-        drawn = examples(matrices(regime, size, salt), _EACH_SIZE, salt)
+    salt = derive(seed, regime)
+    for size, places in enumerate(even_places(_EACH_SIZE, LARGEST, salt), 1):
+        drawn = [REGIMES[regime](np.random.default_rng([salt, size, *place]), size) for place in enumerate(places)]
         start = time.process_time()
         for matrix in drawn:
             status, failure, answer = _attempt(function, identity, matrix)

@@ -1,4 +1,5 @@
 import itertools
+import json
 
 import exact_matrices as exact
 import numpy as np
@@ -159,3 +160,28 @@ def test_units_stay_finite_at_a_wild_answer():
     with np.errstate(all="ignore"):
         unit = family.units(Sample(data.x, 1, data.y), {"coef": np.full(4, 1e4)})["coef"]
     assert np.isfinite(np.linalg.inv(unit)).all()
+
+
+@pytest.mark.parametrize("index", range(9))
+def test_fit_of_a_public_regression_or_mixture_is_the_expected_one(shared, index):
+    entries = json.loads((shared / "data" / "expected.json").read_text())
+    entries = [entry for entry in entries if entry["family"] in (*NAMES, "normal_mixture")]
+    assert len(entries) == 9
+    entry = entries[index]
+    table = np.genfromtxt(shared / "data" / entry["file"], delimiter=",", names=True)
+    if "column" in entry:
+        data = (table[entry["column"]],)
+    else:
+        data = (
+            np.column_stack([np.ones(len(table)), *(table[c] for c in entry["predictors"])]),
+            table[entry["response"]],
+        )
+    if entry["params"] is None:
+        with pytest.raises(mlecheck.NoMaximum, match="exactly"):
+            mlecheck.fit(entry["family"], *data)
+        return
+    best = mlecheck.fit(entry["family"], *data)
+    limit = 1e-4 if entry["file"] in ("nist_filip.csv", "nist_wampler5.csv") else 1e-7
+    for name, value in entry["params"].items():
+        np.testing.assert_allclose(best.params[name], value, rtol=limit, atol=1e-12)  # Two coefficients are 0.
+    assert best.loglik == pytest.approx(entry["loglik"], rel=1e-7)

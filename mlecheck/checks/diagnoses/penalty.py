@@ -4,7 +4,7 @@ import numpy as np
 
 from mlecheck.checks.hypothesis import Hypothesis, Rerun
 from mlecheck.checks.trial import Trial
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Params
 
 _UNEXPLAINED = 0.03  # The share of the score that a solver's own tolerance may leave.
 _PENALTIES = {"L2 (ridge)": np.positive, "L1 (lasso)": np.sign}  # Each one's gradient.
@@ -28,7 +28,7 @@ def penalty(trial: Trial, rerun: Rerun) -> str | None:
     if not family.regression or "coef" in trial.case.fixed or not trial.gap > trial.notable:
         return None
     # Penalised least squares weighs its penalty against squared residuals, whatever their spread.
-    point = trial.point | dict.fromkeys(family.parameters.keys() - {"coef"}, np.float64(1))
+    point: Params = trial.point | dict.fromkeys(family.parameters.keys() - {"coef"}, np.float64(1))
     coef, score, unit = point["coef"], family.score(data, **point)["coef"], family.units(data, point)["coef"]
     for (name, gradient), first in itertools.product(_PENALTIES.items(), (1, 0)):
         penalised = np.arange(data.dim) >= first
