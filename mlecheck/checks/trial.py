@@ -12,7 +12,7 @@ from mlecheck.families.likelihood import loglik
 from mlecheck.numerics.derivatives import Expansion
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.chart import Chart
-from mlecheck.reference.climb import Summit, climb
+from mlecheck.reference.climb import Summit, beyond_valley, climb
 from mlecheck.reference.gap import DEFAULT_TOLERANCE, WARNING_SHARE, tolerance
 from mlecheck.reference.inputs import shape_fault
 from mlecheck.subjects.answer import Answer
@@ -123,6 +123,14 @@ class Trial:
         return top._replace(strict=top.strict and bool(self.family.regular(self.data, top.params)))
 
     @cached_property
+    def _on_lower_hill(self) -> bool:
+        """Whether the answer is at a peak, or at a limit from which the way to the best point leads down first."""
+        top = self._summit
+        return top.loglik - self.loglik <= self.limit and (
+            top.strict or beyond_valley(self.family, self.data, self.point, self.best.params, self.case.fixed)
+        )
+
+    @cached_property
     def best(self) -> Summit:
         """The highest regular maximum known."""
         known = Summit(self.case.best, self.case.loglik, True)
@@ -162,10 +170,8 @@ class Trial:
         if self.family.region and value > self.best.loglik:  # It may be on its way up a spike.
             return self.challenge(self.best.params, message, self.best.loglik)
         gap = value - self.loglik
-        if gap > self.limit and self.family.multimodal:
-            top = self._summit
-            if top.strict and top.loglik - self.loglik <= self.limit:
-                return Fault("the answer is a local maximum, but there is a higher one", "warn", better, gap)
+        if gap > self.limit and self.family.multimodal and self._on_lower_hill:
+            return Fault("the answer is a local maximum, but there is a higher one", "warn", better, gap)
         return Fault(message, "fail" if gap > self.limit else "warn", better, gap)
 
     def challenge_steps(self, chart: Chart, steps: Array, message: str) -> Fault | None:

@@ -19,6 +19,6 @@ def maximum(trial: Trial) -> Fault | None:
     """The answer's log-likelihood is within the tolerance of the best point known."""
     if trial.gap < -trial.notable and trial.family.region:
         where = f"the regular region is {trial.family.region}"
-        return Fault(f"the answer beats every regular maximum by climbing a spike; {where}", "warn")
+        return Fault(f"the answer beats every regular maximum by climbing a spike or nearing a limit; {where}", "warn")
     message = _why_impossible(trial) if trial.loglik == -np.inf else "the answer is not the maximum"
     return trial.challenge(trial.best.params, message, trial.best.loglik)

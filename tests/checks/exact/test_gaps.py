@@ -140,6 +140,12 @@ def test_a_lower_local_maximum_warns_and_a_point_near_it_fails(clusters):
     assert verdict("maximum", trial_of(lower | {"means": lower["means"] + 0.1}, case)) == "fail"
 
 
+@pytest.mark.parametrize(("x", "status"), [([-10, 8, 10], "warn"), ([-30, -2, -1, 0, 0.5, 1, 2, 3], "fail")])
+def test_a_limit_warns_only_if_a_valley_parts_it_from_the_maximum(x, status):
+    answer = {"df": 4e11, "loc": np.mean(x), "scale": np.std(x)}
+    assert verdict("maximum", trial_of(answer, case_of(x, "student_t"))) == status
+
+
 def test_an_answer_on_a_spike_warns_and_no_step_up_the_spike_is_a_witness(clusters):
     case = clusters[0]
     x = case.data.x
