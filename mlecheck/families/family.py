@@ -11,6 +11,7 @@ from numpy.random import Generator
 from mlecheck.families.kinds import Kind, Location, Scale
 from mlecheck.families.sample import Sample
 from mlecheck.families.spelling import Counterpart, Spelling
+from mlecheck.families.summaries import median
 from mlecheck.families.support import REAL, Support
 from mlecheck.numerics.types import Array, Params, Size
 
@@ -63,7 +64,7 @@ class Family(ABC):
         rng = np.random.default_rng(0)
         typical = {name: kind.draw(0.5, rng, data.dim) for name, kind in self.parameters.items()}
         if not data.ndim:
-            typical = self.transform_params(typical, np.median(plain.x), self.spread(plain))
+            typical = self.transform_params(typical, median(Sample(plain.x)), self.spread(plain))
         return [start for start in (self.estimate(plain, {}), typical) if start is not None]
 
     def regular(self, data: Sample, params: Params) -> Array:
@@ -89,6 +90,17 @@ class Family(ABC):
             return ("weights", "fixed")
         return KEYWORDS if self.logcdf is not None else ("weights", "censored", "fixed")
 
+    @property
+    def signature(self) -> str:
+        """The parameters, with their other spellings in brackets."""
+        others = "; ".join(", ".join(spelling.theirs) for spelling in self.spellings)
+        return ", ".join(self.parameters) + f" [{others}]" * bool(others)
+
+    @property
+    def formula(self) -> str:
+        """The density in words, for a family of the catalogue."""
+        return " ".join((self.__doc__ or "").partition("\n\n")[0].split()) if ".catalogue." in self.__module__ else ""
+
     def contains(self, params: Params) -> Array:
         """Whether each point is in the parameter space."""
         inside = np.True_
@@ -103,8 +115,10 @@ class Family(ABC):
     def spread(self, data: Sample) -> float:
         """A length typical of one data set, never 0."""
         x = data.x[np.isfinite(data.x)]
-        deviations = np.abs(x - np.median(x))
-        return float(np.median(deviations) or deviations.mean() or np.abs(x).max() or 1.0)
+        if not x.size:
+            return 1.0
+        deviations = np.abs(x - median(Sample(x)))
+        return float(median(Sample(deviations)) or deviations.mean() or np.abs(x).max() or 1.0)
 
     def units(self, data: Sample, params: Params) -> Params:
         """The length of a unit step, for each parameter whose kind needs one."""

@@ -5,6 +5,7 @@ import numpy as np
 from mlecheck.families.family import Family
 from mlecheck.families.likelihood import loglik
 from mlecheck.families.sample import Sample
+from mlecheck.numerics.branch import only
 from mlecheck.numerics.newton import Quadratic, Surface
 from mlecheck.numerics.types import Array, Params
 
@@ -16,9 +17,20 @@ _FINEST = 2.0**-22
 def knots(data: Sample) -> Array:
     """Where ℓ of one data set can have a kink, in order."""
     ends = np.concatenate([data.x, [] if data.upper is None else data.upper, data.window or []])
-    ends = np.unique(ends[np.isfinite(ends)])
-    # Between two that only rounding tells apart, ℓ is level, and a search would not know which way to go.
-    return ends[np.diff(ends, prepend=-np.inf) > 1e-14 * (abs(ends) + np.median(abs(ends)))]
+    return np.unique(ends[np.isfinite(ends)])
+
+
+def apart(places: Array, unit: float) -> Array:
+    """False for a place that only rounding tells from the last: ℓ is level there, so a search loses its way."""
+    return np.diff(places, prepend=-np.inf) > 1e-14 * abs(places) + 1e-11 * unit
+
+
+def _one_sided(family: Family, data: Sample) -> bool:
+    """Whether all values are open on the same side, so that the kinked parameter only gains by moving that way."""
+    if data.upper is None:
+        return data.events == 0
+    above = (data.upper == np.inf) | (data.censored is not None and data.censored)
+    return above.all() or (data.x <= family.support.low).all()
 
 
 def search_knots(family: Family, data: Sample, fixed: Params, places: Array, start: float) -> Params:
@@ -36,7 +48,7 @@ def search_knots(family: Family, data: Sample, fixed: Params, places: Array, sta
         return value, ((up - down) / (2 * _DIFFERENCE),), (((2 * value - up - down) / _DIFFERENCE**2,),)
 
     surface = Surface(expand, lambda place, other, step: (place, other * np.exp(step)))
-    places = np.atleast_1d(fixed.get(kinked, places))
+    places = np.array([fixed[kinked]]) if kinked in fixed else places
     rank, spacing, other = 0.0, 2.0 ** np.ceil(np.log2(len(places) / 8)), fixed.get(smooth, start)
     while spacing >= _FINEST:
         ranks = np.unique(np.clip(rank + spacing * _GRID, 0, len(places) - 1))
@@ -49,4 +61,5 @@ def search_knots(family: Family, data: Sample, fixed: Params, places: Array, sta
     # Where ℓ only levels off or climbs for ever, a wide step either way does not lower it.
     around = loglik(family, data, {kinked: tried[best], smooth: other * np.array([0.1, 10.0])}) / data.count
     found = values[best] > -np.inf and (smooth in fixed or (bends[best] > 0 and around.max() < values[best] - 1e-9))
-    return {kinked: tried[best], smooth: other if found else np.float64(np.nan)}
+    found = found and (kinked in fixed or not _one_sided(family, data))
+    return {name: tried[best] if name == kinked else only(found, other) for name in family.parameters}

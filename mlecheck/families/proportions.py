@@ -1,5 +1,8 @@
 """The maximum for the beta and the Dirichlet, from the mean log of each share."""
 
+from collections.abc import Sequence
+from itertools import accumulate
+
 import numpy as np
 
 from mlecheck.numerics.branch import choose, only
@@ -9,20 +12,33 @@ from mlecheck.numerics.types import Array
 
 
 def _expand(_: None, *point: Array) -> Quadratic:
-    """A point is the alphas, then the mean logs. A step is a relative change of each alpha."""
+    """A point is the alphas, then the mean logs. A step is a relative change of each alpha.
+
+    The curvature is a diagonal less a matrix of rank one, given as each alpha and their total with its bend.
+    """
     alphas, logs = point[: len(point) // 2], point[len(point) // 2 :]
-    total = sum(alphas)
+    # Summed from both ends: taken from the total, a small rest would be lost beside a vast alpha.
+    *before, total = accumulate(alphas, initial=0.0)
+    after = list(accumulate(alphas[:0:-1], initial=0.0))[::-1]
     value, (total_slope, total_bend) = gamma_rest(total), gamma_rest_slopes(total)
-    gradient, curvature = [], []
-    for i, alpha in enumerate(alphas):
-        # Summed afresh: taken from the total, a small rest would be lost beside a vast alpha.
-        others, share = sum(alphas[:i]) + sum(alphas[i + 1 :]), alpha / total
-        fit, (slope, bend) = alpha * (np.log1p(others / alpha) + logs[i]), gamma_rest_slopes(alpha)
+    gradient, bends = [], []
+    for alpha, log, left, right in zip(alphas, logs, before, after, strict=True):
+        fit, (slope, bend) = alpha * (np.log1p((left + right) / alpha) + log), gamma_rest_slopes(alpha)
         value = value + fit - gamma_rest(alpha)
-        gradient.append(fit + share * total_slope - slope)
-        row = [-share * other * (1 + total_bend / total) for other in alphas[:i]]
-        curvature.append([*row, bend + share * (others - share * total_bend)])
-    return value, gradient, curvature
+        gradient.append(fit + alpha / total * total_slope - slope)
+        bends.append((alpha, bend))
+    return value, gradient, [*bends, (total, total_bend)]
+
+
+def _direction(gradient: Point, curvature: Sequence[Point]) -> tuple[list[Array], Array]:
+    """The Newton step by Sherman and Morrison's formula, in a form that does not cancel at vast alphas."""
+    *bends, (total, total_bend) = curvature
+    pull, stiffness = 0.0, -total * total_bend / (total + total_bend)
+    for slope, (alpha, bend) in zip(gradient, bends, strict=True):
+        share = alpha / (alpha + bend)
+        pull, stiffness = pull + share * slope, stiffness + share * bend
+    common = pull / stiffness
+    return [(slope + a * common) / (a + bend) for slope, (a, bend) in zip(gradient, bends, strict=True)], np.True_
 
 
 def _move(*entries: Array) -> Point:
@@ -30,12 +46,13 @@ def _move(*entries: Array) -> Point:
     return [entries[i] * stretch(entries[2 * size + i]) for i in range(size)] + list(entries[size : 2 * size])
 
 
-def _expand_first(_: None, *point: Array) -> Quadratic:
-    value, gradient, curvature = _expand(None, *point)
-    return value, gradient[:1], curvature[:1]
+def _expand_first(data: None, *point: Array) -> Quadratic:
+    value, gradient, ((first, bend), (other, _), (total, total_bend)) = _expand(data, *point)
+    share = first / total
+    return value, gradient[:1], ((bend + share * (other - share * total_bend),),)
 
 
-_ALL = Surface(_expand, _move)
+_ALL = Surface(_expand, _move, direction=_direction)
 _FIRST = Surface(_expand_first, lambda first, *rest: (first * stretch(rest[-1]), *rest[:-1]))
 
 

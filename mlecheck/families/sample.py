@@ -35,6 +35,7 @@ class Sample:
     _least: Array = field(default=None, init=False, repr=False, compare=False)
     _greatest: Array = field(default=None, init=False, repr=False, compare=False)
     _sum: Array = field(default=None, init=False, repr=False, compare=False)
+    _parts: list["Sample"] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def n(self) -> int:
@@ -58,6 +59,33 @@ class Sample:
     def complete(self) -> bool:
         """Whether every value was seen exactly, with none hidden."""
         return self.censored is None and self.upper is None and self.window is None
+
+    @property
+    def exact(self) -> Array:
+        """Whether each scalar value was seen as it is, neither censored nor as an interval."""
+        exact = np.ones(self.x.shape, bool) if self.censored is None else ~self.censored
+        return exact if self.upper is None else exact & (self.upper == self.x)
+
+    @property
+    def parts(self) -> list["Sample"]:
+        """The values seen exactly, then the distinct others: each needs one formula, and tails are dear."""
+        if (self.censored is None and self.upper is None) or self.x.ndim > 1:
+            return [self]
+        if self._parts is None:
+            exact = self.exact
+            parts = replace(self, censored=None, upper=None).take(exact), self.take(~exact).distinct()
+            self._parts = [part for part in parts if part.n]
+        return self._parts
+
+    def distinct(self) -> "Sample":
+        """One data set with equal observations merged into one, which has their weight."""
+        keys = [key for name, column in self.columns().items() if name != "weights" for key in np.atleast_2d(column.T)]
+        order, first = np.lexsort(keys), np.arange(self.n) == 0
+        for key in keys:
+            ordered = key[order]
+            first[1:] |= ordered[1:] != ordered[:-1]
+        weights = np.bincount(first.cumsum() - 1, None if self.weights is None else self.weights[order])
+        return replace(self.take(order[first]), weights=weights.astype(float))
 
     def total(self, values: Array) -> Array:
         """The weighted sum over observations, which lie along the last axis of `values`."""

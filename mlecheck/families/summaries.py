@@ -129,9 +129,8 @@ def off_spike(data: Sample, centre: Array, scale: Array, tail_index: Array) -> A
 
     If that value holds enough of the data, ℓ grows without bound as the scale shrinks further.
     """
-    x, exact = data.x, True if data.censored is None else ~data.censored
-    exact = exact if data.upper is None else exact & (data.upper == x)
-    near = exact & (abs(x - np.asarray(centre)[..., None]) <= np.asarray(scale)[..., None])
+    x = data.x
+    near = data.exact & (abs(x - np.asarray(centre)[..., None]) <= np.asarray(scale)[..., None])
     single = np.where(near, x, inf).min(axis=-1) == np.where(near, x, -inf).max(axis=-1)
     share = data.mean(near)
     return ~(single & (tail_index * (1 - share) <= share))

@@ -20,6 +20,13 @@ class Support:
     closed: bool = False
     discrete: bool = False
     ndim: int = 0  # Axes of one observation: 1 for a vector.
+    capped: bool = False  # `high` is only a limit of ours, so it is no edge.
+
+    @property
+    def edges(self) -> list[float]:
+        """The ends at which values can pile up."""
+        ends = (self.low,) if self.capped else (self.low, self.high)
+        return [end for end in ends if self.closed and math.isfinite(end)]
 
     def within(self, x: Array) -> Array:
         """Whether each number lies between the ends."""

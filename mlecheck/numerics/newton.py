@@ -60,16 +60,18 @@ class Surface:
 
     `expand(data, *point)` gives its `Quadratic`, and `move(*point, *step)` the point that a step leads to.
     Entries of a point that never move carry each problem's constants. `data` is None, or has a method
-    `rows` that picks problems from a batch. A climb is given up at a point that is `lost`.
+    `rows` that picks problems from a batch. A climb is given up at a point that is `lost`. A curvature with
+    a structure of its own comes with its own `direction`.
     """
 
     expand: Callable[..., Quadratic]
     move: Callable[..., Point]
     lost: Callable[..., Array] | None = None
+    direction: Callable[[Point, Any], tuple[list[Array], Array]] = _direction
 
     def climb(self, point: Point, data: Any = None) -> Peak:
         value, gradient, curvature = self.expand(data, *point)
-        step, concave = _direction(gradient, curvature)
+        step, concave = self.direction(gradient, curvature)
         reach: Array = 1.0
         batch = _Batch(len(value), len(point)) if value.ndim else None
         for remaining in range(_MOST_STEPS, -1, -1):
@@ -90,7 +92,7 @@ class Surface:
             share = choose(length > reach, reach / length, 1.0)
             trial = self.move(*point, *[share * part for part in step])
             reached, gradient, curvature = self.expand(data, *trial)
-            onward, still_concave = _direction(gradient, curvature)
+            onward, still_concave = self.direction(gradient, curvature)
             better = (reached >= value) | (concave & (length < _SURE) & (reached > -np.inf))
             reach = choose(better, choose(length > reach, 2 * reach, reach), share * length / 4)
             if every(better):

@@ -3,9 +3,15 @@
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from mlecheck.numerics.precise import primitive
 from mlecheck.numerics.types import Array
+
+
+def _single(matrix: Array) -> bool:
+    """Whether LAPACK can be called directly. On a small matrix NumPy's wrappers cost more than the work."""
+    return matrix.ndim == 2 and matrix.size > 0
 
 
 def _exact_cholesky(mp: Any, matrix: Array) -> Array:
@@ -20,11 +26,12 @@ def _exact_cholesky(mp: Any, matrix: Array) -> Array:
 @primitive(_exact_cholesky, elementwise=False)
 def cholesky(matrix: Array) -> Array:
     """Lower-triangular L with L Lᵀ = matrix. A matrix that is not positive definite gives NaN."""
+    if _single(matrix):
+        factor, failed = lapack.dpotrf(matrix, lower=True)
+        return np.full(matrix.shape, np.nan) if failed else factor
     try:
         return np.linalg.cholesky(matrix)
     except np.linalg.LinAlgError:
-        if matrix.ndim == 2:
-            return np.full(matrix.shape, np.nan)
         return np.stack([cholesky(one) for one in matrix])
 
 
@@ -39,6 +46,9 @@ def _exact_inverse(mp: Any, factor: Array) -> Array:
 @primitive(_exact_inverse, elementwise=False)
 def invert_lower(factor: Array) -> Array:
     """The inverse of a lower-triangular matrix."""
+    if _single(factor):
+        inverse, failed = lapack.dtrtri(factor, lower=True)
+        return np.full(factor.shape, np.nan) if failed else inverse
     # LU leaves an upper-triangular matrix unpivoted, so rows in very different units keep their digits.
     return np.linalg.inv(factor.mT).mT
 

@@ -25,6 +25,9 @@ from mlecheck.reference.uncertainty import (
     standard_errors,
 )
 
+MOST_WITH_ERRORS = 2000
+MOST_WITH_PROFILES = 100
+
 
 def plain(params: Params) -> Params:
     """Scalars as Python floats."""
@@ -38,12 +41,22 @@ def _information(chart: Chart) -> Array:
     return score_information(chart) if expected is None else expected
 
 
+def _require_at_most(most: int, count: int, what: str, unit: str) -> None:
+    if count > most:
+        raise UsageError(f"{what} for up to {most:,} {unit}, and this fit has {count:,}")
+
+
 class Fit:
     """A maximum-likelihood estimate. All but `params` is computed on demand, from the same array."""
 
     def __init__(self, family: Family, data: Sample, fixed: Params, params: Params) -> None:
         self.family, self.data, self.fixed, self._point = family, data, fixed, params
         self.params = plain(params)
+
+    @property
+    def _free(self) -> int:
+        kinds = self.family.parameters
+        return sum(kinds[name].size(value) for name, value in self._point.items() if name not in self.fixed)
 
     @cached_property
     @np.errstate(all="ignore")
@@ -53,6 +66,7 @@ class Fit:
     @cached_property
     @np.errstate(all="ignore")
     def _roots(self) -> Params:
+        _require_at_most(MOST_WITH_ERRORS, self._free, "standard errors are computed", "free numbers")
         chart = Chart(self.family, self.data, self._point, [*self.fixed, *self.family.end_points])
         roots = covariance_roots(chart, _information(chart)) if chart.size else {}
         for name in self._point.keys() - chart.places.keys():
@@ -70,14 +84,13 @@ class Fit:
         """The covariance of the parameters in order. A matrix counts as its lower triangle, row by row."""
         kinds = self.family.parameters
         rows = np.concatenate([kinds[name].entries(root) for name, root in self._roots.items()], axis=1)
+        _require_at_most(MOST_WITH_ERRORS, rows.shape[1], "vcov is computed", "rows")
         return rows.T @ rows
 
     @property
     def aic(self) -> float:
         """Akaike's criterion, which counts the numbers that were free to vary."""
-        kinds = self.family.parameters
-        free = sum(kinds[name].size(value) for name, value in self._point.items() if name not in self.fixed)
-        return 2 * free - 2 * self.loglik
+        return 2 * self._free - 2 * self.loglik
 
     @np.errstate(all="ignore")
     def interval(self, level: float = 0.95, method: str = "wald") -> dict[str, tuple[Array, Array]]:
@@ -94,6 +107,7 @@ class Fit:
         if method == "wald":
             errors = self.stderr
             return {name: (value - z * errors[name], value + z * errors[name]) for name, value in self.params.items()}
+        _require_at_most(MOST_WITH_PROFILES, self._free, "profile intervals are computed", "free numbers")
         return profile_intervals(self.family, self.data, self.fixed, self._point, z * z / 2)
 
     def _repr_markdown_(self) -> str:

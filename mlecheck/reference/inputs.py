@@ -11,6 +11,7 @@ from mlecheck.families.sample import Sample
 from mlecheck.families.support import VECTORS
 from mlecheck.numerics.types import Array, Params
 
+MOST_COLUMNS = 2000
 _FLOAT = np.dtype(float)
 
 
@@ -18,14 +19,18 @@ def numbers(name: str, values: Any) -> Array:
     """Anything array-like as float64."""
     if type(values) is np.ndarray and values.dtype is _FLOAT:
         return values
-    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
+    # A list of masked rows would lose its masks. A masked number in a list becomes NaN, and is refused later.
+    rows = values if isinstance(values, list | tuple) and values and hasattr(values[0], "__len__") else [values]
+    if any(isinstance(row, np.ma.MaskedArray) and row.mask.any() for row in rows):
         raise UsageError(f"{name} has masked values, which are not data. Drop them, as {name}.compressed() does")
     try:
         array = np.asarray(values)
         if array.dtype.kind in "cmM":
             raise TypeError(f"its type is {array.dtype}")
         return array.astype(float, copy=False)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
+        if "NAType" in str(error):  # pandas's marker, which unlike None does not become NaN.
+            raise UsageError(f"{name} has missing values. Drop or fill them") from None
         raise UsageError(f"{name} must hold real numbers, in rows of equal length: {error}") from None
 
 
@@ -39,6 +44,7 @@ def _require(holds: Array, name: str, values: Array, rule: str) -> None:
 def _column(name: str, values: Any, shape: tuple[int, ...]) -> Array:
     """One number for each observation. In a batch, one row can serve every data set."""
     column = numbers(name, values)
+    column = column[..., 0] if column.shape == (*shape, 1) else column
     if column.shape not in (shape, shape[-1:]):
         raise UsageError(
             f"{name} needs one value for each of the {shape[-1]} observations, but has shape {column.shape}"
@@ -52,6 +58,10 @@ def _observations(family: Family, x: Any, batch: bool) -> Sample:
         raise UsageError("x is empty: there is nothing to fit")
     ndim = 1 if family.regression else family.support.ndim
     if x.ndim == 1 + ndim + batch:
+        if ndim and x.shape[-1] > MOST_COLUMNS:
+            raise UsageError(
+                f"x has {x.shape[-1]:,} columns, and the limit is {MOST_COLUMNS:,}. Is each row one observation?"
+            )
         return Sample(x, ndim)
     if x.ndim == 2 + batch and x.shape[-1] == 1 and not ndim:
         return Sample(x[..., 0])
@@ -77,7 +87,8 @@ def _read_keywords(family: Family, data: Sample, weights: Any, censored: Any, up
         )
     if weights is not None:
         data.weights = _column("weights", weights, shape)
-        _require((data.weights >= 0) & (data.weights < np.inf), "weights", data.weights, "weights are 0 or more")
+        allowed = (data.weights >= 0) & (data.weights <= 1e100)
+        _require(allowed, "weights", data.weights, "weights run from 0 to 1e100")
         if not data.weights.any(axis=-1).all():
             raise UsageError("every weight of a data set is 0: there is nothing to fit")
     if censored is not None:
@@ -123,9 +134,9 @@ def read_sample(
 
 def _window(window: Any) -> tuple[float, float]:
     try:
-        low, high = window
+        low, high = () if isinstance(window, str) else window
         low, high = float(-np.inf if low is None else low), float(np.inf if high is None else high)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         low = high = np.nan
     if not low < high:
         raise UsageError(f"window must be (low, high) with low < high, not {window!r}")

@@ -1,9 +1,12 @@
 """Profile-likelihood intervals: how far each parameter can go before ℓ has dropped by a given amount."""
 
+from typing import cast
+
 import numpy as np
 
 from mlecheck.errors import NoMaximum
 from mlecheck.families.family import Family
+from mlecheck.families.kinds import Interval
 from mlecheck.families.likelihood import loglik
 from mlecheck.families.sample import Sample
 from mlecheck.numerics.triangular import cholesky, invert_lower
@@ -21,7 +24,7 @@ class _Profile:
 
     def __init__(self, family: Family, data: Sample, fixed: Params, best: Params, name: str, side: int) -> None:
         self.family, self.data, self.fixed, self.name, self.side = family, data, fixed, name, side
-        self.kind: Array = family.parameters[name]
+        self.kind = cast(Interval, family.parameters[name])
         self.last, self.origin, self.unit = best, best[name], family.units(data, best).get(name)
         self.edge = self.kind.high if side > 0 else self.kind.low
         if not self.kind.interior(self.origin) and self.origin != self.edge:

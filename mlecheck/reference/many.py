@@ -1,5 +1,6 @@
 """`mlecheck.fit_many`."""
 
+import operator
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -16,15 +17,16 @@ from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.fitting import Fit
 from mlecheck.reference.inputs import read_fixed, read_sample
-from mlecheck.reference.maximum import maximise
+from mlecheck.reference.maximum import maximise, no_maximum
 
 
-def _stacked(family: Family, data: Sample, rows: list[Params | None]) -> Params:
+def _stacked(family: Family, data: Sample, fixed: Params, rows: list[Params | None]) -> Params:
     """Each parameter with a first axis for the data sets, and NaN for those that have none."""
     stacked = {}
     for name, shape in family.shapes(data).items():
         values = [row[name] for row in rows if row is not None]
-        blank = np.full(np.shape(values[0]) if values else (1,) if shape is None else shape, np.nan)
+        like = values[0] if values else fixed.get(name)
+        blank = np.full(np.shape(like) if like is not None else (1,) if shape is None else shape, np.nan)
         stacked[name] = np.array([blank if row is None else row[name] for row in rows])
     return stacked
 
@@ -42,8 +44,8 @@ class Fits:
         return len(self.found)
 
     def __getitem__(self, row: int) -> Fit:
-        if not self.found[row]:
-            raise NoMaximum(f"the {self.family.name} likelihood has no maximum on row {row}: {self.family.needs}")
+        if not self.found[operator.index(row)]:
+            raise no_maximum(self.family, self.data.rows(row), self.fixed, f"row {row}")
         point = {name: values[row] for name, values in self.params.items()}
         return Fit(self.family, self.data.rows(row).effective(), self.fixed, point)
 
@@ -60,7 +62,7 @@ class Fits:
     def stderr(self) -> Params:
         """As `Fit.stderr`, one data set at a time."""
         rows = [self[row].stderr if found else None for row, found in enumerate(self.found)]
-        return _stacked(self.family, self.data, rows)
+        return _stacked(self.family, self.data, self.fixed, rows)
 
     def __repr__(self) -> str:
         return f"Fits({self.family.name!r}, {self.found.sum()} of {len(self)} found)"
@@ -81,7 +83,7 @@ def _one_by_one(family: Family, data: Sample, fixed: Params) -> Params:
     for row in range(len(rows)):
         with suppress(NoMaximum):
             rows[row] = maximise(family, data.rows(row).effective(), fixed)
-    return _stacked(family, data, rows)
+    return _stacked(family, data, fixed, rows)
 
 
 @np.errstate(all="ignore")
@@ -111,7 +113,8 @@ def fit_many(
     elif not held:
         params = family.ordered(params)
     for name, value in held.items():
-        params[name] = np.full((len(data.x), *value.shape), value)
+        # An estimator marks data that a fixed value makes impossible by a NaN in its place.
+        params[name] = np.broadcast_to(params[name], (len(data.x), *value.shape)).copy()
     found = family.contains(params)
     if not found.all():
         params = {name: np.where(found, values.T, np.nan).T for name, values in params.items()}

@@ -35,7 +35,19 @@ def _search(family: Family, data: Sample, fixed: Params, starts: list[Params]) -
     # A local maximum below a limit of ℓ is no answer: a right fitter would leave it.
     if best is None or any(top.level and top.loglik > best.loglik + 1e-4 for top in summits):
         return None
-    return best.params
+    return {name: best.params[name] for name in family.parameters}
+
+
+def no_maximum(family: Family, data: Sample, fixed: Params, where: str = "this data") -> NoMaximum:
+    """The error, with each further reason that this call leaves open."""
+    reasons = {
+        "the fixed values must allow it": bool(fixed),
+        "enough of it must be seen exactly": data.censored is not None or data.upper is not None,
+        "ℓ must not keep rising as the distribution moves out of the window": data.window is not None,
+        "values this large can overflow, so try other units": np.any(abs(data.x[np.isfinite(data.x)]) > 1e150),
+    }
+    why = "; ".join([family.needs, *(reason for reason, applies in reasons.items() if applies)])
+    return NoMaximum(f"the {family.name} likelihood has no maximum on {where}: {why}")
 
 
 def maximise(family: Family, data: Sample, fixed: Params, hints: Iterable[Params] = ()) -> Params:
@@ -50,6 +62,5 @@ def maximise(family: Family, data: Sample, fixed: Params, hints: Iterable[Params
     if found is None:
         found = _search(family, data, fixed, [*hints, *family.starts(data, fixed)])
     if found is None or not family.contains(found):
-        how = "" if data.complete else ", and enough of it must be seen exactly"
-        raise NoMaximum(f"the {family.name} likelihood has no maximum on this data: {family.needs}{how}")
+        raise no_maximum(family, data, fixed)
     return found if fixed else family.ordered(found)

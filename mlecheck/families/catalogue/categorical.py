@@ -3,12 +3,15 @@ import math
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.errors import UsageError
 from mlecheck.families.family import Family
 from mlecheck.families.sample import Sample
 from mlecheck.families.simplex import Simplex, normalised
 from mlecheck.families.support import Support
 from mlecheck.numerics.precise import primitive
 from mlecheck.numerics.types import Array, Params, Size
+
+MOST_TALLIES = 10**8
 
 
 def _lookup(x: Array, p: Array) -> Array:
@@ -22,13 +25,27 @@ def _lookup(x: Array, p: Array) -> Array:
 _pick = primitive(lambda mp, x, p: _lookup(x, p), elementwise=False)(_lookup)
 
 
+def _tallies(data: Sample, fewest: int = 1) -> Array:
+    batch, length = data.x.shape[:-1], max(int(data.x.max()) + 1, fewest)
+    offsets = length * np.arange(math.prod(batch)).reshape(*batch, 1)
+    if offsets.size * length > MOST_TALLIES:
+        raise UsageError(
+            f"{offsets.size:,} data sets of {length:,} categories have more than {MOST_TALLIES:,} probabilities. "
+            "Number the categories from 0 without gaps, or fit fewer data sets at once"
+        )
+    weights = None if data.weights is None else data.weights.ravel()
+    tallies = np.bincount((data.x.astype(np.intp) + offsets).ravel(), weights, offsets.size * length)
+    return tallies.reshape(*batch, length)
+
+
 class Categorical(Family):
     """P(x) = p[x] for x = 0, 1, …, K - 1. The reference's K is one more than the greatest value."""
 
     name = "categorical"
     parameters = {"p": Simplex()}
-    support = Support("whole numbers from 0 to 100,000", low=0, high=100_000, closed=True, discrete=True)
+    support = Support("whole numbers from 0 to 9,999", low=0, high=9999, closed=True, discrete=True, capped=True)
     needs = "there must be a value"
+    canonical = True
     dims = (2, 8)
     max_dim = 30
 
@@ -39,11 +56,10 @@ class Categorical(Family):
         return rng.choice(len(p), size, p=p)
 
     def estimate(self, data: Sample, fixed: Params) -> Params:
-        batch, length = data.x.shape[:-1], int(data.x.max()) + 1
-        offsets = length * np.arange(math.prod(batch)).reshape(*batch, 1)
-        weights = None if data.weights is None else data.weights.ravel()
-        tallies = np.bincount((data.x.astype(np.intp) + offsets).ravel(), weights, offsets.size * length)
-        return {"p": normalised(tallies.reshape(*batch, length))}
+        return {"p": normalised(_tallies(data))}
+
+    def score(self, data: Sample, p: Array) -> Params:
+        return {"p": _tallies(data, len(p))[: len(p)] / p}
 
     def shapes(self, data: Sample) -> dict[str, tuple[int, ...] | None]:
         return {"p": None}

@@ -14,7 +14,7 @@ class Cauchy(LocationScale):
 
     name = "cauchy"
     scipy = Counterpart.renaming("cauchy", {"loc": "loc", "scale": "scale"})
-    needs = "no one value may make up half of the data"
+    needs = "no one value may make up half of the data or more"
     multimodal = True  # In loc, when the scale is fixed.
     standard_information = ((0.5, 0), (0, 0.5))
 

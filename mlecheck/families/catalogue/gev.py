@@ -130,7 +130,7 @@ class GeneralisedExtremeValue(Family):
         plain = data.as_exact()
         low, high, (centre,), starts = plain.least, plain.greatest, order_statistics(plain, 0.37), []
         for xi in [fixed["xi"]] if "xi" in fixed else np.array([-0.5, 0.01, 1.0]):
-            loc, scale = fixed.get("loc", centre), fixed.get("scale", 1.5 * self.spread(plain))
+            loc, scale, _ = ({"loc": centre, "scale": 1.5 * self.spread(plain), "xi": xi} | fixed).values()
             # How far out the lowest and the highest value may be, in scales.
             bottom, top = expm1_over(xi, -np.log(np.log(data.n + 2) + 1)), 0.9 / -xi if xi < 0 else np.inf
             if "scale" not in fixed:

@@ -67,7 +67,7 @@ class GumbelOfMinima(LocationScale):
             return super().estimate(data, fixed)
         # Measured down from the greatest value in units of the range, nothing can overflow.
         high, unit = self.guess(data)
-        unit = fixed.get("scale", unit)
+        unit = fixed["scale"] if fixed else unit
         standard, rate = data.with_x(((data.x.T - high) / unit).T), 1.0
         if not fixed:
             mean, sd = mean_and_sd(standard)

@@ -3,11 +3,10 @@ from numpy.random import Generator
 
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Location, Scale
-from mlecheck.families.kinked import knots, search_knots
+from mlecheck.families.kinked import apart, knots, search_knots
 from mlecheck.families.sample import Sample
 from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import median
-from mlecheck.numerics.branch import only
 from mlecheck.numerics.types import Array, Params, Size
 
 
@@ -39,16 +38,15 @@ class Laplace(Family):
             return {"loc": loc, "scale": data.means(lambda x: (abs(x - loc),))[0]} | fixed
         if data.x.ndim > 1:
             return None
+        plain = data.as_exact()
         # Censoring can put the location beyond every value.
-        places, spread = knots(data), self.spread(data)
+        places, spread = np.union1d(knots(data), plain.least), self.spread(plain)
         beyond = (np.ptp(places) + fixed.get("scale", spread)) * 2.0 ** np.arange(-1, 7)
         places = np.concatenate([places[0] - beyond[::-1], places, places[-1] + beyond])
         if data.window is not None:
             # Outside the window the location no longer changes ℓ.
             places = np.unique(np.clip(places, *data.window))
-        found = search_knots(self, data, fixed, places, spread)
-        bounded = "loc" in fixed or data.events > 0
-        return found | {"loc": only(bounded, found["loc"])}
+        return search_knots(self, data, fixed, places[apart(places, spread)], spread)
 
     def information(self, data: Sample, loc: Array, scale: Array) -> Array:
         return data.count * np.eye(2)

@@ -3,7 +3,7 @@ from numpy.random import Generator
 
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Scale, Shape
-from mlecheck.families.kinked import knots, search_knots
+from mlecheck.families.kinked import apart, knots, search_knots
 from mlecheck.families.sample import Sample
 from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import least_exact, mean_log
@@ -11,6 +11,14 @@ from mlecheck.families.support import POSITIVE
 from mlecheck.numerics.branch import every, only
 from mlecheck.numerics.special import VAST, log_complement
 from mlecheck.numerics.types import Array, Params, Size
+
+
+def _places(data: Sample) -> Array:
+    places = knots(data)
+    if data.least <= 0:  # An interval that starts at 0 lets the scale lie below every knot.
+        places = np.append(places[places > 0].min(initial=1.0) * 2.0 ** np.arange(-500, 0), places)
+    places = places[places > 0]
+    return places[apart(np.log(places), 1.0)]
 
 
 class Pareto(Family):
@@ -38,10 +46,9 @@ class Pareto(Family):
 
     def estimate(self, data: Sample, fixed: Params) -> Params:
         if data.upper is not None or data.window is not None:
-            places = knots(data)
-            return search_knots(self, data, fixed, places[places > 0], 1.0)
+            return search_knots(self, data, fixed, _places(data), 1.0)
         least = least_exact(data)
-        scale = fixed.get("scale", least)
+        scale: Array = fixed.get("scale", least)
         rise = mean_log(data) - np.log(scale)
         if data.censored is not None or not every(rise > 1e-4):
             (rise,) = data.means(lambda x: (-self.logsf(x, 1.0, scale),))

@@ -1,13 +1,13 @@
 import numpy as np
 from numpy.random import Generator
 
-from mlecheck.families.catalogue import weibull
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Scale
 from mlecheck.families.sample import Sample
 from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import root_mean_square
 from mlecheck.families.support import POSITIVE
+from mlecheck.numerics.special import log_exponential_cdf
 from mlecheck.numerics.types import Array, Params, Size
 
 
@@ -22,13 +22,13 @@ class Rayleigh(Family):
     canonical = True
 
     def logpdf(self, x: Array, scale: Array) -> Array:
-        return weibull.FAMILY.logpdf(x, shape=2.0, scale=scale * 2**0.5)
+        return np.log(x) - 2 * np.log(scale) + self.logsf(x, scale)
 
     def logsf(self, x: Array, scale: Array) -> Array:
-        return weibull.FAMILY.logsf(x, shape=2.0, scale=scale * 2**0.5)
+        return -0.5 * np.square(x / scale)
 
     def logcdf(self, x: Array, scale: Array) -> Array:
-        return weibull.FAMILY.logcdf(x, shape=2.0, scale=scale * 2**0.5)
+        return log_exponential_cdf(2 * (np.log(x) - np.log(scale)) - np.log(2))
 
     def sample(self, rng: Generator, size: Size, scale: Array) -> Array:
         return rng.rayleigh(scale, size)

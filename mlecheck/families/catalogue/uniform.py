@@ -52,7 +52,7 @@ class Uniform(Family):
 
     def estimate(self, data: Sample, fixed: Params) -> Params:
         least, greatest = least_exact(data), data.greatest
-        low, high = fixed.get("low", least), fixed.get("high", greatest)
+        low, high = ({"low": least, "high": greatest} | fixed).values()
         possible = (low <= least) & (high >= greatest)
         if data.censored is not None and "high" in fixed:
             possible = possible & ~(data.censored & (data.x == high)).any(axis=-1)

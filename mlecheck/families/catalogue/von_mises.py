@@ -70,8 +70,9 @@ class VonMises(Family):
         return {"loc": 1 / np.sqrt(1 + params["kappa"])}
 
     def score(self, data: Sample, loc: Array, kappa: Array) -> Params:
-        by_kappa = data.total(np.cos(data.x - loc) - special.i1e(kappa) / special.i0e(kappa))
-        return {"loc": kappa * data.total(np.sin(data.x - loc)), "kappa": by_kappa}
+        sine, shortfall = data.means(_half_angles, loc)
+        expected = 1 - special.i1e(kappa) / special.i0e(kappa) if kappa < 1e5 else (0.5 + 0.125 / kappa) / kappa
+        return {"loc": data.count * kappa * sine, "kappa": data.count * (expected - shortfall)}
 
     def information(self, data: Sample, loc: Array, kappa: Array) -> Array:
         bend = _expand(None, kappa, 0.0)[2][0][0] if kappa < 1e5 else 0.5 + 0.25 / kappa

@@ -1,0 +1,53 @@
+"""`mlecheck families`."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from mlecheck.families.family import Family
+
+_WIDTH = 80
+_MORE = (
+    "`mlecheck families NAME` describes one. scipy.stats.NAME is any of scipy's distributions, and "
+    "FILE.py:NAME one of your own, made with mlecheck.define_family."
+)
+
+
+def _facts(family: "Family") -> Iterator[tuple[str, str]]:
+    yield "Density", family.formula
+    yield "Responses" if family.regression else "Data", family.support.words
+    yield "Parameters", "; ".join(f"{name}: {kind.words}" for name, kind in family.parameters.items())
+    yield "Also read", "; ".join(f"{', '.join(one.theirs)} for {', '.join(one.ours)}" for one in family.spellings)
+    yield "Keywords", ", ".join(family.keywords)
+    yield "For a maximum", family.needs
+    yield "Regular region", family.region
+    yield "In scipy.stats", family.scipy.name if family.scipy else ""
+    yield "Not judged", family.unjudged or ""
+
+
+def _labelled(label: str, text: str, column: int) -> str:
+    return textwrap.fill(text, _WIDTH, initial_indent=label.ljust(column), subsequent_indent=" " * column)
+
+
+@click.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+def command(names: tuple[str, ...]) -> None:
+    """List the families and their parameters, or describe the ones named.
+
+    An answer may use the names in brackets instead.
+    """
+    from mlecheck.engine.families import resolve_family
+    from mlecheck.families.registry import family_names
+    from mlecheck.views.terminal import emit
+
+    families = [resolve_family(name) for name in names or family_names()]
+    if names:
+        lines = []
+        for family in families:
+            lines += [family.name, *(_labelled(f"  {label}", text, 18) for label, text in _facts(family) if text), ""]
+    else:
+        lines = [*(_labelled(one.name, one.signature, 24) for one in families), "", textwrap.fill(_MORE, _WIDTH)]
+    emit((line, "") for line in "\n".join(lines).rstrip().splitlines())
