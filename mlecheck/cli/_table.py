@@ -34,7 +34,9 @@ _OPTIONS = [
     click.option("--upper", metavar="C", help="A column of upper ends, for values known only to an interval."),
     click.option("--window", nargs=2, type=float, metavar="LOW HIGH", help="Only values within could be seen."),
     click.option("--fixed", metavar="NAME=VALUE,…", help="Parameters that are held, not estimated."),
-    click.option("--delimiter", type=click.Choice(list(_DELIMITERS)), help="Between cells, if it is in doubt."),
+    click.option(
+        "--delimiter", type=click.Choice(list(_DELIMITERS)), metavar="D", help="If in doubt: , ; | tab or space."
+    ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is in doubt."),
     click.option("--skip", type=click.IntRange(0), default=0, metavar="N", help="Pass over the first N lines."),
     click.option("--missing", multiple=True, metavar="TEXT", help="Count cells such as NA as empty."),

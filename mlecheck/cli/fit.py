@@ -13,26 +13,30 @@ if TYPE_CHECKING:
     from mlecheck.reference.fitting import Fit
 
 
-def _fit_each(families: list["Family"], picked: Picked) -> tuple[list["Fit"], dict[str, str]]:
-    """The fits in order of AIC, and why each other family has none."""
+def _fit_each(
+    families: list["Family"], picked: Picked, level: float, method: str
+) -> tuple[list[tuple["Fit", dict[str, Any]]], dict[str, str]]:
+    """The fits with their descriptions in order of AIC, and why each other family has none."""
     from mlecheck.reference.fitting import fit
+    from mlecheck.views.estimates import describe
 
     fits, unfitted = [], {}
     for family in families:
         try:
             with picked.by_line():
-                fits.append(fit(family, **picked.keywords))
+                best = fit(family, **picked.keywords)
+            fits.append((best, describe(best, level, method)))
         except (UsageError, NoMaximum) as error:
             unfitted[family.name] = str(error) if family.name in str(error) else f"{family.name}: {error}"
     if not fits:
         raise UsageError("\n".join(unfitted.values()))
-    return sorted(fits, key=lambda fit: fit.aic), unfitted
+    return sorted(fits, key=lambda pair: pair[0].aic), unfitted
 
 
 @click.command()
-@click.option("--family", "names", multiple=True, required=True, metavar="F", help="Several are ranked: a,b,c.")
+@click.option("--family", "names", multiple=True, required=True, metavar="F", help="One, or several to rank: a,b,c.")
 @table_options
-@click.option("--level", type=click.FloatRange(0, 1, min_open=True, max_open=True), default=0.95, help="Of intervals.")
+@click.option("--level", type=float, default=0.95, show_default=True, help="The level of the intervals.")
 @click.option("--interval", "method", type=click.Choice(["wald", "profile"]), default="wald", show_default=True)
 @click.option("--html", "html_path", metavar="PATH", help="Draw each fit's density and Q-Q plot.")
 def command(
@@ -43,7 +47,10 @@ def command(
     json_path: str | None,
     **where: Any,
 ) -> None:
-    """Fit a column of TABLE, or of standard input, by maximum likelihood."""
+    """Fit your data by maximum likelihood.
+
+    TABLE is a file of columns, such as a CSV. Without it, standard input is read.
+    """
     from mlecheck.engine.families import resolve_family
     from mlecheck.views import estimates, files
 
@@ -55,8 +62,8 @@ def command(
             "or families of numbers with those of vectors or with regressions"
         )
     picked = pick(families[0], **where)
-    fits, unfitted = _fit_each(families, picked)
-    described = [estimates.describe(fit, level, method) for fit in fits]
+    ranked, unfitted = _fit_each(families, picked, level, method)
+    fits, described = zip(*ranked, strict=True)
     document = described[0] | picked.facts() | {"fits": described, "unfitted": unfitted}
     deliver(document, estimates.fit_lines(document), json_path)
     if html_path:

@@ -14,8 +14,9 @@ from mlecheck.errors import unknown
 @table_options
 @click.option("--tolerance", type=float, metavar="NATS", help="The largest gap that passes on a small sample.")
 def command(name: str, params: str, tolerance: float | None, json_path: str | None, **where: Any) -> None:
-    """Say whether a fit is the maximum for a column of TABLE, or of standard input.
+    """Say whether a fit is the maximum for your data.
 
+    TABLE is a file of columns, such as a CSV. Without it, standard input is read.
     Values are taken as rounded to the digits typed, but to no fewer than three.
     """
     from dataclasses import asdict

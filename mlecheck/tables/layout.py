@@ -138,9 +138,11 @@ def _arrange(rows: list[Row], delimiter: str, names: Sequence[str]) -> Layout:
 def find_layout(text: str, keys: Sequence[str], dialect: Dialect) -> Layout:
     """`keys` are the names or the numbers of the columns that are wanted, which settle some doubts."""
     delimiter, decimal, skip, _ = dialect
-    names = [key for key in keys if not key.strip().isdecimal()]
     heads = {candidate: _head(text[: 1 << 20], candidate, skip) for candidate in delimiter or _DELIMITERS}
     chosen = delimiter or _delimiter(heads)
+    # A number from 1,000 up that stands in the first row is a heading, such as a year.
+    years = {cell for row in heads[chosen][:1] for cell in row.cells if len(cell) > 3 and len(row.cells) < 1000}
+    names = [key for key in keys if not key.strip().isdecimal() or key in years]
     layout = _arrange(heads[chosen], chosen, names)
     if delimiter or chosen != "," or len(keys) > 1 or (layout.header and len(layout.header.cells) > 1):
         return layout

@@ -112,7 +112,7 @@ class Table:
                         continue
                     if len(row) < width or "".join(row[width:]).strip():
                         raise UsageError(
-                            f"line {line} should have {width} cells, but has {len(row)}: "
+                            f"line {line} should have {width} cell{'s' * (width > 1)}, but has {len(row)}: "
                             f"{layout.delimiter.join(row)[:80]!r}. Mend or remove the line"
                         )
                 for place in places:
@@ -130,6 +130,7 @@ class Table:
     def _notes(self, mark: str, blank: int) -> list[str]:
         titles = self._layout.titles
         notes = [f"line {row.line} is taken as a title: {' '.join(row.cells)[:60].strip()!r}" for row in titles]
+        notes += [f"there is no header, so line {self._layout.body[0].line} is data"] * (not self._layout.header)
         notes += [f"{blank:,} empty row{'s' * (blank > 1)} skipped"] * bool(blank)
         return notes + ["commas are read as decimal marks"] * (mark == "," and not self._dialect.decimal)
 

@@ -51,6 +51,10 @@ class Axis:
         if not log and abs(low) > 1e3 * (self.high - self.low):
             self.origin = round(low, -math.ceil(math.log10(self.high - self.low)))
             self.title += f" {'−' if self.origin > 0 else '+'} {abs(self.origin):,.15g}"
+        # Long labels would run into the title, so a power of ten goes there instead.
+        reach = max(abs(self.low - self.origin), abs(self.high - self.origin))
+        self.unit = 1.0 if log or 0.01 < reach < 1e4 else 10.0 ** math.floor(math.log10(reach))
+        self.title += f" (× {rough(self.unit)})" * (self.unit != 1)
 
     def holds(self, value: float) -> bool:
         return abs(value) < _FAR and (value > 0 or not self.log)
@@ -73,7 +77,7 @@ class Axis:
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
-        return [(self.place(self.origin + v), rough(v, 5).replace("-", "−")) for v in self._values()]
+        return [(self.place(self.origin + v), rough(v / self.unit, 5).replace("-", "−")) for v in self._values()]
 
 
 @dataclass

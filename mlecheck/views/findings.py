@@ -1,6 +1,7 @@
 """Results gathered by their cause, so that one fault reads as one finding however many checks it trips."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -49,10 +50,10 @@ class Finding:
 
     @property
     def headline(self) -> str:
-        label, text = "Likely cause", self.failure.diagnosis
-        if not text:
-            label, text = f"Check “{self.lead.check}”", self.failure.message
-        return f"{label}: " + text.strip().partition("\n")[0]
+        failure = self.failure
+        text = f"Likely cause: {failure.diagnosis}" if failure.diagnosis else failure.message
+        # Any other first word may be a name, which keeps its case.
+        return re.sub("^(the|it|with|in) ", lambda word: word[0].title(), text.strip().partition("\n")[0])
 
     @property
     def plain(self) -> bool:
@@ -71,26 +72,26 @@ class Finding:
     def remarks(self) -> list[tuple[str, str]]:
         """What is said under the witness, each with its label."""
         failure = self.failure
-        noise = {None: None, True: "with no warning.", False: "with a warning, or with converged false."}
         remarks = [
             ("Likely cause", failure.diagnosis),
             ("Known", self.lead.reason if self.lead.status == "known" else None),
-            ("Worst case seen", self._worst()),
+            *self._worst(),
+            ("Silent", "it came with no warning." if failure.silent else None),
             (
-                "Silent" if failure.silent else "Not silent",
-                (how := noise[failure.silent]) and f"it came {how}",
+                "Not silent",
+                "it came with converged false." if failure.silent is False and not failure.warnings else None,
             ),
             *(("It warned", warning) for warning in failure.warnings),
             *self._reach(),
         ]
         return [(label, text) for label, text in remarks if text]
 
-    def _worst(self) -> str | None:
+    def _worst(self) -> Iterable[tuple[str, str]]:
         seen = [(worst.gap, worst.n, r.regime) for r in self.results if r.failure and (worst := r.failure.worst)]
-        if not seen:
-            return None
-        gap, n, regime = max(seen, key=lambda case: case[0])
-        return f"{rough(gap)} nats short, at N = {n:,}" + (f" on {regime} data." if regime else ".")
+        if seen:
+            gap, n, regime = max(seen, key=lambda case: case[0])
+            label = "Worst before shrinking" if 1.01 * gap < (self.failure.gap or 0) else "Worst case seen"
+            yield label, f"{rough(gap)} nats short, at N = {n:,}" + (f" on {regime} data." if regime else ".")
 
     def _reach(self) -> Iterable[tuple[str, str]]:
         if len(self.results) == 1:

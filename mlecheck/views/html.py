@@ -73,7 +73,7 @@ def _longest_listing(parts: list[Summary]) -> int:
 def _regimes(parts: list[Summary]) -> list[str | None]:
     """Every regime, each placed before the one that follows it in its own run."""
     merged: list[str | None] = []
-    for part in parts:
+    for part in sorted(parts, key=lambda part: -len(part.regimes)):
         place = len(merged)
         for regime in reversed(part.regimes):
             if regime not in merged:

@@ -18,7 +18,8 @@ _LUCK = 0.02
 def slice_plot(cut: Slice | None) -> Plot | None:
     """ℓ along a line, with the answer and the better point marked."""
     points = sorted(point for point in zip(cut.at, cut.loglik, strict=True) if math.isfinite(point[1])) if cut else []
-    if cut is None or len(points) < 2:
+    # Where the better point is a limit, the whole line lies at that limit.
+    if cut is None or len({height for _, height in points}) < 2:
         return None
     at, loglik = np.transpose(points)
     height = loglik - loglik.max()
@@ -33,7 +34,7 @@ def slice_plot(cut: Slice | None) -> Plot | None:
     depth = -float(min(mark.y[0] for mark in marks))
     near = height >= (-4 * depth if cut.better is not None and depth else -np.inf)
     curve = Series("line", "curve", at[near].tolist(), height[near].tolist())
-    return Plot(caption, cut.label, "ℓ below its peak (nats)", [curve, *marks])
+    return Plot(caption, cut.label, "nats from the peak", [curve, *marks])
 
 
 @np.errstate(all="ignore")
@@ -67,8 +68,13 @@ def _cases(sweep: Sweep) -> list[tuple[float, float, bool]]:
     return [case for case in cases if math.isfinite(case[0])]
 
 
+def went_wrong(sweep: Sweep | None) -> set[float]:
+    """The magnitudes at which a case failed or got no answer."""
+    return {size for size, gap, failed in _cases(sweep) if failed or math.isnan(gap)} if sweep else set()
+
+
 def _span(label: str, sizes: Collection[float]) -> str:
-    low, high = rough(min(sizes), 2), rough(max(sizes), 2)
+    low, high = rough(min(sizes)), rough(max(sizes))
     return f"at {label} {low}" if low == high else f"for {label} from {low} to {high}"
 
 
@@ -77,7 +83,7 @@ def safe_range(sweep: Sweep | None) -> str:
     cases = _cases(sweep) if sweep else []
     if sweep is None or not cases:
         return ""
-    bad = {size for size, gap, failed in cases if failed or math.isnan(gap)}
+    bad = went_wrong(sweep)
     # Cases of one magnitude tend to be variations on one draw, so they count once.
     sizes = sorted({size for size, _, _ in cases})
     runs: list[list[float]] = [[]]

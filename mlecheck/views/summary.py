@@ -61,8 +61,9 @@ class Summary:
         """The worst gap on a regime's own data, or else the check that is to blame for its status."""
         results, status = self.regimes[regime], self.regime_status(regime)
         blamed = [result for result in results if result.status == status and status not in ("pass", "skip")]
-        if blamed and not any(result.check == "maximum" for result in blamed):
-            return blamed[0].check
+        if blamed and not any(r.check == "maximum" and r.failure and r.failure.gap for r in blamed):
+            first = blamed[0]
+            return f"{first.refused} refused" if first.refused and status == "warn" else first.check
         # A shrunk witness may have left the regime, so its gap is the last resort.
         gap = max((r.worst_gap for r in results if r.worst_gap is not None), default=worst_gap(results))
         return "" if gap is None else f"< {rough(LEAST_GAP)}" if gap < LEAST_GAP else rough(gap, 2)
@@ -182,4 +183,6 @@ def verdict(records: Sequence[Record], parts: list[Summary]) -> tuple[str, str]:
     tally = listed(
         f"{count} {verb}{'s' if count == 1 and ' ' not in verb else ''}" for count, verb in outcomes if count
     )
-    return word, f"Of {len(parts)} pairs of subject and family, {tally}."
+    alone = len(records) == 1 and len({part.run.subject for part in parts}) == 1
+    counted_as = f"families fitted by {parts[0].run.subject}" if alone else "pairs of subject and family"
+    return word, f"Of {len(parts)} {counted_as}, {tally}."

@@ -34,6 +34,7 @@ def read(content, *keys, **dialect):
         ('id, x\n1, 1.5\n2, -2\n3, "3,000.25"\n', ["x"]),
         ("id   x\n 1   1.5\n 2  -2\n 3   3.00025e3\n", ["x"]),
         ('"","x"\n"1",1.5\n"2",-2\n"3",3000.25\n', []),
+        ("2023,2024\n1,1.5\n2,-2\n3,3000.25\n", ["2024"]),
         (",0\n0,1.5\n1,-2\n2,3000.25\n", []),
         ('note,x\n"two\nlines",1.5\n"a, b",-2\n,3000.25\n', []),
         ("\ufeffx\tnote\r\n1.5\ta\r\n-2\tb\r\n3000.25\tc\r\n", ["x"]),
@@ -162,6 +163,7 @@ def test_each_decision_about_a_file_is_noted():
         "1 empty row skipped",
         "commas are read as decimal marks",
     ]
+    assert read("2023,2024\n1.5,2\n", "2").notes == ["there is no header, so line 1 is data"]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from made_records import failing, record, result
 
 from mlecheck.record.assemble import merge, renamed
 from mlecheck.record.codec import load
-from mlecheck.record.types import Statement
+from mlecheck.record.types import Statement, Sweep
 from mlecheck.views.html import page
 from mlecheck.views.summary import summaries
 
@@ -22,6 +22,12 @@ def test_the_columns_keep_each_subjects_order_of_regimes():
     drawn = page([record(*(result(regime=regime, subject=name) for name in runs for regime in runs[name]))])
     columns = re.findall('<th scope="col">(.*?)</th>', drawn)
     assert columns == ["Subject", "ordinary", "offset", "shape", "ties", "weights", "studies"]
+
+
+def test_a_regime_that_fails_only_in_a_follow_up_claims_no_safe_range():
+    passing = result(sweep=Sweep(label="N", magnitudes=[10, 500], gaps=[0, 0], failed=[False, False]))
+    assert "No failure seen for N from 10 to 500" in page([record(passing)])
+    assert "No failure seen" not in page([record(passing, failing("equivariance"))])
 
 
 def test_a_derivatives_report_says_nothing_of_nats():

@@ -54,6 +54,11 @@ def test_an_axis_far_from_zero_counts_from_a_round_number():
     )
 
 
+def test_an_axis_of_tiny_numbers_has_its_power_of_ten_in_the_title():
+    axis = Plot("", "x", "y", [Series("dots", "data", [0, 4e-9], [0, 1])]).x
+    assert (axis.title, [label for _, label in axis.ticks]) == ("x (× 10⁻⁹)", ["0", "1", "2", "3", "4"])
+
+
 def test_the_safe_range_ends_at_the_last_case_that_passed():
     said = safe_range(sweep(lambda _, scale: not 0.9e-3 < scale < 1.1e2))
     assert said == "No failure seen for scale from 0.001 to 100."
@@ -75,7 +80,7 @@ def test_a_clean_threshold_gives_a_safe_range_from_few_cases():
     scales = SCALES[::7]
     failed = [scale < 1e-4 for scale in scales]
     said = safe_range(Sweep(label="scale", magnitudes=scales, gaps=list(map(float, failed)), failed=failed))
-    assert said == "No failure seen for scale from 4·10⁻⁴ to 6.3·10⁷."
+    assert said == "No failure seen for scale from 3.98·10⁻⁴ to 6.31·10⁷."
 
 
 def test_gaps_that_are_all_rounding_error_are_not_plotted():
@@ -94,6 +99,10 @@ def test_a_slice_marks_both_points_on_its_curve():
     at = np.linspace(-1, 2, 31)
     cut = Slice(label="t", at=at.tolist(), loglik=(-50 - (at - 1) ** 2).tolist(), returned=0, better=1)
     assert [series.y[0] for series in slice_plot(cut).series[1:]] == pytest.approx([-1, 0])
+
+
+def test_a_flat_slice_is_not_drawn():
+    assert slice_plot(Slice(label="t", at=[0, 1, 2], loglik=[math.nan, -3, -3], returned=0, better=1)) is None
 
 
 def test_censored_data_is_drawn_by_its_kaplan_meier_estimate():

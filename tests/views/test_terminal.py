@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from made_records import failing, hostile_record, record, result
+from msgspec.structs import replace
 
 from mlecheck.record.codec import from_json, to_json
 from mlecheck.record.types import Omission, Run, Worst
@@ -94,6 +95,10 @@ def test_a_pass_is_a_few_lines_that_say_what_it_does_not_cover():
             record(failing(), result(subject="b")),
             "FAIL  Of 2 pairs of subject and family, 1 fails and 1 conforms.",
         ),
+        (
+            record(failing(), replace(result(), family="gamma")),
+            "FAIL  Of 2 families fitted by my_fit, 1 fails and 1 conforms.",
+        ),
     ],
 )
 def test_the_verdict_never_claims_more_than_the_record(made, verdict):
@@ -103,7 +108,7 @@ def test_the_verdict_never_claims_more_than_the_record(made, verdict):
 def test_the_worst_case_is_one_that_its_regime_drew_and_not_a_shrunk_witness():
     worst = Worst(gap=0.027, n=10, returned={}, better={}, confirmed="at 50 digits")
     shown = text(record(failing(worst=worst), failing("score")))
-    assert "Worst case seen: 0.027 nats short, at N = 10 on ordinary data." in shown
+    assert "Worst before shrinking: 0.027 nats short, at N = 10 on ordinary data." in shown
 
 
 def test_a_derivatives_record_is_not_offered_for_replay():
