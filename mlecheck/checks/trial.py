@@ -71,12 +71,7 @@ class Trial:
             if not (kind := self.family.parameters[name]).contains(value):
                 shown = f"a {name}" if np.ndim(value) > 1 and np.isfinite(value).all() else f"{name} = {value}"
                 return f"returned {shown}, but it must be {kind.words}"
-        if len({len(value) for name, value in self.answer.params.items() if self._is_open(name)}) > 1:
-            return "returned vectors of different lengths"
         return None
-
-    def _is_open(self, name: str) -> bool:
-        return self.family.shapes(self.data)[name] is None
 
     @cached_property
     def moved(self) -> list[str]:

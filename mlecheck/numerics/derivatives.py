@@ -32,9 +32,13 @@ class Expansion(NamedTuple):
 
         The step is cut to `longest` along each principal axis, so a flat one does not stall the others.
         """
-        curvatures, axes = np.linalg.eigh(-self.hessian)
+        curvatures, axes = -np.diag(self.hessian), None
+        # A covariance's thousands of coordinates are orthogonal, and would take seconds to decompose.
+        if np.count_nonzero(self.hessian) > np.count_nonzero(curvatures):
+            curvatures, axes = np.linalg.eigh(-self.hessian)
         sizes = np.maximum(np.abs(curvatures), 1e-15 * np.abs(curvatures).max() + 1e-200)
-        return axes @ np.clip(self.gradient @ axes / sizes, -longest, longest), curvatures
+        step = np.clip((self.gradient if axes is None else self.gradient @ axes) / sizes, -longest, longest)
+        return step if axes is None else axes @ step, np.sort(curvatures)
 
     def basis(self, count: float) -> Array:
         """Steps along the principal axes, each as long as its curvature allows: for a sharper expansion."""

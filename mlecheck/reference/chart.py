@@ -56,7 +56,8 @@ class Chart:
         """Fisher's information, if the family knows it in closed form for this data, and otherwise None."""
         if self.family.information is None or not self.data.complete:
             return None
-        return self.family.information(self.data, **self.centre)[self._among_all][:, self._among_all]
+        whole = self.family.information(self.data, **self.centre)
+        return whole if len(whole) == self.size else whole[np.ix_(self._among_all, self._among_all)]
 
     def expand(self, basis: Array = None) -> Expansion:
         """ℓ to second order: by the family's formulas where they apply, and otherwise by differences."""
