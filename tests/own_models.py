@@ -112,6 +112,16 @@ DEFINITIONS = {
         "logpdf": lambda x, zeros, rate: np.log(zeros * (x == 0) + (1 - zeros) * stats.poisson.pmf(x, rate)),
         "sample": lambda rng, n, zeros, rate: rng.poisson(rate, n) * (rng.random(n) > zeros),
     },
+    "binomial": {
+        "parameters": {"p": Probability()},
+        "logpdf": lambda x, p: stats.binom.logpmf(x, 10, p),
+        "sample": lambda rng, n, p: rng.binomial(10, p, n),
+    },
+    "truncated_poisson": {
+        "parameters": {"rate": Shape()},
+        "logpdf": lambda x, rate: x * np.log(rate) - rate - special.gammaln(x + 1) - np.log1p(-np.exp(-rate)),
+        "sample": lambda rng, n, rate: 1 + rng.poisson(rate + np.log1p(rng.random(n) * np.expm1(-rate))),
+    },
     "yule_simon": {
         "parameters": {"rho": Shape()},
         "logpdf": lambda x, rho: np.log(rho) + special.betaln(x, rho + 1),

@@ -93,6 +93,12 @@ RIGHT = {
         lambda high: {"high": -len(X) / high},
         {"high": Scale()},
     ),
+    "NaN off the support": (
+        lambda xi: np.log1p(xi * X).sum(),
+        lambda xi: {"xi": np.sum(X / (1 + xi * X))},
+        {"xi": Interval(-0.5, 1)},
+    ),
+    "raises off the support": (lambda a: math.log(a - 1), lambda a: {"a": 1 / (a - 1)}, {"a": Scale()}),
     "vector": (
         lambda b: -np.logaddexp(0, ROWS @ b).sum(),
         lambda b: {"b": -special.expit(ROWS @ b) @ ROWS},

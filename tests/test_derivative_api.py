@@ -95,8 +95,7 @@ def test_shares_are_moved_only_within_the_simplex():
 @pytest.mark.parametrize(
     ("f", "grad", "said"),
     [
-        (lambda a: 1 / 0 if a > 3 else a, lambda a: {"a": 1}, "f raised ZeroDivisionError"),
-        (lambda a: np.nan if a > 3 else a, lambda a: {"a": 1}, "f returned NaN"),
+        (lambda a: [a][a > 3], lambda a: {"a": 1}, "f raised IndexError"),
         (lambda a: a, lambda a: {"a": np.nan if a > 3 else 1}, "holds NaN"),
         (lambda a: a, lambda a: {"a": [1][a > 3]}, "grad raised IndexError"),
     ],
@@ -107,7 +106,7 @@ def test_a_function_that_breaks_fails_with_its_point(f, grad, said):
     assert float(message.partition("At a=")[2].rstrip(".")) > 3
 
 
-@pytest.mark.parametrize("f", [lambda a: a + 1e30, lambda a: -np.inf])
+@pytest.mark.parametrize("f", [lambda a: a + 1e30, lambda a: -np.inf, lambda a: np.nan, lambda a: 1 / 0])
 def test_a_gradient_that_could_not_be_tested_does_not_pass(f):
     report = check_gradient(f, lambda a: {"a": 1}, {"a": Scale()}, seed=0)
     assert report.record.exit_code == 2

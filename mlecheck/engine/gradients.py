@@ -19,6 +19,7 @@ from mlecheck.reference.fitting import plain
 from mlecheck.reference.inputs import numbers
 
 _POINTS = 60
+_HUGE = 1e200  # Where f is this large, its derivatives may overflow.
 _ENOUGH_WRONG = 8  # Points that fail, after which more would add nothing to the diagnosis.
 
 
@@ -52,10 +53,19 @@ class Derivatives:
         try:
             return self.functions[role](**plain({name: value.copy() for name, value in point.items()}))
         except Exception as error:
-            raise _Broke(f"{role} raised {type(error).__name__}: {error}") from None
+            raise _Broke(f"{role} raised {type(error).__name__}: {error}") from error
 
     def value(self, point: Params) -> Array:
         return _shaped("what f returned", self._call("f", point), ())
+
+    def defined(self, point: Params) -> bool:
+        """False where the data rules a point out, which plain code shows by -inf, NaN or a domain error."""
+        try:
+            return bool(abs(self.value(point)[0]) < _HUGE)
+        except _Broke as fault:
+            if isinstance(fault.__cause__, ArithmeticError | ValueError):
+                return False
+            raise
 
     def gradient(self, point: Params) -> Array:
         answer = self._call("grad", point)
@@ -97,13 +107,10 @@ def _read(model: Derivatives, check: str, drawn: list[Params]) -> list[Reading] 
     claims = []
     for point in drawn:
         try:
-            if np.isnan(value := model.value(point)):
-                raise _Broke("f returned NaN")
-            # An infinite log-likelihood marks a point that the data rules out.
-            if np.isfinite(value):
+            if model.defined(point):
                 claims.append((point, function(point), claim := np.atleast_2d(derivative(point))))
                 if not np.isfinite(claim).all():
-                    raise _Broke(f"The {check} holds NaN or infinity, though f is {value[0]:.8g}")
+                    raise _Broke(f"The {check} holds NaN or infinity, though f is {model.value(point)[0]:.8g}")
         except _Broke as fault:
             return Failure(message=f"{fault}.\nAt {written(point)}.")
     # Where a derivative passes through 0, its own rounding is still that of its usual size.
@@ -137,7 +144,7 @@ def _judge(result: Result, readings: list[Reading] | Failure) -> None:
     if result.failure:
         result.status = "fail"
     elif not result.cases:
-        result.reason = "at every point the function was infinite, or rounding hid its slope"
+        result.reason = "at every point f was infinite, NaN or raised a domain error, or rounding hid its slope"
     elif coarse:
         limits = (f"{label} " + (f"below {100 * at:.2g}%" if at < 1 else "of any size") for label, at in coarse.items())
         result.status = "warn"

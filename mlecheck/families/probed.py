@@ -14,6 +14,7 @@ from mlecheck.numerics.types import Array, Params
 
 _PROBES = 12
 _DRAWS = 4000
+_FEW = 20
 _SKETCH = 33  # Order statistics that stand for the data when starts are compared.
 
 
@@ -28,7 +29,7 @@ def between(low: float, high: float, discrete: bool) -> Support:
 
 def _landmarks(ordered: Array) -> Array:
     """The ends and the quartiles of sorted values."""
-    return ordered[np.linspace(0, len(ordered) - 1, 5).round().astype(int)]
+    return ordered[[round(quarter * (len(ordered) - 1) / 4) for quarter in range(5)]]
 
 
 class ProbedFamily(Family):
@@ -130,10 +131,12 @@ class ProbedFamily(Family):
             # Less its extremes, so that a support laid over the data has room to spare.
             shift, factor = self._placings(_landmarks(draws[20:-20]), seen, params, fixed)
             point = self.transform_params(params, shift, factor) | fixed
-            moved.append([np.broadcast_to(point[name], shift.shape) for name in self.parameters])
+            moved.append([point[name] + np.zeros(shift.shape) for name in self.parameters])
         points = dict(zip(self.parameters, np.stack(moved, axis=1), strict=True))
         values = self.logpdf(x, **{name: value.reshape(-1, 1) for name, value in points.items()})
         values = values.sum(axis=-1).reshape(_PROBES, -1)
         values = np.where(self.contains(points) & np.isfinite(values), values, -np.inf)
-        rows = np.argsort(-values.max(axis=1))[:2]
+        rows = np.argsort(-values.max(axis=1))[:2].tolist()
+        if data.n <= _FEW:  # Few values often have a second peak or a higher limit, far from the likeliest.
+            rows += [row for row in (_PROBES - 2, _PROBES - 1) if row not in rows]
         return [{name: value[row, values[row].argmax()] for name, value in points.items()} for row in rows]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Interval
@@ -28,6 +29,7 @@ _STEPS_AMONG_KINKS = 14  # After these, a step shorter than a stride shows that 
 _STRIDE = 0.005
 _MOST_ROUNDS = 12
 _GRID = 12
+_MANY = 1000
 _SHARPEST = 1e14  # A curvature for each observation that only a climb up a spike meets.
 _PATH = np.linspace(1, 0, 7)[:, None]
 _PROFILE = np.arange(1, 12) / 12
@@ -193,11 +195,23 @@ def _needle(family: Family, data: Sample, params: Params) -> bool:
     return bool((family.log_densities(data, **params) + np.log(np.spacing(np.abs(data.x))) > np.log(1e-4)).any())
 
 
+def _binned(data: Sample) -> Sample:
+    """A few hundred means of neighbouring values, with their weights. The outermost values stay as they are."""
+    data = data.take(np.argsort(data.x))
+    weights = np.ones(data.n) if data.weights is None else data.weights
+    firsts = np.unique(np.r_[0, 1, data.n - 1, data.n * special.expit(np.arange(-9, 9, 0.05))].astype(int))
+    mass, bases = np.add.reduceat(weights, firsts), np.repeat(data.x[firsts], np.diff(firsts, append=data.n))
+    return Sample(data.x[firsts] + np.add.reduceat(weights * (data.x - bases), firsts) / mass, weights=mass)
+
+
 def _evolved(family: Family, data: Sample, top: Summit, held: Collection[str]) -> Summit:
     chart = Chart(family, data, top.params, held)
     if not chart.size or top.loglik == -np.inf or _on_spike(chart):
         return top
-    step, closed = evolve(lambda steps: _heights(family, data, chart.at(steps)), chart.size, 1e-8 * data.count)
+    # Evolution asks for ℓ thousands of times. Between the ends of a support, bins move its maximum very little.
+    only_ends = isinstance(family, ProbedFamily) and family.kinks == family.end_points
+    few = _binned(data) if only_ends and data.complete and data.n > _MANY else data
+    step, closed = evolve(lambda steps: _heights(family, few, chart.at(steps)), chart.size, 1e-8 * data.count)
     params = chart.at(step)
     # Where a density written as log(pdf) underflows there is a cliff that the true ℓ does not have.
     real = terms(family, data, params).min() > _UNDERFLOW

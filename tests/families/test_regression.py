@@ -185,3 +185,12 @@ def test_fit_of_a_public_regression_or_mixture_is_the_expected_one(shared, index
     for name, value in entry["params"].items():
         np.testing.assert_allclose(best.params[name], value, rtol=limit, atol=1e-12)  # Two coefficients are 0.
     assert best.loglik == pytest.approx(entry["loglik"], rel=1e-7)
+
+
+def test_solver_that_stays_at_zero_is_not_told_that_it_has_a_penalty():
+    def stalls(x, y):
+        return {"coef": np.append(np.log(y.mean()), np.zeros(x.shape[1] - 1))}
+
+    report = mlecheck.check(stalls, "poisson_regression", seed=0, regimes="offset", effort="quick", in_process=True)
+    assert not report.ok
+    assert "penalty" not in str(report)

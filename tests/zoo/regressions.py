@@ -84,23 +84,23 @@ def poisson_by_irls(x, y, weights=None):
 def mixture_by_em(x, steps=3000):
     """The best of several runs that stay off the spikes, with the highest mean first."""
     centre, unit = np.median(x.astype(float)), np.std(x.astype(float))
-    z, fits = (x - centre) / unit, []
-    for first in [*(z <= np.quantile(z, cut) for cut in (0.5, 0.2, 0.8)), abs(z) < np.median(abs(z))]:
-        belongs, last = np.array([first, ~first]) * 0.98 + 0.01, -np.inf
-        for _ in range(steps):
-            counts = belongs.sum(axis=1, keepdims=True)
-            means = belongs @ z[:, None] / counts
-            sds = np.sqrt((belongs * (z - means) ** 2).sum(axis=1, keepdims=True) / counts)
-            logs = np.log(counts / sds) - ((z - means) / sds) ** 2 / 2
-            total = np.logaddexp(*logs)
-            belongs, gain, last = np.exp(logs - total), total.sum() - last, total.sum()
-            if not abs(gain) > 1e-8:
-                break
-        if sds.min() > 1e-4:
-            fits.append((last, np.hstack([counts / len(z), centre + unit * means, unit * sds])))
-    if not fits:
+    z = (x - centre) / unit
+    first = np.array([*(z <= np.quantile(z, cut) for cut in (0.5, 0.2, 0.8)), abs(z) < np.median(abs(z))])
+    belongs, last = np.array([first, ~first]) * 0.98 + 0.01, -np.inf  # Axes of component, run and value.
+    for step in range(steps):
+        counts = belongs.sum(axis=2, keepdims=True)
+        means = belongs @ z[:, None] / counts
+        sds = np.sqrt((belongs * (z - means) ** 2).sum(axis=2, keepdims=True) / counts)
+        logs = np.log(counts / sds) - ((z - means) / sds) ** 2 / 2
+        total = np.logaddexp(*logs)
+        heights = np.where(sds.min(axis=(0, 2)) > 1e-4, total.sum(axis=1), -np.inf)
+        belongs, gains, last = np.exp(logs - total), heights - last, heights
+        # Every run gets a fair start. After that only the leader need converge.
+        if not ((gains if step < 30 else gains[heights.argmax()]) > 1e-8).any():
+            break
+    if heights.max() == -np.inf:
         raise ValueError("every run collapsed onto a value")
-    best = max(fits, key=lambda fit: fit[0])[1]
+    best = np.dstack([counts / len(z), centre + unit * means, unit * sds])[:, heights.argmax()]
     return dict(zip(("proportions", "means", "sds"), best[np.argsort(-best[:, 1])].T, strict=True))
 
 

@@ -1,4 +1,5 @@
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -39,7 +40,8 @@ def penalty(trial: Trial, rerun: Rerun) -> str | None:
         strength = _strength(score, pull, unit)
         # With one slope, nearly any shrunken answer balances some penalty.
         if strength and (data.dim > 2 or not coef[1:].any() or _is_round(strength) or _is_round(strength / data.count)):
-            size = f" of strength {strength:.2g}" if coef[1:].any() else ""
+            each = not _is_round(strength) and _is_round(strength / data.count)
+            size = f" of strength {strength / data.count:.2g} N" if each else f" of strength {strength:.2g}"
             return (
                 f"an {name} penalty{size} shrinks the {'slopes' if first else 'coefficients'}. The MLE has "
                 "none: turn the regularisation off, as C=np.inf or alpha=0 does in scikit-learn."
@@ -47,4 +49,11 @@ def penalty(trial: Trial, rerun: Rerun) -> str | None:
     return None
 
 
-PENALTY = Hypothesis("penalty", 45, penalty, reruns=False, predicts=True)
+class _Penalty(Hypothesis):
+    def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
+        """Slopes of 0 fit any strong L1 penalty, but also a solver that never left its start."""
+        telling = [trial for trial in wrong if trial.family.regression and trial.point["coef"][1:].any()]
+        return super().explain([*wrong, telling[0]], right, rerun) if telling else None
+
+
+PENALTY = _Penalty("penalty", 45, penalty, reruns=False, predicts=True)

@@ -6,6 +6,7 @@ import numpy as np
 from mlecheck.cases.case import admit
 from mlecheck.checks.hypothesis import Rerun, experiment, formula, free
 from mlecheck.checks.trial import Trial
+from mlecheck.families.likelihood import loglik
 from mlecheck.families.registry import get_family
 from mlecheck.numerics.types import Params
 from mlecheck.numerics.whitening import whiten
@@ -35,7 +36,11 @@ def other_model(trial: Trial) -> Iterator[tuple[str, Params]]:
     if not trial.family.regression or "coef" not in free(trial):
         return
     best, data = trial.best.params, trial.data
-    yield "the intercept comes last. It belongs first.", best | {"coef": np.roll(best["coef"], -1)}
+    # Out of place, a solver's last digits can move ℓ a long way. So the answer is also judged put back in order.
+    ordered = trial.point | {"coef": np.roll(trial.point["coef"], 1)}
+    cured = trial.best.loglik - loglik(trial.family, data, ordered) < trial.notable
+    rolled = trial.point if cured else best | {"coef": np.roll(best["coef"], -1)}
+    yield "the intercept comes last. It belongs first.", rolled
     dropped = data.dim > 1 and trial.point["coef"][0] == 0
     if dropped and (case := trial.case.vary(replace(data, x=data.x[:, 1:]), dtype="float64", hint=None)):
         yield "the intercept is dropped.", case.best | {"coef": np.append(0.0, case.best["coef"])}
