@@ -11,7 +11,7 @@ from reliability import Fitters
 
 KNOWN = [
     {"family": "exponential", "regime": regime, "reason": "reliability drops zeros, and warns that it has"}
-    for regime in ("boundary", "ties")
+    for regime in ("boundary", "ties", "dtypes")
 ]
 
 
