@@ -6,10 +6,10 @@ The time is the best of three whole commands, beside the import of scipy.stats a
 """
 
 import argparse
+import os
 import runpy
 import subprocess
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +18,7 @@ import numpy as np
 from scipy import optimize, special
 
 import mlecheck
+from mlecheck.api import open_session
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "lomax.py"))
 
@@ -100,17 +101,18 @@ def verdicts(name: str, seeds: int, effort: str) -> None:
         if not report.ok:
             print(report)
         # A failure in one regime is a failure of the whole run.
-        report = mlecheck.check(
-            by_moments, family, seed=seed, effort=effort, in_process=True, regimes="ordinary", checks="maximum"
-        )
-        tally["failed"] += any(result.status == "fail" for result in report.record.results if result.check == "maximum")
-    print(f"{name}: the right fitter passed {tally['passed']} and moments failed {tally['failed']} of {seeds} seeds")
+        with open_session(by_moments, family, seed=seed, effort=effort, in_process=True, checks="maximum") as session:
+            results = session.run("ordinary").results
+        tally["failed"] += any(result.status == "fail" for result in results if result.check == "maximum")
+    print(f"| {name} | {tally['passed']} of {seeds} | {tally['failed']} of {seeds} |", flush=True)
 
 
-def seconds(*arguments: str) -> float:
-    start = time.perf_counter()
+def seconds(*arguments: str) -> tuple[float, float]:
+    """On the clock, and of the processor."""
+    start = os.times()
     subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-    return time.perf_counter() - start
+    _, _, user, system, elapsed = np.subtract(os.times(), start)
+    return elapsed, user + system
 
 
 def verdict_time() -> None:
@@ -119,7 +121,9 @@ def verdict_time() -> None:
         ("-m", "mlecheck", "check", f"{__file__}:fit_wald", "--family", f"{__file__}:wald", "--seed", "0"),
     ]
     imports, verdict = np.min([[seconds(*command) for command in commands] for _ in range(3)], axis=0)
-    print(f"a verdict takes {verdict:.1f} s, which is {verdict / imports:.1f} times the imports' {imports:.2f} s")
+    print("\n| Time | Imports, s | Verdict, s | Ratio |\n|---|--:|--:|--:|")
+    for clock, least, whole in zip(("Elapsed", "Processor"), imports, verdict, strict=True):
+        print(f"| {clock} | {least:.2f} | {whole:.1f} | {whole / least:.1f}× |")
 
 
 def main() -> None:
@@ -129,8 +133,10 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=50)
     parser.add_argument("--effort", default="normal")
     options = parser.parse_args()
-    for name in options.models if "verdicts" in options.only else ():
-        verdicts(name, options.seeds, options.effort)
+    if "verdicts" in options.only:
+        print("| Family | Right fitter: passed | Moments: failed |\n|---|--:|--:|")
+        for name in options.models:
+            verdicts(name, options.seeds, options.effort)
     if "time" in options.only:
         verdict_time()
 

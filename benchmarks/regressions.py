@@ -1,4 +1,7 @@
-"""Regression fits beside statsmodels: `python benchmarks/regressions.py`."""
+"""Regression fits beside statsmodels: `python benchmarks/regressions.py`.
+
+Each has five columns. A time is the best of seven in processor time, taken in turn with the other's.
+"""
 
 import time
 import timeit
@@ -20,19 +23,19 @@ TRUTH = {"coef": np.array([0.3, 0.8, -0.5, 0.2, 0.0]), "sd": 1.0}
 
 
 def seconds(call, calls):
-    return min(timeit.repeat(call, timer=time.process_time, number=calls, repeat=7)) / calls
+    return timeit.timeit(call, timer=time.process_time, number=calls) / calls
 
 
 def main():
-    print(f"{'family':20}{'N':>8}{'mlecheck':>13}{'statsmodels':>13}{'speed-up':>10}")
+    print("| Family | N | mlecheck, ms | statsmodels, ms | Speed-up |\n|---|--:|--:|--:|--:|")
     for name, peer in PEERS.items():
         family = get_family(name)
         for n, calls in ((100, 50), (100_000, 1)):
             data = family.simulate(np.random.default_rng(0), n, {key: TRUTH[key] for key in family.parameters})
             ours, theirs = partial(mlecheck.fit, name, data.x, data.y), partial(peer, data.x, data.y)
             np.testing.assert_allclose(ours().params["coef"], theirs().params, atol=1e-7)
-            own, other = seconds(ours, calls), seconds(theirs, calls)
-            print(f"{name:20}{n:8}{own * 1e3:10.3f} ms{other * 1e3:10.3f} ms{other / own:9.1f}×")
+            own, other = np.min([[seconds(call, calls) for call in (ours, theirs)] for _ in range(7)], axis=0)
+            print(f"| {name} | {n:,} | {own * 1e3:.3g} | {other * 1e3:.3g} | {other / own:.1f}× |")
 
 
 if __name__ == "__main__":

@@ -23,12 +23,12 @@ def fit(x):
     x = np.asarray(x, dtype=float)
 
     def loss(log_scale):
-        mean = np.log1p(x / np.exp(log_scale)).mean()
+        mean = np.log1p(np.multiply.outer(np.exp(-log_scale), x)).mean(axis=-1)
         return np.log(mean) + log_scale + mean
 
     # There can be two peaks, so a grid picks the higher before the search refines it.
     grid = np.arange(np.log(x.min()) - 5, np.log(x.max()) + 15, 0.5)
-    best = min(grid, key=loss)
+    best = grid[loss(grid).argmin()]
     scale = np.exp(optimize.minimize_scalar(loss, bounds=(best - 0.5, best + 0.5)).x)
     return {"shape": 1 / np.log1p(x / scale).mean(), "scale": scale}
 

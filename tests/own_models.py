@@ -112,6 +112,11 @@ DEFINITIONS = {
         "logpdf": lambda x, zeros, rate: np.log(zeros * (x == 0) + (1 - zeros) * stats.poisson.pmf(x, rate)),
         "sample": lambda rng, n, zeros, rate: rng.poisson(rate, n) * (rng.random(n) > zeros),
     },
+    "inflated_exponential": {
+        "parameters": {"zeros": Probability(), "scale": Scale()},
+        "logpdf": lambda x, zeros, scale: np.where(x == 0, np.log(zeros), np.log((1 - zeros) / scale) - x / scale),
+        "sample": lambda rng, n, zeros, scale: rng.exponential(scale, n) * (rng.random(n) > zeros),
+    },
     "binomial": {
         "parameters": {"p": Probability()},
         "logpdf": lambda x, p: stats.binom.logpmf(x, 10, p),

@@ -67,6 +67,10 @@ class DefinedFamily(ProbedFamily):
         self.support = _support(support, np.concatenate([draws for _, draws in self.probes]))
         self._examples = [(params, np.quantile(x, _SHARES, method="lower")) for params, x in self.probes[:4]]
         self.logpdf = Formula("logpdf", logpdf, self._examples)
+        if not self.support.closed and self._reaches_an_end():
+            low, high = self.support.low, self.support.high
+            words = f"numbers from {low:g}" if low > -math.inf else "numbers"
+            self.support = Support(words + (f" up to {high:g}" if high < math.inf else " up"), low, high, closed=True)
         if logsf is not None:
             self._tail = Formula("logsf", logsf, self._examples)
             self._undefined_tail = 0.0 if self._undefined_below() else -math.inf
@@ -84,6 +88,12 @@ class DefinedFamily(ProbedFamily):
         if x.size != n:
             raise UsageError(f"sample(rng, {n}, ...) must return {n} numbers, but its shape is {x.shape}")
         return x.reshape(size)
+
+    def _reaches_an_end(self) -> bool:
+        """Whether an end is drawn and has a finite log-density, as 0 has in a zero-inflated model."""
+        ends = np.array([end for end in (self.support.low, self.support.high) if math.isfinite(end)])
+        drawn = ((params, ends[np.isin(ends, x)]) for params, x in self.probes)
+        return any(at.size and np.isfinite(self.logpdf(at, **params)).any() for params, at in drawn)
 
     def _undefined_below(self) -> bool:
         """Whether the tail's formula gives NaN below a lower end that moves, as (x - loc) ** shape does."""

@@ -12,18 +12,6 @@ def test_right_definition_has_no_flaw(name):
     assert [examine(own(name), seed) for seed in range(2)] == [(5, None)] * 2
 
 
-def test_density_with_an_atom_at_zero_has_no_flaw():
-    family = define(
-        "lomax",
-        logpdf=lambda x, shape, scale: np.where(
-            x == 0, -np.log1p(shape), np.log(shape / (1 + shape) / scale) - x / scale
-        ),
-        sample=lambda rng, n, shape, scale: rng.exponential(scale, n) * (rng.random(n) > 1 / (1 + shape)),
-        logsf=None,
-    )
-    assert examine(family, 0) == (5, None)
-
-
 @pytest.mark.parametrize("factor", [0.97, 1.03])
 @pytest.mark.parametrize("name", ["lomax", "laplace", "pareto", "branching_gumbel", "weibull_3"])
 def test_sampler_three_percent_off_in_scale_is_caught(name, factor):

@@ -19,6 +19,8 @@ X = np.random.default_rng(5).gamma(3.0, 2.0, 41)
     [
         ("lomax", "numbers above 0"),
         ("kumaraswamy", "numbers strictly between 0 and 1"),
+        ("u_shaped_beta", "numbers strictly between 0 and 1"),
+        ("inflated_exponential", "numbers from 0 up"),
         ("laplace", "finite numbers"),
         ("inflated_poisson", "whole numbers from 0 up"),
         ("yule_simon", "whole numbers from 1 up"),

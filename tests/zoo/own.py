@@ -28,6 +28,11 @@ def shifted_exponential_by_moments(x):
     return {"loc": x.mean() - x.std(), "scale": x.std()}
 
 
+@wrong(own("inflated_exponential"))
+def zeros_counted_in_the_mean(x):
+    return {"zeros": np.mean(x == 0), "scale": x.mean()}
+
+
 @right("scipy.stats.gumbel_r", returns="loc,scale")
 def scipys_gumbel(x):
     return stats.gumbel_r.fit(x.astype(float))
