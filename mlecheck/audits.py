@@ -5,16 +5,12 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import loky
 
 from mlecheck.api import Interrupted, Where, publish, require_writable
-from mlecheck.cases.case import Case
 from mlecheck.checks.registry import CHECKS, STUDIES
-from mlecheck.checks.trial import Trial
-from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.journal import Journal
 from mlecheck.engine.known import read_known
 from mlecheck.engine.options import Options
@@ -27,17 +23,6 @@ from mlecheck.record.codec import to_json
 from mlecheck.subjects.library import Fitter, fitters, libraries
 from mlecheck.views.progress import progress
 from mlecheck.views.report import Report
-
-
-class _Examiner(Examiner):
-    def afresh(self, trial: Trial, earlier: tuple[Case, ...] = ()) -> None:
-        """A restart would only tell whether state is a failure's cause, and loading a library costs a hundred fits."""
-
-
-class _Session(Session):
-    @cached_property
-    def examiner(self) -> Examiner:
-        return _Examiner(self.subject, self.family, self.options)
 
 
 def _names(given: str | Iterable[str] | None) -> list[str]:
@@ -62,7 +47,7 @@ def session_for(fitter: Fitter, options: Options) -> Session:
     known = [entry for entry in entries if entry.concerns(fitter.subject.name, fitter.family)]
     # scipy is not its own peer.
     others = [name for name in (*CHECKS, *STUDIES) if name != "scipy"] if fitter.subject.name == "scipy" else None
-    return _Session(fitter.subject, fitter.family, replace(options, known=known, checks=options.checks or others))
+    return Session(fitter.subject, fitter.family, replace(options, known=known, checks=options.checks or others))
 
 
 def _tasks(sessions: Sequence[Session]) -> list[Task]:

@@ -1,6 +1,7 @@
 """What a diagnosis is: a hypothesis that is tested on a failing trial."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +11,12 @@ from mlecheck.cases.case import Case
 from mlecheck.checks.trial import Trial
 from mlecheck.families.likelihood import loglik
 from mlecheck.numerics.types import Params
+from mlecheck.reference.chart import Chart
 
 # Calls the subject on another case. It gives None for None, and where the call was lost.
 Rerun = Callable[[Case | None], Trial | None]
 Prediction = Callable[[Trial], Iterator[tuple[str, Params | None]]]
+Cause = tuple[str, int]  # Its text, which several parameters can share, and which of them it is.
 
 _RERUN_TRIALS = 2
 
@@ -37,23 +40,25 @@ class Hypothesis:
 class Formula(Hypothesis):
     """Its `test` yields each cause that it knows, with the answer that this cause would give."""
 
+    def _causes(self, trial: Trial, among: Collection[Cause] | None) -> Iterator[tuple[Cause, Params]]:
+        counts: Counter[str] = Counter()
+        for text, at in self.test(trial):
+            counts[text] += 1
+            if at and (among is None or (text, counts[text]) in among):
+                yield (text, counts[text]), at
+
     def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
-        texts = None
+        left = None
         for trial in wrong:
-            open_ones = ((text, at) for text, at in self.test(trial) if texts is None or text in texts)
-            texts = [text for text, at in open_ones if at and resembles(trial, at)] if trial.gap > trial.notable else []
-            if not texts:
+            if not trial.gap > trial.notable:
+                return None
+            if not (left := [cause for cause, at in self._causes(trial, left) if resembles(trial, at)]):
                 return None
         for trial in right:  # A cause that would have spoilt a right answer is not the cause.
-            spoilt = {
-                text
-                for text, at in self.test(trial)
-                if at
-                and text in (texts or ())
-                and trial.loglik - loglik(trial.family, trial.data, at) > 2 * trial.tolerance
-            }
-            texts = [text for text in texts or () if text not in spoilt]
-        return texts[0] if texts else None
+            floor = trial.loglik - 2 * trial.tolerance
+            spoilt = {cause for cause, at in self._causes(trial, left) if loglik(trial.family, trial.data, at) < floor}
+            left = [cause for cause in left or () if cause not in spoilt]
+        return left[0][0] if left else None
 
 
 def experiment(name: str, rank: int) -> Callable[[Callable[[Trial, Rerun], str | None]], Hypothesis]:
@@ -72,7 +77,15 @@ def resembles(trial: Trial, params: Params) -> bool:
         return False
     if all(np.allclose(params[name], value, rtol=1e-12, atol=0) for name, value in point.items()):
         return True
-    if not trial.family.contains(params) or trial.loglik == -np.inf:
+    if not trial.family.contains(params):
+        return False
+    # Far from the maximum ℓ is steep or -∞, and an optimiser's last digits change it too much to go by.
+    chart = Chart(trial.family, trial.data, point)
+    if chart.places.keys() == point.keys():
+        apart, wrong = (np.abs(chart.step_to(at)).max() for at in (params, trial.best.params))
+        if apart < 0.005 * min(wrong, 2):
+            return True
+    if trial.loglik == -np.inf:
         return False
     near = min(0.02 * trial.gap, 0.002 * trial.data.count + 1e-4 * trial.gap)
     # Two points on opposite sides of the maximum can share a height, but not with the points between them.

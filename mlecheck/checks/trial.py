@@ -18,6 +18,7 @@ from mlecheck.reference.inputs import shape_fault
 from mlecheck.subjects.answer import Answer
 from mlecheck.subjects.subject import Reply
 
+_FEWEST_SEEN = 3
 _SAME = 1e-6  # In local coordinates: room for single precision, and for a round trip through a logarithm.
 
 
@@ -150,10 +151,16 @@ class Trial:
             return not self.answer.converged and not self.right
         return self.reply.outcome == "refused" or (self.reply.outcome == "mistyped" and self.case.retyped)
 
+    @cached_property
+    def excused(self) -> bool:
+        """Whether it refused data that is hard: by its regime, or because censoring left hardly any values."""
+        seen = None if self.data.censored is None else self.data.x[~self.data.censored]
+        return self.refused and (self.standard.may_refuse or (seen is not None and len(set(seen)) < _FEWEST_SEEN))
+
     @property
     def judged(self) -> bool:
         """Whether the answer is one to hold to the maximum."""
-        return self.valid and not (self.refused and self.standard.may_refuse)
+        return self.valid and not self.excused
 
     def challenge(self, better: Params, message: str, value: float | None = None) -> Fault | None:
         """The fault that a proposed point shows, if it is a witness. `value` is its ℓ, if that is known."""

@@ -31,11 +31,16 @@ class Examiner:
         self.ignored: set[str] = set()  # Keys of its answers that mean nothing to us.
         self._recent: deque[Case] = deque(maxlen=_REMEMBERED)
         self._readable = False
+        self._seed = 0
+        self.steady = False  # A fresh process has repeated one of its failures.
 
     def begin(self, seed: int) -> None:
         """Start a task, whose outcome is not to depend on which tasks came before."""
-        self.rng = np.random.default_rng(seed)
-        self.subject.seed(seed)
+        self.rng, self._seed = np.random.default_rng(seed), seed
+        self.reseed()
+
+    def reseed(self) -> None:
+        self.subject.seed(self._seed)
 
     def standard(self, may_refuse: bool) -> Standard:
         return Standard(self.options.tolerance, self.options.strict, may_refuse)
@@ -85,7 +90,7 @@ class Examiner:
         if not self.subject.close():
             return None
         self._recent.clear()
-        self.subject.seed(int(self.rng.integers(2**32)))
+        self.reseed()
         for case in earlier:
             self.attempt(case, trial.standard)
         return self.attempt(trial.case, trial.standard, first=trial.first)

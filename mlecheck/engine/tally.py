@@ -8,6 +8,7 @@ import numpy as np
 from mlecheck.checks.check import Check
 from mlecheck.checks.trial import Trial
 from mlecheck.engine.examiner import Examiner
+from mlecheck.engine.known import excused
 from mlecheck.engine.witness import Investigation, Sighting
 from mlecheck.record.types import Result
 
@@ -45,7 +46,10 @@ class Tally:
         return "fail" in severities
 
     def results(self, examiner: Examiner, make: MakeResult, shrinks: bool = True) -> list[Result]:
-        investigation = Investigation(examiner, self.right, shrinks)
+        def is_news(check: Check) -> bool:
+            return excused(make(check.name, "fail", 0), examiner.options.known or ()).status == "fail"
+
+        investigation = Investigation(examiner, self.right, lambda check: shrinks and is_news(check))
         results = {check.name: self._result(check, investigation, make) for check in self.checks}
         results["answers"].refused = self.refused
         if "maximum" in results:

@@ -1,7 +1,7 @@
 """`mlecheck.verify`: is this point the maximum for this data?"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -139,7 +139,8 @@ def verify(
             answer.params[name] = held[name]
     case = _case(family, sample, held, answer, tolerance)
     trial = Trial(case, Reply("answered"), answer, Standard(tolerance), np.random.default_rng(0))
-    return _verdict(reader, trial, slack)
+    verdict, ignored = _verdict(reader, trial, slack), [str(name) for name in dict(params) if name not in reader.names]
+    return replace(verdict, message=f"{verdict.message} (ignoring {', '.join(ignored)})") if ignored else verdict
 
 
 def _verdict(reader: Reader, trial: Trial, slack: Params) -> Verdict:

@@ -48,6 +48,10 @@ def proven(sighting: Sighting, most: float = _MOST_PRECISE) -> Proof | None:
     return proof if proof.gap > (trial.limit if fault.severity == "fail" else trial.notable) else None
 
 
+def _on_edge(case: Case) -> bool:
+    return not case.family.regression and bool(np.isin(case.sample.x, case.family.support.edges).any())
+
+
 def _kind(fault: Fault) -> str:
     """A message without its numbers, so that shrinking keeps to one fault."""
     return re.sub(r"\[.*\]|[-+]?(\d[\d.]*(e[-+]?\d+)?|nan|inf)", "", fault.message, flags=re.DOTALL)[:80]
@@ -59,7 +63,7 @@ class Investigation:
 
     examiner: Examiner
     right: Sequence[Trial] = ()  # Some right answers of the same task.
-    shrinks: bool = True
+    shrinks: Callable[[Check], bool] = lambda check: True
     impure: Failure | None = None  # Set if a fresh process answered differently.
     _lead: _Witness | None = None  # The first witness to a gap.
     _lost: bool = False
@@ -86,8 +90,11 @@ class Investigation:
     def _history(self, check: Check, seen: Sighting) -> _Witness | None:
         """If a fresh process gets the case right, the earlier calls that make it wrong."""
         trial, case = seen.trial, seen.trial.case
-        fresh = self.examiner.afresh(trial)
-        if fresh is None or not fresh.right or self._again(check, fresh, seen.fault):
+        # A restart can cost a hundred calls, so a subject that is wrong without any history is spared the rest.
+        fresh = None if self.examiner.steady and check is not purity else self.examiner.afresh(trial)
+        self.examiner.reseed()
+        if fresh is None or not fresh.right or (check is purity and self._again(check, fresh, seen.fault)):
+            self.examiner.steady = True
             return None
         twin = case.vary(case.sample.take(np.arange(case.sample.n) // 2))  # Other values in the same shape.
         for earlier in (trial.earlier[-1:], (twin,) if twin else (), trial.earlier):
@@ -102,6 +109,8 @@ class Investigation:
         fewest = options.sizes[0] if options.sizes else ORDINARY_SIZES[0] if gentle else 1
 
         def fails(case: Case) -> bool:
+            if _on_edge(case) and not _on_edge(seen.trial.case):  # A zero could bring in another fault.
+                return False
             if case.sample.n < fewest or (options.dims and case.sample.dim < options.dims[0]):
                 return False
             again = self._again(check, rerun(case), seen.fault)
@@ -127,7 +136,7 @@ class Investigation:
         wrong = [trial, *(alike[i].trial for i in {0, len(alike) // 2, len(alike) - 1} if alike)]
         if trial.reply.lost:
             return _Witness(seen)
-        if seen.fault.severity != "fail" or not self.shrinks:
+        if seen.fault.severity != "fail" or not self.shrinks(check):
             return _Witness(seen, diagnose(wrong, self.right) if seen.fault.better else None)
         if check is purity and not trial.reply.changed:
             return self._history(check, seen) or _Witness(seen, None, trial.earlier)

@@ -32,13 +32,6 @@ class Proof(NamedTuple):
     method: str
 
 
-def _distinct(data: Sample) -> Sample:
-    """Equal observations merged into one with their weight, since high precision pays for each."""
-    rows = np.column_stack([column for name, column in data.columns().items() if name != "weights"])
-    _, first, groups = np.unique(rows, axis=0, return_index=True, return_inverse=True)
-    return replace(data.take(first), weights=np.bincount(groups.ravel(), data.weights).astype(float))
-
-
 def _precise_loglik(family: Family, data: Sample, params: Params) -> Precise:
     lifted = {name: Precise(column) for name, column in data.columns().items() if name != "censored"}
     precise = replace(data, **lifted)  # type: ignore[arg-type]
@@ -83,7 +76,7 @@ def prove(family: Family, data: Sample, returned: Params, better: Params, most: 
     """
     low, high = (terms(family, data, params) for params in (returned, better))
     low_sum, high_sum = (float(np.fmax(data.total(values), -np.inf)) for values in (low, high))
-    distinct = _distinct(data)
+    distinct = data.distinct()  # High precision pays for each observation.
     if distinct.x.size <= most:
         try:
             first, second = (_precise_loglik(family, distinct, params) for params in (returned, better))

@@ -1,6 +1,7 @@
 """A child process that can be timed out, and that never outlives us."""
 
 import contextlib
+import fcntl
 import os
 import signal
 import subprocess
@@ -24,6 +25,7 @@ class Process:
 
     def __init__(self, words: Sequence[str], env: Mapping[str, str] | None = None) -> None:
         self._log = TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)  # So that it writes from the start once we truncate.
         pipe = subprocess.PIPE
         try:
             self._child = subprocess.Popen(

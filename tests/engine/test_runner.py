@@ -28,7 +28,8 @@ def record(**options):
 
 @pytest.fixture(scope="module")
 def serial():
-    assert '"fail"' in (text := record())
+    text = record()
+    assert '"fail"' in text
     return text
 
 

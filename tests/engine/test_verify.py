@@ -16,6 +16,11 @@ def test_the_maximum_passes_and_the_unbiased_variance_does_not():
     assert "N-1" in verdict.diagnosis
 
 
+def test_a_typed_rate_is_recognised_and_a_name_that_means_nothing_is_listed():
+    verdict = mlecheck.verify("exponential", np.tile([1.0, 13.0], 50), {"scale": "0.143", "loc": 1})
+    assert ("scale holds the rate" in verdict.diagnosis, "ignoring loc" in verdict.message) == (True, True)
+
+
 def test_one_round_value_is_not_diagnosed_as_a_floor():
     assert mlecheck.verify("normal", X, {"mean": 1, "sd": 3}).diagnosis is None
 

@@ -42,6 +42,21 @@ def test_a_wrong_answer_with_a_warning_is_not_silent():
     assert (failure.silent, failure.warnings) == (False, ["UserWarning: take care"])
 
 
+def test_shrinking_brings_in_no_value_on_the_edge_of_the_support():
+    report = mlecheck.check(lambda x: {"scale": 2 * x.mean()}, "exponential", in_process=True, **QUICK)
+    assert min(result(report, "maximum").failure.x) > 0
+
+
+def test_a_subject_that_is_wrong_afresh_is_restarted_only_once(tmp_path):
+    source = f"""
+        open({str(tmp_path / "starts")!r}, "a").write(".")
+        def fit(x): return dict(mean=x.min(), sd=x.std())
+    """
+    options = QUICK | {"regimes": "ordinary,units,ties"}
+    assert len(having(mlecheck.check(f"{write(tmp_path / 'my.py', source)}:fit", "normal", **options), "fail")) == 3
+    assert (tmp_path / "starts").read_text() == ".."
+
+
 def test_no_cause_is_named_where_none_fits():
     def fit(x):
         return {"mean": x.mean() + np.sin(len(x) + 0.5) * x.std(), "sd": x.std()}

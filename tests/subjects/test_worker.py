@@ -67,6 +67,7 @@ def test_output_is_shown_only_with_a_failure(capfd, ddof):
     report = mlecheck.check(noisy, "normal", **QUICK)
     assert capfd.readouterr() == ("", "")
     assert report.ok == (ddof == 0)
+    assert not ddof or result(report, "maximum").failure.output == "from Python\nfrom C\n"
     assert ("from Python" in str(report)) == ("from C" in str(report)) == (ddof == 1)
 
 

@@ -5,15 +5,9 @@ import math
 import numpy as np
 
 from mlecheck.cases.draft import Draft, Regime
-from mlecheck.families.family import Family
 from mlecheck.families.kinds import log_uniform
 from mlecheck.families.support import Support
 from mlecheck.numerics.types import Array
-
-
-def _edges(family: Family) -> list[float]:
-    support = family.support
-    return [end for end in (support.low, support.high) if support.closed and math.isfinite(end)]
 
 
 def boundary(draft: Draft) -> None:
@@ -22,7 +16,7 @@ def boundary(draft: Draft) -> None:
     n = draft.sample.n
     on_edge = draft.choose((n, n, n - 1, 1, max(1, round(draft.hardness * n))))
     x = draft.sample.x.copy()
-    x[draft.rng.permutation(n)[:on_edge]] = draft.choose(_edges(draft.family))
+    x[draft.rng.permutation(n)[:on_edge]] = draft.choose(draft.family.support.edges)
     draft.set(x=x)
     draft.magnitude = on_edge / n
 
@@ -75,6 +69,6 @@ def outliers(draft: Draft) -> None:
     draft.magnitude = np.abs(draft.sample.x - centre).max() / spread
 
 
-BOUNDARY = Regime("boundary", boundary, "share on the edge", lambda family: bool(_edges(family)))
+BOUNDARY = Regime("boundary", boundary, "share on the edge", lambda family: bool(family.support.edges))
 TIES = Regime("ties", ties, "rounding step in scales", lambda family: not family.support.discrete)
 OUTLIERS = Regime("outliers", outliers, "farthest value in scales")

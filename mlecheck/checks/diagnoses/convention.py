@@ -38,4 +38,5 @@ def convention(trial: Trial) -> Iterator[tuple[str, Params]]:
     for one, other in itertools.combinations(names, 2):
         yield f"{one} and {other} are swapped.", best | {one: best[other], other: best[one]}
     for name, (words, change) in itertools.product(names, _CHANGES.items()):
-        yield f"{name} is the {words} of what the family means by it.", best | {name: change(best[name])}
+        slip = ": the opposite sign convention" * (change is np.negative)
+        yield f"{name} is the {words} of what the family means by it{slip}.", best | {name: change(best[name])}

@@ -5,7 +5,7 @@ from mlecheck.checks.trial import Fault, Trial
 @check("answers", 10, applies=lambda trial: trial.first is None or trial.reply.lost, skipped="no case was run")
 def answers(trial: Trial) -> Fault | None:
     """The subject returns finite parameters inside the domain, in time."""
-    if trial.refused and trial.standard.may_refuse:
+    if trial.excused:
         how = trial.flaw or "returned a wrong answer"
         return Fault(f"the subject refused: it {how}" + ", with `converged` false" * bool(trial.answer), "warn")
     if trial.refused and trial.answer is None and len(trial.case.fixed) == len(trial.family.parameters):

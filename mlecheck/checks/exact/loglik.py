@@ -34,7 +34,7 @@ def loglik(trial: Trial) -> Fault | None:
         return Fault(f"the reported loglik is not one number: {reported}")
     reported = float(np.ravel(reported)[0])
     # No float of the data's own type need lie nearer than this.
-    slack = trial.tolerance + (abs(trial.loglik) * 2.0**-23 if trial.case.dtype == "float32" else 0)
+    slack = trial.tolerance + abs(trial.loglik) * (2.0**-23 if trial.case.dtype == "float32" else 1e-13)
     if abs(reported - trial.loglik) <= slack:
         return None
     proof = prove(trial.family, trial.data, trial.point, trial.point, _MOST_PRECISE * (trial.index == 0))

@@ -10,7 +10,7 @@ def _why_impossible(trial: Trial) -> str:
     ulps = 8 * np.finfo(float).eps * np.abs(trial.data.x).max() / trial.family.spread(trial.data)
     steps = np.vstack([np.eye(chart.size), -np.eye(chart.size), 1 - 2 * np.eye(chart.size)]) * max(ulps, 1e-14)
     if chart.size and np.isfinite(chart.loglik(steps)).any():
-        return "an end point misses a data value by a rounding step, which makes that value impossible"
+        return "an end point misses a data value by a rounding step or less, which makes that value impossible"
     return "the answer makes some of the data impossible"
 
 

@@ -70,3 +70,14 @@ def test_a_follow_up_is_left_to_its_own_check_unless_it_was_lost():
 def test_no_other_check_counts_an_honest_refusal_as_judged(answer):
     trial = trial_of(answer | {"loglik": 0.0} if isinstance(answer, dict) else answer, may_refuse=True)
     assert [name for name in CHECKS if verdict(name, trial)] == ["answers"]
+
+
+@pytest.mark.parametrize(("seen", "status"), [([1, 2, 2], "warn"), ([1, 2, 3], "fail")])
+def test_a_subject_may_refuse_censored_data_with_under_three_distinct_values_seen(seen, status):
+    case = case_of([*seen, *[4] * 7], censored=np.arange(10) > 2)
+    assert verdict("answers", trial_of(Reply("refused", message="raised"), case)) == status
+
+
+@pytest.mark.parametrize(("converged", "may_refuse"), [(True, True), (False, False)])
+def test_a_wrong_answer_fails_unless_it_is_an_allowed_refusal(converged, may_refuse):
+    assert verdict("maximum", trial_of(short_by(1) | {"converged": converged}, may_refuse=may_refuse)) == "fail"

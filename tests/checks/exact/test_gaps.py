@@ -165,3 +165,37 @@ def test_the_answer_is_a_start_for_the_reference(clusters):
     weak = type(case)(case.family, case.sample, case.data, {}, "float64", lower, trial_of(lower, case).loglik)
     assert verdict("maximum", trial_of(higher, weak)) == "pass"
     assert verdict("maximum", trial_of(higher | {"means": higher["means"] + 0.1}, weak)) == "fail"
+
+
+@pytest.mark.parametrize("change", [{"sd": -2.0}, {"mean": np.nan}])
+def test_a_point_outside_the_domain_is_no_witness(change):
+    assert trial_of(short_by(1)).challenge(BEST | change, "", 0.0) is None
+
+
+def test_a_point_of_infinite_likelihood_or_outside_the_regular_region_is_no_witness(clusters):
+    case, higher, _ = clusters
+    assert trial_of(short_by(1)).challenge(BEST, "", np.inf) is None
+    wrong = trial_of(higher | {"means": higher["means"] + 5}, case)
+    assert wrong.challenge(higher | {"sds": np.array([5, 1e-100])}, "", wrong.loglik + 1) is None
+
+
+def test_an_answer_that_moves_a_fixed_parameter_is_not_right():
+    trial = trial_of(BEST, case_of(fixed={"mean": 4}), first=trial_of({"mean": 4.0, "sd": 5**0.5}))
+    assert not trial.right
+    trial = trial_of(short_by(9), trial.case, first=trial.first)
+    assert [verdict(check, trial) for check in ("equivariance", "purity")] == ["pass", "pass"]
+
+
+def test_a_known_failure_of_maximum_covers_the_checks_that_find_the_same_gap():
+    assert [name for name, check in CHECKS.items() if check.proposes] == [*ROUTES[1:], "equivariance"]
+
+
+def test_an_impossible_answer_has_no_score():
+    case = case_of([0.5, 1, 2, 3, 9, 4, 0.1], "gpd")
+    assert verdict("score", trial_of({"scale": 1.0, "xi": -0.5}, case)) is None
+
+
+def test_a_reference_that_fell_short_is_mended_from_the_answer():
+    case = case_of()
+    weak = type(case)(case.family, case.sample, case.data, {}, "float64", short_by(9), case.loglik - 9)
+    assert verdict("maximum", trial_of(short_by(1), weak)) == "fail"

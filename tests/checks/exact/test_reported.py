@@ -1,11 +1,14 @@
 """`loglik` and `stderr`, against scipy's density and textbook errors."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import special, stats
 from trials import BEST, X, case_of, short_by, trial_of, verdict
 
 from mlecheck.checks.registry import CHECKS
+from mlecheck.families.registry import get_family
 
 ERRORS = {"mean": 2 / 50**0.5, "sd": 2 / 100**0.5}
 VCOV = np.diag([4 / 50, 4 / 100])
@@ -113,7 +116,7 @@ def test_the_observed_and_the_expected_information_both_pass():
     assert (observed / expected > 1.06, found) == (True, ["pass", "pass", "fail", "fail"])
 
 
-@pytest.mark.parametrize(("factor", "status"), [(1, "pass"), (0.7, "fail")])
+@pytest.mark.parametrize(("factor", "status"), [(1, "pass"), (1.06, "pass"), (0.94, "pass"), (0.7, "fail")])
 def test_the_expected_information_is_simulated_where_there_is_no_formula(factor, status):
     case = case_of(np.tile([-1.0, -0.8, 0.0, 0.8, 1.0], 10), "scipy.stats.cauchy")
     answer = case.best | {"stderr": {"loc": factor * case.best["scale"] * np.sqrt(2 / 50)}}
@@ -126,3 +129,49 @@ def test_the_expected_information_is_simulated_where_there_is_no_formula(factor,
 def test_no_error_is_asked_for_on_an_edge_or_at_a_kink(x, family, name):
     case = case_of(x, family)
     assert verdict("stderr", trial_of(case.best | {"stderr": {name: np.nan}}, case)) is None
+
+
+def test_an_enormous_loglik_is_allowed_its_rounding():
+    at = BEST | {"sd": 1e-9}
+    assert verdict("loglik", trial_of(at | {"loglik": height(at) * (1 + 1e-15)})) == "pass"
+
+
+def test_loglik_is_allowed_our_own_rounding_error():
+    """scipy's gamma density at a shape of 10¹³ is out by whole nats, so we cannot tell who is right."""
+    x = 1 + 3e-7 * np.linspace(-2, 2, 50)
+    at = {"a": 1e13, "loc": 0.0, "scale": 1e-13}
+    case = replace(case_of(x), family=get_family("scipy.stats.gamma"), best=at)
+    exact = stats.norm.logpdf(x, 1, 1e-13**0.5).sum()
+    trial = trial_of(at | {"loglik": exact}, case, index=1)
+    assert (abs(trial.loglik - exact) > 0.02, verdict("loglik", trial)) == (True, "pass")
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1, "pass"), (2, "fail")])
+def test_a_vcov_may_cover_a_vector_and_leave_out_a_matrix(factor, status):
+    case = case_of(np.random.default_rng(0).normal(size=(20, 2)), "mvnormal")
+    answer = {"cov": case.best["cov"], "mean": case.best["mean"], "vcov": factor * case.best["cov"] / 20}
+    assert verdict("stderr", trial_of(answer, case)) == status
+
+
+def test_a_vcov_of_the_free_parameters_may_be_in_the_familys_order():
+    case = case_of(stats.t.ppf((np.arange(200) + 0.5) / 200, 5), "student_t", fixed={"df": 5})
+    vcov = np.diag([8 / 6, 8 / 10]) * case.best["scale"] ** 2 / 200
+    for order in (["scale", "loc", "df"], ["df", "loc", "scale"]):
+        assert verdict("stderr", trial_of({name: case.best[name] for name in order} | {"vcov": vcov}, case)) == "pass"
+
+
+def test_no_error_is_asked_for_where_the_maximum_is_too_flat_or_of_a_refusal():
+    flat = case_of([1, 0], "bernoulli", weights=np.array([0.1, 0.1]))
+    assert verdict("stderr", trial_of({"p": 0.5, "stderr": np.nan}, flat)) is None
+    assert verdict("stderr", trial_of({"p": 0.5, "stderr": np.nan}, case_of([1, 0], "bernoulli"))) == "fail"
+
+
+def test_no_error_is_asked_for_at_a_kink_that_nobody_declared():
+    case = case_of(np.arange(9) ** 1.5, "scipy.stats.laplace")
+    assert verdict("stderr", trial_of(case.best | {"stderr": {"loc": np.nan}}, case)) is None
+
+
+def test_errors_at_the_maximum_pass_beside_an_answer_that_is_just_short_of_it():
+    case = case_of([1, 0], "bernoulli", weights=np.array([0.3, 100]))
+    p = 0.3 / 100.3
+    assert verdict("stderr", trial_of({"p": 1.2 * p, "stderr": np.sqrt(p * (1 - p) / 100.3)}, case)) == "pass"

@@ -8,7 +8,7 @@ import pytest
 from trials import X, case_of, trial_of
 
 from mlecheck.checks.registry import STUDIES
-from mlecheck.checks.study import p_value
+from mlecheck.checks.study import BUDGET, p_value
 
 
 def at(truth, answer, n=50, family="normal", x=X, **options):
@@ -38,8 +38,9 @@ def test_a_second_column_that_shows_nothing_costs_a_factor_of_two():
 
 
 def ladder(errors, reference=(1.0, 0.1)):
-    """From N = 100 to 10,000 the errors should fall tenfold."""
-    return [normal(3 - off, 3 - off + own, n) for own, off, n in zip(errors, reference, (100, 10_000), strict=True)]
+    """From N = 100 to 10,000 the errors should fall tenfold. The answer between is the maximum."""
+    first, last = (normal(3 - off, 3 - off + e, n) for e, off, n in zip(errors, reference, (100, 10_000), strict=True))
+    return [first, normal(2.9, 3.0, 1000), last]
 
 
 @pytest.mark.parametrize(("last", "score"), [(0.1, -1), (0.124, -1), (0.126, 1), (1.0, 1)])
@@ -97,3 +98,25 @@ def test_studies_use_only_the_answers_that_they_can_judge():
     ends = at(None, {"low": 1.0, "high": 5.0, "stderr": {"low": 1.0}}, family="uniform")
     found = [[study.applies(trial) for study in STUDIES.values()] for trial in (normal(3, 3.0), refused, ends)]
     assert found == [[True, True, False], [False] * 3, [True, True, False]]
+
+
+def test_coverage_passes_over_errors_of_fixed_or_misshapen_parameters():
+    trial = normal(3 + SE, 3.0, stderr={"mean": np.zeros(2), "sd": 0.2})
+    assert scores("coverage", [trial]) == [[pytest.approx(-0.02 / 1.02)]]
+
+
+def test_each_study_plots_what_it_measured_beside_the_theory():
+    """Errors are in units of the true sd, which is 2."""
+    assert STUDIES["consistency"].judge([ladder((1.0, 0.4))] * 2)[1:4] == (
+        pytest.approx([0.5, 0.05, 0.2]),
+        pytest.approx([0.5, 0.05, 0.05]),
+        pytest.approx([0.5, 0.05 * 10**0.5, 0.05]),
+    )
+    found = STUDIES["efficiency"].judge([[normal(2.0, 4.0)]])
+    assert np.ravel(found[1:4]) == pytest.approx([1, 0.5, (1.5 / 50) ** 0.5])
+    trials = [[normal(3 + distance * SE, 3.0, stderr={"sd": 0.2, "mean": SE / 2})] for distance in (0, 1.5, 1.5, 3)]
+    assert np.ravel(STUDIES["coverage"].judge(trials)[1:4]) == pytest.approx([0.25, 0.75, 0.95])
+
+
+def test_the_budget_is_one_false_alarm_in_a_million_runs():
+    assert BUDGET == 1e-6
