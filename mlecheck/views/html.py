@@ -101,6 +101,6 @@ def page(records: Sequence[Record], names: Sequence[str] = ()) -> str:
         unnamed="studies" if len(regimes) > 1 else "all cases",
         checks=list({result.check: None for part in parts for result in part.results}),
         glossary={name: text for record in records for name, text in record.glossary.items()},
-        statements=[statement for record in records for statement in record.statements],
+        statements=sorted((one for record in records for one in record.statements), key=lambda one: one.name),
         longest=_longest_listing(parts),
     )
