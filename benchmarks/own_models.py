@@ -43,11 +43,12 @@ wald = mlecheck.define_family(
 
 
 def minimum(loss: Callable[[float], float]) -> float:
-    """The positive number at which a function is least."""
-    best = min(np.arange(-12.0, 40.0), key=lambda log: np.nan_to_num(loss(np.exp(log)), nan=np.inf, neginf=np.inf))
-    found = optimize.minimize_scalar(
-        lambda log: loss(np.exp(log)), bounds=(best - 1, best + 1), options={"xatol": 1e-9}
-    )
+    """The positive number at which a function with one valley is least."""
+    log, least = 0.0, loss(1.0)
+    for step in (1, -1):
+        while -np.inf < (ahead := loss(np.exp(log + step))) < least:
+            log, least = log + step, ahead
+    found = optimize.minimize_scalar(lambda log: loss(np.exp(log)), bounds=(log - 1, log + 1), options={"xatol": 1e-7})
     return float(np.exp(found.x))
 
 
@@ -59,7 +60,7 @@ def fit_kumaraswamy(x: np.ndarray) -> dict[str, float]:
         """The mean of -log(1 - xᵃ), which is 1 / b at the best b."""
         return -np.where(a * logs > -1, np.log(-np.expm1(a * logs)), np.log1p(-np.exp(a * logs))).mean()
 
-    a = minimum(lambda a: np.log(tail(a) / a) - a * logs.mean() - tail(a))
+    a = minimum(lambda a: np.log((mean := tail(a)) / a) - a * logs.mean() - mean)
     return {"a": a, "b": 1 / tail(a)}
 
 
@@ -92,10 +93,10 @@ MODELS = {
 }
 
 
-def verdicts(name: str, seeds: int, effort: str) -> None:
+def verdicts(name: str, seeds: range, effort: str) -> None:
     family, right, by_moments = MODELS[name]
     tally: Counter[str] = Counter()
-    for seed in range(seeds):
+    for seed in seeds:
         report = mlecheck.check(right, family, seed=seed, effort=effort, in_process=True)
         tally["passed"] += report.ok
         if not report.ok:
@@ -104,7 +105,7 @@ def verdicts(name: str, seeds: int, effort: str) -> None:
         with open_session(by_moments, family, seed=seed, effort=effort, in_process=True, checks="maximum") as session:
             results = session.run("ordinary").results
         tally["failed"] += any(result.status == "fail" for result in results if result.check == "maximum")
-    print(f"| {name} | {tally['passed']} of {seeds} | {tally['failed']} of {seeds} |", flush=True)
+    print(f"| {name} | {tally['passed']} of {len(seeds)} | {tally['failed']} of {len(seeds)} |", flush=True)
 
 
 def seconds(*arguments: str) -> tuple[float, float]:
@@ -136,7 +137,7 @@ def main() -> None:
     if "verdicts" in options.only:
         print("| Family | Right fitter: passed | Moments: failed |\n|---|--:|--:|")
         for name in options.models:
-            verdicts(name, options.seeds, options.effort)
+            verdicts(name, range(options.seeds), options.effort)
     if "time" in options.only:
         verdict_time()
 
