@@ -35,7 +35,7 @@ KINDS = [
     (["fixed"], lambda failure: failure.gap == math.inf and "scale" in failure.fixed and "loc" not in failure.fixed),
     (["dtypes"], lambda failure: failure.dtype == "float32"),
     (["upper"], None),
-    (["window"], lambda failure: failure.window[1] < math.inf),
+    (["window"], lambda failure: failure.window and failure.window[1] < math.inf),
     (["ordinary"], None),
     (["units"], None),
     (["dtypes"], lambda failure: failure.dtype == "uint8"),

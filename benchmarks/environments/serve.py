@@ -30,7 +30,9 @@ def pareto(x, fixed=None, window=(None, None)):
     scale = fixed.get("scale", x.min())
     if "shape" in fixed:
         return {"refused": "powerlaw cannot hold its exponent"}
-    model = powerlaw.Fit(x, xmin=max(scale, window[0] or 0), xmax=window[1], verbose=False).power_law
+    ends = {"xmin": max(scale, window[0] or 0), "xmax": window[1]}
+    # Its default ceiling of 3 on the exponent is documented, and would hide any other fault.
+    model = powerlaw.Fit(x, **ends, parameter_ranges={"alpha": [0, 1e4]}, verbose=False).power_law
     return {"shape": model.alpha - 1, "scale": scale}
 
 

@@ -56,7 +56,8 @@ mlecheck_serve <- local(envir = new.env(parent = baseenv()), {
   answer <- function(fit, request) {
     said <- character()
     note <- function(warning) {
-      said <<- union(said, conditionMessage(warning))
+      # At a negative `warn`, which packages set while they optimise, no user would see it.
+      if (getOption("warn") >= 0) said <<- union(said, conditionMessage(warning))
       tryInvokeRestart("muffleWarning")
     }
     sink(stderr())

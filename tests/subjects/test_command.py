@@ -221,6 +221,7 @@ def test_r_helper_carries_matrices_and_keywords_both_ways_exactly(rscript):
 
 
 def test_r_helper_passes_on_printing_warnings_and_errors(rscript):
-    (reply,) = replies(in_r(rscript, """function(x) {cat("busy"); warning("slow"); stop('no "start"')}"""))
+    body = """cat("busy"); warning("slow"); options(warn = -1); warning("unseen"); stop('no "start"')"""
+    (reply,) = replies(in_r(rscript, f"function(x) {{{body}}}"))
     assert (reply.outcome, reply.message) == ("refused", 'declined: no "start"')
     assert (reply.warnings, reply.output) == (["slow"], "busy")
