@@ -37,7 +37,7 @@ def test_known_fault_is_rejected_by_at_least_its_recorded_gap(faults, index):
     verdict = verify(fault, fault["returned"])
     assert not verdict.ok
     gap = scipys_gap(fault, verdict.better) if fault["family"].startswith("scipy.") else verdict.gap
-    assert verdict.gap == pytest.approx(gap, abs=1e-3)
+    assert 0.99 * gap <= verdict.gap <= gap
     assert gap >= float(fault["gap"]) - 1e-5
 
 

@@ -59,6 +59,8 @@ class Trails:
 
     def peak_above(self, family: Family, data: Sample, start: Params, held: Collection[str]) -> Summit | None:
         """A known peak to which ℓ rises all along the straight path from `start`."""
+        if len({*family.kinks} - {*family.end_points, *held}) > 1:
+            return None  # Where kinks cross, peaks stand too close together for a path to tell them apart.
         for peak in self.peaks:
             chart = Chart(family, data, peak.params, held)
             # No path in the chart leaves an edge that the peak is on.
