@@ -41,7 +41,8 @@ class _Server:
     def load(self, subject: str | bytes, path: list[str], folder: str) -> str:
         """Returns why the subject cannot be loaded, if it cannot."""
         sys.path[:], sys.argv[:] = path, ["fit"]
-        os.environ[LOADING] = "pickled" if isinstance(subject, bytes) else ""
+        # A file may run a check of its own as it loads, but if that check loads a file that does, it has no end.
+        os.environ[LOADING] = "no checks" if isinstance(subject, bytes) or LOADING in os.environ else ""
         try:
             os.chdir(folder)
             self._function = targets.load(subject) if isinstance(subject, str) else pickle.loads(subject)

@@ -67,7 +67,7 @@ class Worker(Function):
 
     def start(self) -> None:
         if os.environ.get(LOADING):
-            raise UsageError("its module starts a check when it is imported")
+            raise UsageError("its module starts a check when it is imported; pass `check` the function itself")
         if self._process is None and not self._stranded:
             self._process = Process([sys.executable, "-P", "-u", "-c", _BOOT])
 

@@ -10,7 +10,7 @@ import time
 
 import numpy as np
 import pytest
-from running import QUICK, all_ended, having, result, stored, write
+from running import QUICK, all_ended, having, python, result, stored, write
 
 import mlecheck
 
@@ -120,3 +120,9 @@ def test_stopping_a_run_leaves_no_process_behind(tmp_path, how, jobs):
         record = stored(tmp_path / "r.json")
         assert (run.returncode, record["partial"], record["ok"]) == (130, True, False)
         assert jobs > 1 or record["results"][0]["status"] == "pass"
+
+
+def test_a_script_that_names_its_own_file_is_refused_and_does_not_recurse(tmp_path):
+    source = "import mlecheck\ndef fit(x): ...\nmlecheck.check('script.py:fit', 'normal')"
+    done = python(write(tmp_path / "script.py", source), cwd=tmp_path)
+    assert "pass `check` the function itself" in done.stderr
