@@ -14,7 +14,7 @@ from right_gradients import (
     spoiled,
 )
 
-from mlecheck import Location, PositiveDefinite, Scale, UsageError, maths
+from mlecheck import Location, PositiveDefinite, Probability, Scale, UsageError, maths
 from mlecheck.derivative_api import check_gradient, check_identity
 from mlecheck.families.simplex import Simplex
 
@@ -43,6 +43,7 @@ def test_one_entry_of_a_vector_is_named():
     f, grad, parameters = RIGHT["vector"]
     failure = failure_of(check_gradient(f, spoiled(grad, "b", np.array([1, 0.999, 1])), parameters, seed=0))
     assert list(failure.returned) == ["b[1]"]
+    assert f"it gives {failure.returned['b[1]']:.8g}" in failure.message
 
 
 def test_a_fault_in_one_branch_is_found():
@@ -54,7 +55,8 @@ def test_a_fault_in_one_branch_is_found():
 
 
 def test_a_slope_claimed_for_an_unused_parameter_fails():
-    assert check_gradient(lambda mean, sd: sd, lambda mean, sd: {"mean": 0, "sd": 1}, PLAIN, seed=0).ok
+    report = check_gradient(lambda mean, sd: sd, lambda mean, sd: {"mean": 0, "sd": 1}, PLAIN, seed=0)
+    assert report.results[0].status == "pass"
     report = check_gradient(lambda mean, sd: sd, lambda mean, sd: {"mean": 0.01, "sd": 1}, PLAIN, seed=0)
     assert failure_of(report).better == {"mean": 0}
 
@@ -66,6 +68,7 @@ def test_a_slope_claimed_for_an_unused_parameter_fails():
         (lambda sd: sd, "logarithm"),
         (lambda sd: 0.5 / sd, "square"),
         (lambda sd: 1 / 200, "0.005 times"),
+        (lambda sd: 2, "2 times"),
     ],
 )
 def test_a_familiar_slip_is_diagnosed(change, cause):
@@ -110,6 +113,12 @@ def test_a_function_that_breaks_fails_with_its_point(f, grad, said):
 def test_a_gradient_that_could_not_be_tested_does_not_pass(f):
     report = check_gradient(f, lambda a: {"a": 1}, {"a": Scale()}, seed=0)
     assert report.record.exit_code == 2
+
+
+def test_a_component_that_rounding_blurs_by_over_a_thousandth_warns():
+    report = check_gradient(lambda a: 1e9 + a / 1000, lambda a: {"a": 1e-3}, {"a": Probability()}, seed=0)
+    assert report.results[0].status == "warn"
+    assert "a below" in str(report)
 
 
 def test_a_component_hidden_by_rounding_is_reported():
