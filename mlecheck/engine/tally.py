@@ -64,7 +64,8 @@ class Tally:
             if failure := investigation.failure(check, self._sightings[check.name, severity]):
                 return make(check.name, severity, cases, failure=failure)
         if not cases:
-            return make(check.name, "skip", 0, reason=check.skipped)
+            unanswered = self.worst_gap is None and check.skipped and self.cases["answers"]
+            return make(check.name, "skip", 0, reason=Check.skipped if unanswered else check.skipped)
         remarks = self._sightings[check.name, "pass"]
         remark = f"{remarks[0].fault.message} in {len(remarks)} of {cases} cases" if remarks else None
         return make(check.name, "pass", cases, reason=remark)
