@@ -14,6 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 from mlecheck.engine import regime_task, study_task
+from mlecheck.families.registry import get_family
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import zoo
@@ -26,6 +27,15 @@ def shared(draw, drawn):
         if (key := repr(arguments)) not in drawn:
             drawn[key] = list(draw(*arguments))
         return iter(drawn[key])
+
+    return once
+
+
+def fitted_once(fit, fits):
+    def once(data):
+        if id(data) not in fits:
+            fits[id(data)] = fit(data), data
+        return fits[id(data)][0]
 
     return once
 
@@ -43,13 +53,15 @@ def sweep(options, counts):
             if not caught:
                 print(f"missed: {specimen.name} at seed {seed}", flush=True)
     for seed in options.right:
-        drawn = {}
+        drawn, fits = {}, {}
         with (
             mock.patch.object(regime_task, "draw_cases", shared(regime_task.draw_cases, drawn)),
             mock.patch.object(study_task, "draw_replicates", shared(study_task.draw_replicates, drawn)),
         ):
             for specimen in right:
-                report = specimen.report(seed)
+                family = get_family(specimen.family)
+                with mock.patch.object(family, "scipy_fit", fitted_once(family.scipy_fit, fits)):
+                    report = specimen.report(seed)
                 counts["right", specimen.name, report.ok] += 1
                 if not report.ok:
                     print(f"false alarm: {specimen.name} at seed {seed}\n{report}", flush=True)

@@ -44,7 +44,7 @@ def _graininess(family: Family, data: Sample, params: Params) -> float:
 
     Tiny changes never reach a jump. A sixth difference over wide steps does, and leaves little else.
     """
-    chart, grain = Chart(family, data, params), 0.0
+    chart, grain = Chart(family, data, params, family.kinks), 0.0  # A kink is not rounding.
     for axis in _WIDE_STEP * np.eye(chart.size):
         down, up = terms(family, data, chart.at(np.outer([-1, 1], axis)))
         shorter = np.fmax(np.median(np.abs(up - down)) / (2 * _WIDE_STEP), 1.0)

@@ -7,30 +7,15 @@ import numpy as np
 from mlecheck.errors import NoMaximum, UsageError
 from mlecheck.families.family import Family
 from mlecheck.families.likelihood import loglik
-from mlecheck.families.probed import ProbedFamily
 from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Params
-from mlecheck.reference.chart import Chart
-from mlecheck.reference.climb import Summit, climb
-
-_PATH = np.linspace(1, 0, 7)[:, None]
-
-
-def _leads_to(family: Family, data: Sample, fixed: Params, start: Params, peak: Summit) -> bool:
-    """Whether ℓ rises all the way along the straight path from `start` to a known peak."""
-    chart = Chart(family, data, peak.params, fixed)
-    return bool(chart.size and (np.diff(chart.loglik(_PATH * chart.step_to(start))) > 0).all())
+from mlecheck.reference.climb import Trails, climb
 
 
 def _search(family: Family, data: Sample, fixed: Params, starts: list[Params]) -> Params | None:
-    summits: list[Summit] = []
-    peaks: list[Summit] = []
-    # A probed family's starts are guesses, and most lie on one hill. The catalogue's each have a purpose.
-    guesses = isinstance(family, ProbedFamily)
-    for start in filter(family.contains, (start | fixed for start in starts)):
-        if not (guesses and any(_leads_to(family, data, fixed, start, peak) for peak in peaks)):
-            summits.append(top := climb(family, data, start, fixed))
-            peaks += [top] if top.strict and family.regular(data, top.params) else []
+    trails, inside = Trails(), filter(family.contains, (start | fixed for start in starts))
+    summits = [climb(family, data, start, fixed, trails) for start in inside]
+    peaks = [top for top in summits if top.strict and family.regular(data, top.params)]
     best = max(peaks, key=lambda top: top.loglik, default=None)
     # A local maximum below a limit of ℓ is no answer: a right fitter would leave it.
     if best is None or any(top.level and top.loglik > best.loglik + 1e-4 for top in summits):
