@@ -2,7 +2,7 @@
 
     python benchmarks/fits.py [--only speed,peers,memory] [FAMILY ...]
 
-Each time is the best of several, taken in turn with scipy's so that both meet the same load.
+Each time is CPU time, the best of several, taken in turn with scipy's so that both meet the same load.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import tracemalloc
 import warnings
 from collections.abc import Callable
 from functools import partial
+from itertools import groupby
 from statistics import geometric_mean
 
 import numpy as np
@@ -32,9 +33,9 @@ def simulate(family: Family, size: int | tuple[int, int]) -> np.ndarray:
 
 
 def seconds(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     call()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def race(ours: Callable[[], object], theirs: Callable[[], object]) -> tuple[float, float]:
@@ -118,7 +119,10 @@ def memory(families: list[Family]) -> None:
         assert np.isfinite(mlecheck.fit(family, x).loglik)
         peaks[family.name] = 1 + tracemalloc.get_traced_memory()[1] / x.nbytes
         tracemalloc.stop()
-    print("Peak memory on 10⁷ numbers, the data included:", {name: round(peak, 1) for name, peak in peaks.items()})
+    row("Peak memory on 10⁷ numbers, the data included", "Families")
+    row("--:", "---")
+    for peak, names in groupby(sorted(peaks, key=peaks.get), lambda name: f"{peaks[name]:.1f}×"):
+        row(peak, ", ".join(names))
 
 
 def main() -> None:

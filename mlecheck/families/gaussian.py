@@ -20,7 +20,10 @@ def unit_free_condition(matrix: Array) -> Array:
 def scatter(data: Sample, rows: Array) -> Array:
     """The weighted mean of row · rowᵀ."""
     weighted = rows if data.weights is None else rows * data.weights[..., None]
-    return symmetrised(weighted.mT @ rows) / np.asarray(data.count)[..., None, None]
+    # BLAS's matrix product is slow on so few columns.
+    narrow = rows.shape[-1] <= 3
+    products = np.vecdot(weighted[..., None], rows[..., None, :], axis=-3) if narrow else weighted.mT @ rows
+    return symmetrised(products) / np.asarray(data.count)[..., None, None]
 
 
 def mean_row(data: Sample, rows: Array) -> Array:

@@ -48,7 +48,7 @@ class NegativeBinomial(Family):
     """Counts with variance mean + mean² / size: a gamma mixture of Poissons, and a Poisson at size = ∞."""
 
     name = "negative_binomial"
-    parameters = {"mean": COUNT_MEAN, "size": Shape(ends=(np.inf,))}
+    parameters = {"mean": COUNT_MEAN, "size": Shape(extreme=(0.01, 1000.0), ends=(np.inf,))}
     support = COUNTS
     spellings = (Spelling(("mean", "size"), ("n", "p"), lambda mean, size: (size, 1 / (1 + mean / size)), _from_scipy),)
     scipy = Counterpart(
