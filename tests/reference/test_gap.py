@@ -3,6 +3,7 @@ import pytest
 from own_models import define, own
 from scipy import stats
 
+import mlecheck
 from mlecheck.families.registry import get_family
 from mlecheck.families.sample import Sample
 from mlecheck.reference.gap import prove, tolerance
@@ -54,3 +55,58 @@ def test_rounding_error_is_never_confirmed_as_a_gap(family):
     proofs = [prove(family, Sample(x), returned, better) for returned in points for better in points]
     assert max(proof.better - proof.returned for proof in proofs) > 0.1
     assert max(proof.gap for proof in proofs) < 1e-6
+
+
+@pytest.mark.parametrize(("weight", "expected"), [(0.5, 1.2), (3.0, 1.6)])
+def test_tolerance_counts_the_values_or_their_weight_whichever_is_more(weight, expected):
+    assert tolerance(Sample(np.zeros(1000), weights=np.full(1000, weight)), 1.0) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("most", "method"), [(3, "at 50 digits"), (2, "against a bound on rounding error")])
+def test_only_distinct_values_count_towards_the_limit_on_a_precise_proof(most, method):
+    x, censored = np.tile([1.0, 2.0, 2.0], 100), np.tile([False, False, True], 100)
+    proof = prove(get_family("exponential"), Sample(x, censored=censored), {"scale": 1.0}, {"scale": 2.5}, most)
+    assert proof[:3] == pytest.approx([-500, -200 * np.log(2.5) - 200, 300 - 200 * np.log(2.5)], rel=1e-11)
+    assert proof.method == method
+
+
+def test_without_high_precision_a_point_is_never_above_itself():
+    at = {"mean": 0.0, "sd": 1e-6}
+    proof = prove(get_family("normal"), Sample(np.arange(100.0)), at, at, most=0)
+    assert 1e-13 < proof.gap / proof.returned < 1e-12
+
+
+@pytest.mark.parametrize("most", [0, np.inf])
+def test_an_impossible_answer_is_infinitely_far_below_and_an_impossible_rival_proves_nothing(most):
+    data, inside, outside = Sample(np.arange(3.0)), {"low": 0.0, "high": 2.0}, {"low": 0.5, "high": 2.0}
+    assert prove(get_family("uniform"), data, outside, inside, most).gap == np.inf
+    assert not prove(get_family("uniform"), data, inside, outside, most).gap > 0
+
+
+def test_an_end_point_that_float64_cannot_tell_from_a_value_is_not_held_against_the_answer():
+    """0.1 + 0.2 rounds up, so that in exact arithmetic the largest value lies past the end."""
+    family = mlecheck.define_family(
+        "box",
+        parameters={"low": mlecheck.Location(), "width": mlecheck.Scale()},
+        logpdf=lambda x, low, width: np.where((x >= low) & (x <= low + width), -np.log(width), -np.inf),
+        sample=lambda rng, n, low, width: low + width * rng.random(n),
+    )
+    proof = prove(family, Sample(np.array([0.1, 0.1 + 0.2])), {"low": 0.1, "width": 0.2}, {"low": 0.1, "width": 0.21})
+    assert proof.gap < 0
+
+
+def test_cancellation_in_scipys_density_is_never_confirmed_as_a_gap():
+    """These gammas are all the same normal to 10⁻⁶, but scipy's terms are differences of numbers near 10¹⁴."""
+    data = Sample(1 + 3e-7 * np.linspace(-2, 2, 50))
+    points = [{"a": a, "loc": 0.0, "scale": 1 / a} for a in 1e13 * (1 + 1e-9 * np.arange(6))]
+    proofs = [prove(get_family("scipy.stats.gamma"), data, one, other) for one in points for other in points]
+    assert max(proof.better - proof.returned for proof in proofs) > 0.1
+    assert max(proof.gap for proof in proofs) < 0
+
+
+@pytest.mark.parametrize("name", ["norm", "laplace", "cauchy"])
+def test_the_bound_leaves_a_small_gap_on_many_values_provable(name):
+    x = getattr(stats, name).ppf((np.arange(2000) + 0.5) / 2000, scale=1e-3)
+    returned, better = {"loc": 0.0, "scale": 1.006e-3}, {"loc": 0.0, "scale": 1e-3}
+    proof = prove(get_family(f"scipy.stats.{name}"), Sample(x), returned, better)
+    assert proof.gap == pytest.approx(proof.better - proof.returned, abs=1e-3)

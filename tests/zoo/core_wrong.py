@@ -167,6 +167,11 @@ def floor_on_sd(x):
     return normal(x, sd=max(floats(x).std(), 1e-8))
 
 
+@wrong("normal", "ties", cause="stuck at a bound of 1e-09")
+def runs_to_its_lower_bound(x):
+    return normal(x, sd=1e-9) if len(np.unique(x)) < len(x) / 5 else normal(x)
+
+
 @wrong("normal", "units", cause="ceiling of 1e+06")
 def ceiling_on_sd(x):
     return normal(x, sd=min(floats(x).std(), 1e6))

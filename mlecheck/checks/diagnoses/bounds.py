@@ -45,10 +45,13 @@ def clip(trial: Trial) -> Iterator[tuple[str, Params]]:
     for name in free(trial):
         if np.ndim(own := point[name]) or not np.isfinite(own):
             continue
-        how = "a floor" if own > trial.best.params[name] else "a ceiling"
+        above = own > trial.best.params[name]
+        how = "clipped at a floor" if above else "clipped at a ceiling"
+        if own > 1e3 if above else 0 < own < 1e-3:  # An optimiser ran to the bound on the far side.
+            how = "stuck at a bound"
         readings = [(name, abs(own), "-" * int(own < 0)), (f"{name}²", own**2, "")]
         if 0.9 < own < 1:
             readings.append((name, 1 - own, "1 - "))
         for words, number, prefix in readings:
             if (typed := _round_number(number)) and (held := case.vary(case.sample, fixed=case.fixed | {name: own})):
-                yield f"{words} is clipped at {how} of {prefix}{typed:g}.", held.best
+                yield f"{words} is {how} of {prefix}{typed:g}.", held.best
