@@ -11,7 +11,7 @@ from numpy.random import Generator
 from mlecheck.families.kinds import Kind, Location, Scale
 from mlecheck.families.sample import Sample
 from mlecheck.families.spelling import Counterpart, Spelling
-from mlecheck.families.summaries import median
+from mlecheck.families.summaries import median, sketch
 from mlecheck.families.support import REAL, Support
 from mlecheck.numerics.types import Array, Params, Size
 
@@ -64,7 +64,8 @@ class Family(ABC):
         rng = np.random.default_rng(0)
         typical = {name: kind.draw(0.5, rng, data.dim) for name, kind in self.parameters.items()}
         if not data.ndim:
-            typical = self.transform_params(typical, median(Sample(plain.x)), self.spread(plain))
+            small = Sample(sketch(plain).x)
+            typical = self.transform_params(typical, median(small), self.spread(small))
         return [start for start in (self.estimate(plain, {}), typical) if start is not None]
 
     def regular(self, data: Sample, params: Params) -> Array:

@@ -20,9 +20,12 @@ def unit_free_condition(matrix: Array) -> Array:
 def scatter(data: Sample, rows: Array) -> Array:
     """The weighted mean of row · rowᵀ."""
     weighted = rows if data.weights is None else rows * data.weights[..., None]
-    # BLAS's matrix product is slow on so few columns.
-    narrow = rows.shape[-1] <= 3
-    products = np.vecdot(weighted[..., None], rows[..., None, :], axis=-3) if narrow else weighted.mT @ rows
+    if rows.shape[-1] > 3:
+        products = weighted.mT @ rows
+    else:  # On so few columns, dot products over blocks that stay in the cache beat BLAS's matrix product.
+        left, right = weighted.mT[..., None, :], rows.mT[..., None, :, :]
+        starts = range(0, rows.shape[-2], BLOCK)
+        products = sum(np.vecdot(left[..., i : i + BLOCK], right[..., i : i + BLOCK]) for i in starts)
     return symmetrised(products) / np.asarray(data.count)[..., None, None]
 
 

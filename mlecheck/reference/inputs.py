@@ -134,7 +134,7 @@ def read_sample(
 
 def _window(window: Any) -> tuple[float, float]:
     try:
-        low, high = () if isinstance(window, str) else window
+        low, high = (np.nan, np.nan) if isinstance(window, str) else window
         low, high = float(-np.inf if low is None else low), float(np.inf if high is None else high)
     except (TypeError, ValueError, OverflowError):
         low = high = np.nan

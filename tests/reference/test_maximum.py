@@ -11,8 +11,9 @@ from mlecheck.engine import options
 from mlecheck.families.likelihood import loglik
 from mlecheck.families.registry import get_family
 from mlecheck.families.sample import Sample
+from mlecheck.reference import maximum
 from mlecheck.reference.chart import Chart
-from mlecheck.reference.maximum import maximise
+from mlecheck.reference.climb import Summit
 
 INF = np.inf
 
@@ -211,5 +212,29 @@ def test_pareto_scale_can_lie_below_every_end_of_an_interval():
 def test_hint_on_a_lower_peak_does_not_win():
     data, fixed = Sample(np.array([0.0, 0.1, 0.2, 50.0, 50.1])), {"scale": np.float64(0.1)}
     with np.errstate(all="ignore"):
-        found = maximise(get_family("cauchy"), data, fixed, [{"loc": np.float64(50), "scale": np.float64(1)}])
+        found = maximum.maximise(get_family("cauchy"), data, fixed, [{"loc": np.float64(50), "scale": np.float64(1)}])
     assert found["loc"] == pytest.approx(0.1, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("other", "xi"),
+    [
+        ({"loglik": -9.0, "strict": True}, 0.5),
+        ({"loglik": -9.0, "strict": True, "xi": 5.0}, 0.1),  # Outside the regular region.
+        ({"loglik": -9.0}, 0.1),  # On its way up a spike.
+        ({"loglik": -10.0 + 5e-5, "level": True}, 0.1),
+        ({"loglik": -10.0 + 2e-4, "level": True}, None),
+    ],
+)
+def test_peak_is_the_answer_unless_a_regular_peak_or_a_limit_is_higher(other, xi, monkeypatch):
+    def summit(xi=0.5, **rest):
+        return Summit({"xi": np.float64(xi), "scale": np.float64(1)}, **rest)
+
+    summits = iter([summit(0.1, loglik=-10.0, strict=True), summit(**other), summit(loglik=-11.0, strict=True)])
+    monkeypatch.setattr(maximum, "climb", lambda *arguments: next(summits))
+    given = {"x": [0.2, 0.4, 3, 5, 7, 9, 11, 13], "censored": [0] * 7 + [1]}
+    if xi is None:
+        with pytest.raises(mlecheck.NoMaximum):
+            mlecheck.fit("gpd", **given)
+    else:
+        assert list(mlecheck.fit("gpd", **given).params.items()) == [("scale", 1), ("xi", xi)]

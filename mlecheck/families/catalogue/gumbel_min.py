@@ -72,7 +72,7 @@ class GumbelOfMinima(LocationScale):
         if not fixed:
             mean, sd = mean_and_sd(standard)
             if data.censored is not None:
-                mean = standard.among(~data.censored).mean(standard.x)
+                (mean,) = standard.among(~data.censored).means(lambda u: (u,))
             rate = ascend(_PROFILE, (only(mean < 0, 1.28 / sd), mean), standard).point[0]
         (total,) = standard.means(lambda u: (np.exp(u * rate),))
         return {"loc": high + unit / rate * np.log(total * data.count / data.events), "scale": unit / rate}
