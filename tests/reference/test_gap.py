@@ -110,3 +110,27 @@ def test_the_bound_leaves_a_small_gap_on_many_values_provable(name):
     returned, better = {"loc": 0.0, "scale": 1.006e-3}, {"loc": 0.0, "scale": 1e-3}
     proof = prove(get_family(f"scipy.stats.{name}"), Sample(x), returned, better)
     assert proof.gap == pytest.approx(proof.better - proof.returned, abs=1e-3)
+
+
+def test_the_bound_is_small_where_the_density_changes_fast():
+    """A step of 3% in the scale of this Weibull would move its largest term by e⁶."""
+    x = stats.weibull_min.ppf((np.arange(200) + 0.5) / 200, 200)
+    returned, better = ({"c": c, "loc": 0.0, "scale": 1.0} for c in (205.0, 200.0))
+    proof = prove(get_family("scipy.stats.weibull_min"), Sample(x), returned, better)
+    assert proof.gap == pytest.approx(proof.better - proof.returned, abs=1e-3)
+
+
+def test_the_bound_is_small_where_a_step_leaves_the_support():
+    returned, better = ({"loc": 0.0, "scale": scale} for scale in (2.01, 2.0))
+    proof = prove(get_family("scipy.stats.uniform"), Sample(np.arange(3.0)), returned, better)
+    assert proof.gap == pytest.approx(3 * np.log(1.005), abs=1e-6)
+
+
+def test_the_bound_on_a_catalogue_density_covers_its_jitter(monkeypatch):
+    """The same normal density, written so that it cancels at an offset of 10⁸."""
+    family = get_family("normal")
+    monkeypatch.setattr(type(family), "logpdf", lambda _, x, mean, sd: -(x * x - 2 * x * mean + mean * mean) / 2)
+    data, points = Sample(1e8 + np.linspace(-2, 2, 50)), [{"mean": 1e8 + k * 1e-5, "sd": 1.0} for k in range(6)]
+    proofs = [prove(family, data, one, other, most=0) for one in points for other in points]
+    assert max(proof.better - proof.returned for proof in proofs) > 0.1
+    assert max(proof.gap for proof in proofs) < 0

@@ -1,10 +1,13 @@
+import contextlib
 from collections.abc import Iterator
 
 import numpy as np
 
 from mlecheck.checks.hypothesis import formula, free
 from mlecheck.checks.trial import Trial
+from mlecheck.errors import NoMaximum
 from mlecheck.numerics.types import Params
+from mlecheck.reference.maximum import maximise
 
 
 def _round_number(value: float, within: float = 1e-6) -> float | None:
@@ -41,7 +44,7 @@ def ridge(trial: Trial) -> Iterator[tuple[str, Params]]:
 @formula("clip", 70, predicts=False)
 def clip(trial: Trial) -> Iterator[tuple[str, Params]]:
     """One parameter sits at a round number, and the others are at their best beside it."""
-    case, point = trial.case, trial.point
+    point = trial.point
     for name in free(trial):
         if np.ndim(own := point[name]) or not np.isfinite(own):
             continue
@@ -53,5 +56,7 @@ def clip(trial: Trial) -> Iterator[tuple[str, Params]]:
         if 0.9 < own < 1:
             readings.append((name, 1 - own, "1 - "))
         for words, number, prefix in readings:
-            if (typed := _round_number(number)) and (held := case.vary(case.sample, fixed=case.fixed | {name: own})):
-                yield f"{words} is {how} of {prefix}{typed:g}.", held.best
+            if typed := _round_number(number):
+                with contextlib.suppress(NoMaximum):
+                    held = maximise(trial.family, trial.data, trial.case.fixed | {name: own}, [trial.best.params])
+                    yield f"{words} is {how} of {prefix}{typed:g}.", held
