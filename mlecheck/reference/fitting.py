@@ -17,6 +17,7 @@ from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.chart import Chart
 from mlecheck.reference.inputs import read_fixed, read_sample
 from mlecheck.reference.intervals import profile_intervals
+from mlecheck.reference.kept import Kept
 from mlecheck.reference.maximum import maximise
 from mlecheck.reference.uncertainty import (
     covariance_roots,
@@ -46,11 +47,12 @@ def _require_at_most(most: int, count: int, what: str, unit: str) -> None:
         raise UsageError(f"{what} for up to {most:,} {unit}, and this fit has {count:,}")
 
 
-class Fit:
-    """A maximum-likelihood estimate. All but `params` is computed on demand, from the same array."""
+class Fit(Kept):
+    """A maximum-likelihood estimate. All but `params` is computed on demand."""
 
     def __init__(self, family: Family, data: Sample, fixed: Params, params: Params) -> None:
-        self.family, self.data, self.fixed, self._point = family, data, fixed, params
+        super().__init__(data)
+        self.family, self.fixed, self._point = family, fixed, params
         self.params = plain(params)
 
     @property

@@ -11,6 +11,7 @@ from mlecheck.families.sample import Sample
 from mlecheck.families.support import VECTORS
 from mlecheck.numerics.types import Array, Params
 
+MOST_NUMBERS = 10**9
 MOST_COLUMNS = 2000
 _FLOAT = np.dtype(float)
 
@@ -56,6 +57,8 @@ def _observations(family: Family, x: Any, batch: bool) -> Sample:
     x = numbers("x", x)
     if not x.size:
         raise UsageError("x is empty: there is nothing to fit")
+    if x.size > MOST_NUMBERS:
+        raise UsageError(f"x holds {x.size:,} numbers, and the limit is {MOST_NUMBERS:,}")
     ndim = 1 if family.regression else family.support.ndim
     if x.ndim == 1 + ndim + batch:
         if ndim and x.shape[-1] > MOST_COLUMNS:

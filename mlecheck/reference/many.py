@@ -17,6 +17,7 @@ from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.fitting import Fit
 from mlecheck.reference.inputs import read_fixed, read_sample
+from mlecheck.reference.kept import Kept
 from mlecheck.reference.maximum import maximise, no_maximum
 
 
@@ -31,14 +32,15 @@ def _stacked(family: Family, data: Sample, fixed: Params, rows: list[Params | No
     return stacked
 
 
-class Fits:
+class Fits(Kept):
     """Estimates for a batch. `found` is false for a data set with no maximum, and its numbers are NaN.
 
     `fits[i]` is one data set's `Fit`.
     """
 
     def __init__(self, family: Family, data: Sample, fixed: Params, params: Params, found: Array) -> None:
-        self.family, self.data, self.fixed, self.params, self.found = family, data, fixed, params, found
+        super().__init__(data)
+        self.family, self.fixed, self.params, self.found = family, fixed, params, found
 
     def __len__(self) -> int:
         return len(self.found)
