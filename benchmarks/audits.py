@@ -64,11 +64,14 @@ def fitter_for(entry, pythons):
 
 def search(fitter, regimes, alike, seed):
     session = session_for(fitter, Options(seed))
+    outcome = "no"
     try:
         for regime in regimes:
             for result in session.run(regime).results:
                 if result.status == "error":
                     return f"no: {result.reason}"
+                if result.check == "answers" and result.failure and result.failure.returned and result.refused:
+                    outcome = f"warns: {result.refused} of {result.cases} refused, or wrong with `converged` false"
                 if result.check == "maximum" and result.status == "fail":
                     share = f"{np.sum(result.sweep.failed)} of {len(result.sweep.failed)} cases failed"
                     if alike is None or alike(result.failure):
@@ -76,7 +79,7 @@ def search(fitter, regimes, alike, seed):
                     return f"no: {share}, but the witness is of another kind"
     finally:
         session.close()
-    return "no"
+    return outcome
 
 
 def main():
@@ -94,7 +97,8 @@ def main():
             outcomes.append(search(fitter, regimes, alike, options.seed) if fitter else "not run")
             cells = number, entry["library"], entry["family"], ", ".join(regimes), outcomes[-1]
             print("", *cells, round(time.monotonic() - began), "", sep=" | ", flush=True)
-    print(f"\nFound {sum(outcome.startswith('yes') for outcome in outcomes)} of {len(outcomes)}.")
+    failed, warned = (sum(outcome.startswith(word) for outcome in outcomes) for word in ("yes", "warns"))
+    print(f"\nOf {len(outcomes)}, {failed} are found as failures and {warned} as warnings.")
 
 
 if __name__ == "__main__":
