@@ -59,7 +59,8 @@ def test_each_command_has_the_options_that_are_shown(page):
 def test_links_lead_somewhere_and_tables_are_current(page):
     text = page.read_text("utf-8")
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"```.*?```", "", text, flags=re.S)):
-        assert (target := page.parent / path if path else page).exists()
+        target = page.parent / path if path else page
+        assert target.exists()
         headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
     assert runpy.run_path(str(ROOT / "docs" / "generate.py"))["current"](text) == text, "run docs/generate.py"

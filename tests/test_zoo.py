@@ -1,9 +1,9 @@
 """A quick slice of benchmarks/zoo_sweep.py, and the project's own report."""
 
 import pytest
+import zoo
 from running import having
 
-import zoo
 from mlecheck.checks.registry import CHECKS, STUDIES
 
 WRONG, RIGHT = zoo.load()

@@ -1,0 +1,20 @@
+"""Every measure of speed and memory, in turn: `python benchmarks/run.py`. It needs the `test` extra and OpenTURNS."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+SCRIPTS = [
+    ["verdicts.py"],
+    ["fits.py"],
+    ["regressions.py"],
+    ["own_models.py", "--only", "time"],
+    ["tables.py"],
+    ["reports.py"],
+    ["audit_cost.py", "scipy"],
+]
+
+if __name__ == "__main__":
+    for script, *arguments in SCRIPTS:
+        print(f"\n## {script}\n", flush=True)
+        subprocess.run([sys.executable, Path(__file__).parent / script, *arguments], check=True)
