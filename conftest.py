@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parent
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # xdist's workers have a core each.
 
 settings.register_profile(
     "mlecheck", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -8,11 +8,10 @@ from functools import partial
 from numbers import Integral
 from typing import Any
 
-import numpy as np
-
 from mlecheck.cases.matrices import REGIMES
 from mlecheck.checks.gradient import GLOSSARY
 from mlecheck.checks.identities import IDENTITIES
+from mlecheck.engine.arithmetic import own_arithmetic
 from mlecheck.engine.gradients import Derivatives, run_gradient
 from mlecheck.engine.identities import run_identity
 from mlecheck.engine.versions import versions
@@ -43,7 +42,7 @@ def _report(
     if not isinstance(seed, Integral) or seed < 0:
         raise UsageError(f"the seed must be a whole number from 0 up, not {seed!r}")
     # Overflow far from a point is expected, and must not become an error under the user's filters.
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+    with own_arithmetic(), warnings.catch_warnings(action="ignore"):
         results = run(getattr(function, "__name__", type(function).__name__), int(seed))
     return Report(assemble(results, int(seed), glossary=glossary, versions=versions()))
 

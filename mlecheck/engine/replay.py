@@ -2,10 +2,9 @@
 
 import itertools
 
-import numpy as np
-
 from mlecheck.cases.case import restore
 from mlecheck.checks.registry import CHECKS, STUDIES
+from mlecheck.engine.arithmetic import own_arithmetic
 from mlecheck.engine.session import DEFINITION, Session
 from mlecheck.engine.tally import Tally
 from mlecheck.record.codec import to_json
@@ -28,7 +27,7 @@ def _replay_regime(session: Session, regime: str | None, results: list[Result]) 
     return session.record([result for result in replayed if result.cases or result.check == "answers"])
 
 
-@np.errstate(all="ignore")
+@own_arithmetic()
 def replay(session: Session, failed: list[Result]) -> list[Record]:
     """Each failure's own data is judged again. A study has none, so it is run again from its seed."""
     whole = [result.check for result in failed if result.check in (*STUDIES, DEFINITION)]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from mlecheck.cases.regimes import REGIMES
 from mlecheck.checks.registry import STUDIES
+from mlecheck.engine.arithmetic import own_arithmetic
 from mlecheck.engine.known import with_stale_reported
 from mlecheck.engine.session import DEFINITION, Session
 from mlecheck.errors import UsageError
@@ -114,7 +115,8 @@ def run_tasks(
     """Each task with its record, as it finishes. Close the iterator to stop every subject."""
     if not isinstance(jobs, int) or jobs < 1:
         raise UsageError(f"jobs must be a whole number from 1 up, not {jobs!r}")
-    with ExitStack() as stack:
+    # Each task sets the arithmetic too, but on threads they could restore each other's settings.
+    with own_arithmetic(), ExitStack() as stack:
         for session in dict.fromkeys(task.session for task in tasks):
             stack.callback(session.close)
         if executor is None and jobs > 1:

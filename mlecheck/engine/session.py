@@ -6,12 +6,11 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope, overlap
 from mlecheck.checks.definition import examine
 from mlecheck.checks.registry import CHECKS, STUDIES
+from mlecheck.engine.arithmetic import own_arithmetic
 from mlecheck.engine.drawing import derive
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.families import resolve_family
@@ -123,7 +122,7 @@ class Session:
         self._lost += lost
         return results
 
-    @np.errstate(all="ignore")
+    @own_arithmetic()
     def run(self, task: str, advance: Callable[[float], None] = lambda share: None) -> Record:
         """`advance` is told each share of the task that is done."""
         try:

@@ -15,6 +15,7 @@ from mlecheck.subjects.subject import Reply
 
 LOADING = "MLECHECK_LOADING"
 START_UP = 600.0  # Seconds allowed for loading the subject.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}  # Workers side by side would fight.
 _HOME = str(Path(__file__).parents[2])
 _BOOT = f"import sys; sys.path.append({_HOME!r}); from mlecheck.subjects.serve import main; main()"
 
@@ -69,7 +70,7 @@ class Worker(Function):
         if os.environ.get(LOADING):
             raise UsageError("its module starts a check when it is imported; pass `check` the function itself")
         if self._process is None and not self._stranded:
-            self._process = Process([sys.executable, "-P", "-u", "-c", _BOOT])
+            self._process = Process([sys.executable, "-P", "-u", "-c", _BOOT], _ONE_THREAD | os.environ)
 
     def _ask(self, seconds: float, *request: Any) -> Any:
         self.start()

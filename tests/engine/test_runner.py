@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster
-from running import having, python, write
+from running import QUICK, having, python, write
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import mlecheck
 from mlecheck.record.codec import to_json
@@ -70,3 +71,13 @@ def test_a_script_needs_no_main_guard(tmp_path):
         print(mlecheck.check(fit, "normal", jobs=2, **{OPTIONS}).ok)
     """
     assert python(write(tmp_path / "script.py", source)).stdout == "once\nTrue\n"
+
+
+def test_the_callers_blas_threads_are_limited_only_during_a_run():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen = []
+    with threadpool_limits(2, "blas"):
+        mlecheck.check(lambda x: seen.append(seen or threads()) or floored(x), "normal", in_process=True, **QUICK)
+        assert (seen[0], threads()) == ({1}, {2})
