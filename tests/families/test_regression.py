@@ -194,3 +194,10 @@ def test_solver_that_stays_at_zero_is_not_told_that_it_has_a_penalty():
     report = mlecheck.check(stalls, "poisson_regression", seed=0, regimes="offset", effort="quick", in_process=True)
     assert not report.ok
     assert "penalty" not in str(report)
+
+
+def test_solver_that_stalls_on_an_offset_column_is_not_told_that_it_has_a_penalty():
+    options = {"regimes": "offset", "checks": "maximum", "effort": "quick", "seed": 1, "in_process": True}
+    report = mlecheck.check("mlecheck.subjects.adapters.scikit_learn:logit", "logit", **options)
+    assert not report.ok
+    assert "penalty" not in str(report)

@@ -51,9 +51,11 @@ def penalty(trial: Trial, rerun: Rerun) -> str | None:
 
 class _Penalty(Hypothesis):
     def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
-        """Slopes of 0 fit any strong L1 penalty, but also a solver that never left its start."""
-        telling = [trial for trial in wrong if trial.family.regression and trial.point["coef"][1:].any()]
-        return super().explain([*wrong, telling[0]], right, rerun) if telling else None
+        """A solver that stalls balances some penalty too, but not the same one twice. Slopes of 0 tell nothing."""
+        if not super().explain(wrong, right, rerun):
+            return None
+        texts = [penalty(trial, rerun) for trial in wrong if trial.point["coef"][1:].any()]
+        return next((text for text in texts if len(wrong) == 1 or texts.count(text) > 1), None)
 
 
 PENALTY = _Penalty("penalty", 45, penalty, reruns=False, predicts=True)
