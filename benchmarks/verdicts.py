@@ -25,10 +25,11 @@ def mvnormal(x): return dict(mean=x.mean(0, dtype=float), cov=np.cov(x.T, bias=T
 def bernoulli(x): return dict(p=np.count_nonzero(x) / len(x))
 def lognormal(x): return dict(zip(["meanlog", "sdlog"], normal(np.log(x.astype(float))).values()))
 def slow(x):
-    end = time.process_time() + 0.01
+    start, end = time.perf_counter(), time.process_time() + 0.01
     while time.process_time() < end: pass
-    with open("calls", "a") as calls: calls.write(".")
-    return normal(x)
+    answer = normal(x)
+    with open("calls", "a") as calls: print(time.perf_counter() - start, file=calls)
+    return answer
 """,
     "serve.py": """
 import json, sys, numpy, my
@@ -77,7 +78,7 @@ def once(command):
     start = time.perf_counter()
     child = subprocess.Popen(shlex.split(command), stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) != ("wrong" in command or "replay" in command or "report r" in command):
+    if os.waitstatus_to_exitcode(status) != ("wrong" in command or "replay" in command):
         sys.exit(f"this did not end as it should: {command}")
     return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
@@ -99,8 +100,8 @@ def doors():
 
 def slow():
     serial, _ = once(f"{CHECK} normal my.py:slow")
-    own = 0.01 * os.path.getsize("calls")
-    print(f"On a fitter that takes 10 ms, mlecheck's share of the time is {1 - own / serial:.0%}.")
+    own = sum(map(float, Path("calls").read_text().split()))
+    print(f"On a fitter that takes 10 ms, mlecheck's share of the time is {1 - own / serial:.1%}.")
     print(f"`--jobs 2` is {serial / once(f'{CHECK} normal my.py:slow --jobs 2')[0]:.2f} times as fast.\n")
 
 

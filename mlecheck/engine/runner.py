@@ -80,7 +80,10 @@ def _on(executor: Executor, tasks: Sequence[Task], advance: Advance) -> Iterator
     for session in dict.fromkeys(task.session for task in tasks):
         payloads[session] = cloudpickle.dumps(session)
         session.close()
-    futures = {executor.submit(_run_sent, payloads[task.session], task.name): task for task in tasks}
+    # A subject's studies are its longest tasks, and would leave one process working alone at the end.
+    order = {session: place for place, session in enumerate(payloads)}
+    longest_first = sorted(tasks, key=lambda task: (order[task.session], task.name not in STUDIES))
+    futures = {executor.submit(_run_sent, payloads[task.session], task.name): task for task in longest_first}
     try:
         for future in as_completed(futures):
             task = futures[future]
