@@ -24,8 +24,9 @@ def wrong(x): return normal(x, 1)
 def mvnormal(x): return dict(mean=x.mean(0, dtype=float), cov=np.cov(x.T, bias=True))
 def bernoulli(x): return dict(p=np.count_nonzero(x) / len(x))
 def lognormal(x): return dict(zip(["meanlog", "sdlog"], normal(np.log(x.astype(float))).values()))
-def slow(x):
-    start, end = time.perf_counter(), time.process_time() + 0.01
+def slower(x): return slow(x, 0.03)
+def slow(x, seconds=0.01):
+    start, end = time.perf_counter(), time.process_time() + seconds
     while time.process_time() < end: pass
     answer = normal(x)
     with open("calls", "a") as calls: print(time.perf_counter() - start, file=calls)
@@ -99,10 +100,13 @@ def doors():
 
 
 def slow():
-    serial, _ = once(f"{CHECK} normal my.py:slow")
-    own = sum(map(float, Path("calls").read_text().split()))
-    print(f"On a fitter that takes 10 ms, mlecheck's share of the time is {1 - own / serial:.1%}.")
-    print(f"`--jobs 2` is {serial / once(f'{CHECK} normal my.py:slow --jobs 2')[0]:.2f} times as fast.\n")
+    print("| A fitter that takes | mlecheck's share of the time | Speed-up with `--jobs 2` |\n|---|--:|--:|")
+    for words, name in (("10 ms", "slow"), ("30 ms", "slower")):
+        Path("calls").write_text("")
+        serial, _ = once(command := f"{CHECK} normal my.py:{name}")
+        own = sum(map(float, Path("calls").read_text().split()))
+        print(f"| {words} | {1 - own / serial:.0%} | {serial / once(f'{command} --jobs 2')[0]:.2f}× |", flush=True)
+    print()
 
 
 def growth():
