@@ -176,3 +176,16 @@ def test_limits_are_reached_and_what_lies_past_them_is_refused():
     with refused("profile intervals are computed for up to 100 free numbers, and this fit has 101"):
         mlecheck.fit("categorical", range(102)).interval(method="profile")
     assert mlecheck.fit("poisson", [1, 3], weights=[1e100] * 2).params["rate"] == pytest.approx(2)
+
+
+def test_columns_of_one_width_and_rows_of_a_regression_keep_their_meaning():
+    """A table's column often arrives with shape (N, 1)."""
+    x, weights = np.array([[1.0], [4.0]]), np.array([[2.0], [1.0]])
+    assert mlecheck.fit("exponential", x, weights=weights).params == {"scale": 2}
+    assert mlecheck.fit_many("exponential", x[None], weights=weights[None]).params["scale"] == [2]
+    assert mlecheck.fit("mvnormal", x, weights=weights[:, 0]).params["mean"] == [2]
+
+
+def test_a_list_of_masked_rows_is_refused():
+    with pytest.raises(mlecheck.UsageError, match="masked"):
+        mlecheck.fit_many("normal", [np.ma.masked_greater([1.0, 2, 9], 5)] * 2)

@@ -238,3 +238,7 @@ def test_peak_is_the_answer_unless_a_regular_peak_or_a_limit_is_higher(other, xi
             mlecheck.fit("gpd", **given)
     else:
         assert list(mlecheck.fit("gpd", **given).params.items()) == [("scale", 1), ("xi", xi)]
+
+
+def test_a_fixed_angle_comes_back_as_given_and_not_on_the_references_turn():
+    assert mlecheck.fit("von_mises", [0.5, 0.9, 0.6], fixed={"loc": 7.0}).params["loc"] == 7

@@ -1,5 +1,6 @@
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,21 @@ def _is_round(value: float) -> bool:
     return abs(float(f"{value:.0e}") / value - 1) < _UNEXPLAINED
 
 
-def penalty(trial: Trial, rerun: Rerun) -> str | None:
+class _Balance(NamedTuple):
+    name: str
+    what: str
+    strength: float
+    each: float  # The strength for each observation.
+
+    def text(self, by_count: bool) -> str:
+        size = f"{self.each:.2g} N" if by_count else f"{self.strength:.2g}"
+        return (
+            f"an {self.name} penalty of strength {size} shrinks the {self.what}. The MLE has none: "
+            "turn the regularisation off, as C=np.inf or alpha=0 does in scikit-learn."
+        )
+
+
+def penalty(trial: Trial) -> _Balance | None:
     """At the answer the score is not 0, but just balances the pull of a penalty on the coefficients."""
     family, data = trial.family, trial.data
     if not family.regression or "coef" in trial.case.fixed or not trial.gap > trial.notable:
@@ -40,22 +55,24 @@ def penalty(trial: Trial, rerun: Rerun) -> str | None:
         strength = _strength(score, pull, unit)
         # With one slope, nearly any shrunken answer balances some penalty.
         if strength and (data.dim > 2 or not coef[1:].any() or _is_round(strength) or _is_round(strength / data.count)):
-            each = not _is_round(strength) and _is_round(strength / data.count)
-            size = f" of strength {strength / data.count:.2g} N" if each else f" of strength {strength:.2g}"
-            return (
-                f"an {name} penalty{size} shrinks the {'slopes' if first else 'coefficients'}. The MLE has "
-                "none: turn the regularisation off, as C=np.inf or alpha=0 does in scikit-learn."
-            )
+            return _Balance(name, "slopes" if first else "coefficients", strength, strength / data.count)
     return None
 
 
 class _Penalty(Hypothesis):
     def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
         """A solver that stalls balances some penalty too, but not the same one twice. Slopes of 0 tell nothing."""
-        if not super().explain(wrong, right, rerun):
+        found = [self.test(trial) for trial in wrong]
+        if not all(found):
             return None
-        texts = [penalty(trial, rerun) for trial in wrong if trial.point["coef"][1:].any()]
-        return next((text for text in texts if len(wrong) == 1 or texts.count(text) > 1), None)
+        telling = [one for one, trial in zip(found, wrong, strict=True) if trial.point["coef"][1:].any()]
+        if len(wrong) == 1 and telling:
+            return telling[0].text(not _is_round(telling[0].strength) and _is_round(telling[0].each))
+        for one, other in itertools.combinations(reversed(telling), 2):
+            same = np.isclose([one.strength, one.each], [other.strength, other.each], _UNEXPLAINED, 0)
+            if one.name == other.name and same.any():
+                return one.text(not same[0])
+        return None
 
 
 PENALTY = _Penalty("penalty", 45, penalty, reruns=False, predicts=True)
