@@ -53,7 +53,9 @@ def _on_edge(case: Case) -> bool:
 
 
 def _kind(fault: Fault) -> str:
-    """A message without its numbers, so that shrinking keeps to one fault."""
+    """A message without its numbers, so that shrinking keeps to one fault. All gaps are of one kind."""
+    if fault.better:
+        return "gap"
     return re.sub(r"\[.*\]|[-+]?(\d[\d.]*(e[-+]?\d+)?|nan|inf)", "", fault.message, flags=re.DOTALL)[:80]
 
 
@@ -83,8 +85,8 @@ class Investigation:
     def _again(check: Check, trial: Trial | None, like: Fault) -> Sighting | None:
         """The same fault in another trial, if it is there."""
         fault = check.judge(trial) if trial and check.applies(trial) else None
-        if trial and fault and fault.severity == like.severity and (fault.better is None) == (like.better is None):
-            return Sighting(trial, fault) if fault.better or _kind(fault) == _kind(like) else None
+        if trial and fault and fault.severity == like.severity and _kind(fault) == _kind(like):
+            return Sighting(trial, fault)
         return None
 
     def _history(self, check: Check, seen: Sighting) -> _Witness | None:

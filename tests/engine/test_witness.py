@@ -76,3 +76,10 @@ def test_the_reproducer_shows_the_gap_without_mlecheck(tmp_path, body, regime):
     answer, low, high = done.stdout.splitlines()
     assert repr(failure.returned["sd"]) in answer or failure.dtype == "float32"
     assert float(high.split()[1]) - float(low.split()[1]) == pytest.approx(failure.gap, rel=1e-6)
+
+
+def test_a_diagnosis_of_an_impossible_answer_must_fit_the_finite_gaps_too():
+    """At p = 0 the complement and the exponential agree, and this seed's smallest failure is there."""
+    options = {"seed": 5, "regimes": "ordinary", "checks": "maximum", "in_process": True}
+    report = mlecheck.check(lambda x: {"p": 1 - x.mean()}, "bernoulli", **options)
+    assert "complement" in result(report, "maximum").failure.diagnosis
