@@ -26,6 +26,11 @@ class Recipe(NamedTuple):
     seed: int
     parameters: tuple[int, ...]
 
+    @staticmethod
+    def width(family: Family) -> int:
+        """How many places `of` takes."""
+        return 4 + len(family.parameters)
+
     @classmethod
     def of(cls, places: Sequence[int]) -> "Recipe":
         return cls(places[0], places[1], places[2], places[3], tuple(places[4:]))

@@ -42,6 +42,6 @@ def cases(
     regimes = regimes_of(model)
     if regime not in regimes:
         raise unknown(f"regime for {model.name}", regime, regimes)
-    row = places(4 + len(model.parameters), 1)
+    row = places(Recipe.width(model), 1)
     made = row.map(lambda rows: regimes[regime].case(model, Recipe.of(rows[0].tolist()), scope))
     return made.filter(lambda case: case is not None)  # type: ignore[return-value]

@@ -154,8 +154,10 @@ class Trial:
     @cached_property
     def excused(self) -> bool:
         """Whether it refused data that is hard: by its regime, or because censoring left hardly any values."""
-        seen = None if self.data.censored is None else self.data.x[~self.data.censored]
-        return self.refused and (self.standard.may_refuse or (seen is not None and len(set(seen)) < _FEWEST_SEEN))
+        if not self.refused:
+            return False
+        x, censored = self.data.x, self.data.censored
+        return self.standard.may_refuse or (censored is not None and len(set(x[~censored])) < _FEWEST_SEEN)
 
     @property
     def judged(self) -> bool:

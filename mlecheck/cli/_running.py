@@ -26,6 +26,14 @@ outputs = options(
     click.option("--html", metavar="PATH", help="Write the HTML report here."),
     click.option("--json", metavar="PATH", help="Write the JSON record here."),
 )
+judging = options(
+    click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), help="[default: normal]"),
+    click.option("--regimes", metavar="A,B", help="Run only these regimes."),
+    click.option("--checks", metavar="A,B", help="Run only these checks."),
+    click.option("--tolerance", type=float, metavar="NATS", help="The gap that fails at small N.  [default: 0.01]"),
+    click.option("--strict", is_flag=True, help="Fail on a tenth of the tolerance, which otherwise warns."),
+    click.option("--known", metavar="FILE.toml", help="Known failures, each with its reason."),
+)
 calling = options(
     click.option("--timeout", type=float, metavar="SECONDS", help="The limit on one call.  [default: 60]"),
     click.option("--in-process", is_flag=True, help="Call the subject in this process, for a debugger."),

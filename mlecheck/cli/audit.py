@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlecheck.cli._running import finish, outputs
+from mlecheck.cli._running import finish, judging, outputs
 
 if TYPE_CHECKING:
     from mlecheck.views.report import Report
@@ -15,12 +15,7 @@ if TYPE_CHECKING:
 @click.option("--family", metavar="A,B", multiple=True, help="Audit only these families.")
 @click.option("--all", is_flag=True, help="Add each of scipy's distributions, with loc and scale free.")
 @click.option("--seed", type=int, help="Repeat an audit.  [default: random]")
-@click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), help="[default: normal]")
-@click.option("--regimes", metavar="A,B", help="Run only these regimes.")
-@click.option("--checks", metavar="A,B", help="Run only these checks.")
-@click.option("--tolerance", type=float, metavar="NATS", help="The gap that fails at small N.  [default: 0.01]")
-@click.option("--strict", is_flag=True, help="Fail on a tenth of the tolerance, which otherwise warns.")
-@click.option("--known", metavar="FILE.toml", help="Known failures, each with its reason.")
+@judging
 @click.option("--timeout", type=float, metavar="SECONDS", help="The limit on one call.  [default: 60]")
 @click.option("--jobs", type=int, help="Processes to share the work.  [default: one for each core]")
 @click.option("--journal", metavar="PATH", help="Keep finished tasks here.  [default: a hidden file in this folder]")

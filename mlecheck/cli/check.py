@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from mlecheck.cli._running import calling, finish, outputs
+from mlecheck.cli._running import calling, finish, judging, outputs
 
 
 def _pair(text: str, number: type, option: str) -> tuple[Any, Any]:
@@ -21,15 +21,10 @@ def _pair(text: str, number: type, option: str) -> tuple[Any, Any]:
 @click.option("--returns", metavar="A,B", help="Name a tuple's places (_ skips one), or rename keys (mu=mean).")
 @click.option("--components", type=int, help="The number in a mixture.  [default: 2]")
 @click.option("--seed", type=int, help="Repeat a run.  [default: random]")
-@click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), help="[default: normal]")
-@click.option("--regimes", metavar="A,B", help="Run only these regimes.")
-@click.option("--checks", metavar="A,B", help="Run only these checks.")
+@judging
 @click.option("--sizes", metavar="LOW:HIGH", help="Keep N within these.")
 @click.option("--dims", metavar="LOW:HIGH", help="Keep the dimension within these.")
 @click.option("--range", "ranges", metavar="NAME=LOW:HIGH", multiple=True, help="Keep a true parameter within these.")
-@click.option("--tolerance", type=float, metavar="NATS", help="The gap that fails at small N.  [default: 0.01]")
-@click.option("--strict", is_flag=True, help="Fail on a tenth of the tolerance, which otherwise warns.")
-@click.option("--known", metavar="FILE.toml", help="Known failures, each with its reason.")
 @click.option("--jobs", type=int, default=1, help="Processes to share the work.  [default: 1]")
 @calling
 @outputs

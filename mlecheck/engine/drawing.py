@@ -74,7 +74,7 @@ def even_places(width: int, count: int, seed: int) -> list[list[int]]:
 
 
 def _recipes(family: Family, regime: Regime, count: int, seed: int) -> list[Recipe]:
-    recipes = [Recipe.of(row) for row in even_places(4 + len(family.parameters), count, seed)]
+    recipes = [Recipe.of(row) for row in even_places(Recipe.width(family), count, seed)]
     if regime.costly:
         return sorted(recipes)
     corners = [
