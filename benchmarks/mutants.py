@@ -1,30 +1,56 @@
-"""Mutation testing with mutmut's operators. It prints each mutant that the tests let through.
+"""Mutation testing of checks/ and reference/, with mutmut's operators.
 
     pip install mutmut
-    python benchmarks/mutants.py mlecheck/checks/trial.py ... --tests tests/checks/exact ...
+    python benchmarks/mutants.py [FILE ...] [--tests PATH ...] [--only LIST]
 
-mutmut's own runner passes over decorated functions and constants, and every check is one. Text, and changes that
-only put None in a value's place, are left out. No file is changed: each mutant is imported in a forked process.
+It prints each mutant that the tests let through and that survivors.txt does not explain, and then exits with 1.
+
+mutmut's own runner passes over decorated functions and constants, and every check is one. Here the tests run once, to
+learn which of them reach each line. Each mutant then meets those tests in a forked process, so no file is changed.
+Text, and changes that only put None in a value's place, are left out.
 """
 
 import argparse
-import importlib.machinery
+import ast
+import gc
+import importlib
+import inspect
+import mmap
 import os
+import re
 import signal
 import sys
+import time
+from collections import Counter, defaultdict
 from pathlib import Path
+from types import CodeType, FunctionType
+from typing import NamedTuple
 
-import hypothesis.strategies  # noqa: F401
 import libcst
-import mpmath  # noqa: F401
 import pytest
-import scipy.stats  # noqa: F401
-from libcst.metadata import MetadataWrapper, PositionProvider
+from _pytest.runner import runtestprotocol
 from mutmut.mutation.mutators import mutation_operators
 
+FILES = sorted(map(str, [*Path("mlecheck/checks").rglob("*.py"), *Path("mlecheck/reference").rglob("*.py")]))
+TESTS = [
+    *("tests/checks", "tests/reference", "tests/engine/test_verify.py"),
+    *("tests/families/test_defined.py", "tests/families/test_scipy_stats.py"),
+]
+EXPLAINED = Path(__file__).with_name("survivors.txt")
 LEFT_OUT = ("string", "argument.removal", "lambda")
-PATIENCE = 60  # Seconds of processor time, after which a mutant counts as killed.
-FLAGS = "-xq --assert=plain --tb=no --mlecheck-html=/dev/null -p mlecheck.pytest_plugin -p no:cacheprovider".split()  # noqa: SIM905
+BUDGET = 3  # Seconds of tests for a mutant, the likeliest first. Fewer tests can only leave more survivors.
+PATIENCE = 20  # Seconds of processor time, after which a mutant counts as one that hangs.
+
+
+class Mutant(NamedTuple):
+    file: str
+    line: int
+    function: str  # Empty outside any.
+    source: str
+    change: str
+
+    def __str__(self):
+        return f"{self.file.removeprefix('mlecheck/')}:{self.function}: {self.change}"
 
 
 class Nodes(libcst.CSTVisitor):
@@ -36,48 +62,161 @@ class Nodes(libcst.CSTVisitor):
         return not isinstance(node, libcst.Annotation | libcst.FormattedString | libcst.Assert | libcst.ImportFrom)
 
 
-def mutants(source):
-    wrapper, nodes = MetadataWrapper(libcst.parse_module(source)), Nodes()
-    module, places = wrapper.module, wrapper.resolve(PositionProvider)
+def marked(old, new):
+    """A line, with its change as ⟦old → new⟧."""
+    old, new = (re.findall(r"[\w.]+|[<>=!*/+-]+|.", line.split("  # ")[0].strip()) for line in (old, new))
+    start = len(os.path.commonprefix([old, new]))
+    end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))
+    before, after = ("".join(line[start : len(line) - end]) for line in (old, new))
+    return f"{''.join(old[:start])}⟦{before} → {after}⟧{''.join(old[len(old) - end :])}"
+
+
+def mutants(file):
+    source = Path(file).read_text("utf-8")
+    module, nodes, lines = libcst.parse_module(source), Nodes(), source.splitlines()
     module.visit(nodes)
+    functions = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]
     for node in nodes.found:
         for kind, name, operator in mutation_operators:
             if isinstance(node, kind) and name != "assignment" and not name.startswith(LEFT_OUT):
-                for changed in operator(node):
-                    yield places[node].start.line, module.deep_replace(node, changed).code
+                for code in (module.deep_replace(node, changed).code for changed in operator(node)):
+                    pairs = enumerate(zip(lines, [*code.splitlines(), ""], strict=False), 1)
+                    line, change = next((at, marked(old, new)) for at, (old, new) in pairs if old != new)
+                    within = (one.name for one in functions if one.body[0].lineno <= line <= one.end_lineno)
+                    yield Mutant(file, line, next(within, ""), code, change)
 
 
-def survives(path, source, tests):
-    if child := os.fork():
-        return os.waitpid(child, 0)[1] == 0
-    loader, original = importlib.machinery.SourceFileLoader, importlib.machinery.SourceFileLoader.get_code
-    loader.get_code = lambda self, name: compile(source, path, "exec") if self.path == path else original(self, name)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    os.dup2(1, 2)
-    signal.setitimer(signal.ITIMER_PROF, PATIENCE)
-    try:
-        os._exit(pytest.main([*FLAGS, *tests]))
-    finally:
-        os._exit(1)
+def bodies(code):
+    """The code of each function that is not inside another."""
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from [inner] if inner.co_flags & inspect.CO_NEWLOCALS else bodies(inner)
+
+
+def plant(mutant, functions):
+    """Put a mutant in place of the code that is already imported."""
+    module = importlib.import_module(mutant.file.removesuffix(".py").replace("/", "."))
+    path, names = module.__file__, vars(module)
+    if mutant.function:
+        old, new = (bodies(compile(text, path, "exec")) for text in (Path(path).read_text("utf-8"), mutant.source))
+        swaps = dict(zip(old, new, strict=True))
+        for function in functions[path]:
+            function.__code__ = swaps.get(function.__code__, function.__code__)
+        return
+    statement, before = (
+        next(node for node in ast.parse(mutant.source).body if node.end_lineno >= mutant.line),
+        {**names},
+    )
+    exec(compile(ast.Module([statement], []), path, "exec"), names)
+    registry = importlib.import_module("mlecheck.checks.registry")
+    tables = [registry.CHECKS, registry.STUDIES, registry.HYPOTHESES, *map(vars, list(sys.modules.values()))]
+    for name, old in before.items():
+        for table in tables if names[name] is not old else ():
+            for key in {name, getattr(old, "name", name)}:
+                if table.get(key) is old:
+                    table[key] = names[name]
+
+
+def first_failure(items):
+    for item, following in zip(items, [*items[1:], None], strict=False):
+        if any(report.failed for report in runtestprotocol(item, log=False, nextitem=following)):
+            return item
+    return None
+
+
+class Run:
+    """A pytest plugin that takes the place of its loop over the tests."""
+
+    def __init__(self, made):
+        self.made, self.survivors = made, []
+        self.reach, self.seconds, self.kills = defaultdict(set), {}, Counter()
+
+    def trace(self, item):
+        files = {os.path.abspath(mutant.file): mutant.file for mutant in self.made}
+
+        def tracer(frame, event, _):
+            if file := files.get(frame.f_code.co_filename):
+                self.reach[file, frame.f_lineno].add(item)
+                return tracer
+            return None
+
+        began = time.process_time()
+        sys.settrace(tracer)
+        failed = first_failure([item])
+        sys.settrace(None)
+        self.seconds[item] = time.process_time() - began
+        if failed:
+            pytest.exit(f"{item.nodeid} fails with no mutant", 2)
+
+    def likeliest(self, mutant):
+        lines = mutant.source.splitlines()
+        constants = [] if mutant.function else re.findall(r"\w+", lines[mutant.line - 1].partition(" = ")[0])
+        uses = [at for at, text in enumerate(lines, 1) if at == mutant.line or any(name in text for name in constants)]
+        for places in (uses, range(1, len(lines) + 1)):
+            if items := set().union(*(self.reach[mutant.file, at] for at in places)):
+                break
+
+        def promise(item):
+            mirrored = Path(mutant.file).stem in item.path.stem
+            return (self.seconds[item] + 0.005) / (1 + 10 * mirrored + 30 * self.kills[mutant.file, item]), item.nodeid
+
+        spent = 0
+        return [item for item in sorted(items, key=promise) if (spent := spent + self.seconds[item]) < BUDGET]
+
+    def pytest_runtestloop(self, session):
+        for item in session.items:
+            self.trace(item)
+        functions = defaultdict(list)
+        for function in (one for one in gc.get_objects() if type(one) is FunctionType):
+            functions[function.__code__.co_filename].append(function)
+        gc.freeze()
+        session.config.option.tbstyle = "no"
+        killers, running = memoryview(mmap.mmap(-1, 4 * len(self.made))).cast("i"), {}
+        for at, mutant in enumerate([*self.made, None]):
+            while len(running) >= (os.cpu_count() if mutant else 1):
+                child, status = os.wait()
+                if (done := running.pop(child, None)) is not None:
+                    self.kills[self.made[done].file, session.items[killers[done]]] += bool(status)
+                    self.survivors += [done] * (not status)
+            if mutant and (child := os.fork()):
+                running[child] = at
+            elif mutant:
+                try:
+                    signal.setitimer(signal.ITIMER_PROF, PATIENCE)
+                    plant(mutant, functions)
+                    killer = first_failure(self.likeliest(mutant))
+                    killers[at] = session.items.index(killer) if killer else 0
+                    os._exit(bool(killer))
+                finally:
+                    os._exit(1)
+        return True
+
+
+def listed(path):
+    return {line for line in Path(path).read_text("utf-8").splitlines() if line and not line.startswith("#")}
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", help="each FILE, or FILE:LINE,LINE to mutate only those lines")
-    parser.add_argument("--tests", nargs="+", required=True)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("files", nargs="*", default=FILES)
+    parser.add_argument("--tests", nargs="+", default=TESTS)
+    parser.add_argument("--only", type=listed, help="the output of an earlier run, to try just its mutants again")
     options = parser.parse_args()
-    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     sys.path.insert(0, os.getcwd())
-    if not survives("", "", options.tests):
-        sys.exit("the tests fail with no mutant")
-    for file, _, chosen in (one.partition(":") for one in options.files):
-        source, survivors = Path(file).read_text("utf-8"), 0
-        made = [(line, code) for line, code in mutants(source) if not chosen or str(line) in chosen.split(",")]
-        for line, code in made:
-            if survives(os.path.abspath(file), code, options.tests):
-                survivors += 1
-                print(f"{file}:{line}: {code.splitlines()[line - 1].strip()}", flush=True)
-        print(f"{file}: {survivors} of {len(made)} survive", flush=True)
+    made = [one for file in options.files for one in mutants(file) if options.only is None or str(one) in options.only]
+    run = Run(made)
+    flags = ["-qq", "--assert=plain", f"--mlecheck-html={os.devnull}", "-p", "no:cacheprovider"]
+    if pytest.main([*flags, *options.tests], [run]):
+        sys.exit(2)
+    survivors, explained = [made[at] for at in sorted(run.survivors)], listed(EXPLAINED)
+    wholes = tuple(entry.removesuffix("*") for entry in explained if entry.endswith("*"))
+    left = [one for one in survivors if str(one) not in explained and not str(one).startswith(wholes)]
+    for mutant in left:
+        print(mutant)
+    for file, count in Counter(mutant.file for mutant in made).items():
+        print(f"# {file}: {sum(one.file == file for one in survivors)} of {count} survive")
+    print(f"# {len(survivors)} of {len(made)} survive, and {len(left)} of those are not explained")
+    sys.exit(bool(left))
 
 
 if __name__ == "__main__":

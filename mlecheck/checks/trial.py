@@ -12,9 +12,11 @@ from mlecheck.families.likelihood import loglik
 from mlecheck.numerics.derivatives import Expansion
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.chart import Chart
-from mlecheck.reference.climb import Summit, beyond_valley, climb
+from mlecheck.reference.climb import climb
 from mlecheck.reference.gap import DEFAULT_TOLERANCE, WARNING_SHARE, tolerance
 from mlecheck.reference.inputs import shape_fault
+from mlecheck.reference.summit import Summit
+from mlecheck.reference.valley import beyond_valley
 from mlecheck.subjects.answer import Answer
 from mlecheck.subjects.subject import Reply
 

@@ -9,7 +9,8 @@ from mlecheck.families.family import Family
 from mlecheck.families.likelihood import loglik
 from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Params
-from mlecheck.reference.climb import Trails, climb
+from mlecheck.reference.climb import climb
+from mlecheck.reference.smooth import Trails
 
 
 def _search(family: Family, data: Sample, fixed: Params, starts: list[Params]) -> Params | None:

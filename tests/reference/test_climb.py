@@ -6,8 +6,10 @@ from scipy import stats
 from mlecheck import NoMaximum
 from mlecheck.families.registry import get_family
 from mlecheck.families.sample import Sample
-from mlecheck.reference.climb import Trails, beyond_valley, climb
+from mlecheck.reference.climb import climb
 from mlecheck.reference.maximum import maximise
+from mlecheck.reference.smooth import Trails
+from mlecheck.reference.valley import beyond_valley
 
 X = np.random.default_rng(2).gamma(3.0, 2.0, 51)
 

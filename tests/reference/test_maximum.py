@@ -13,7 +13,7 @@ from mlecheck.families.registry import get_family
 from mlecheck.families.sample import Sample
 from mlecheck.reference import maximum
 from mlecheck.reference.chart import Chart
-from mlecheck.reference.climb import Summit
+from mlecheck.reference.summit import Summit
 
 INF = np.inf
 
