@@ -12,6 +12,7 @@ Text, and changes that only put None in a value's place, are left out.
 
 import argparse
 import ast
+import difflib
 import gc
 import importlib
 import inspect
@@ -65,10 +66,9 @@ class Nodes(libcst.CSTVisitor):
 def marked(old, new):
     """A line, with its change as ⟦old → new⟧."""
     old, new = (re.findall(r"[\w.]+|[<>=!*/+-]+|.", line.split("  # ")[0].strip()) for line in (old, new))
-    start = len(os.path.commonprefix([old, new]))
-    end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))
-    before, after = ("".join(line[start : len(line) - end]) for line in (old, new))
-    return f"{''.join(old[:start])}⟦{before} → {after}⟧{''.join(old[len(old) - end :])}"
+    edits = [edit for edit in difflib.SequenceMatcher(None, old, new, False).get_opcodes() if edit[0] != "equal"]
+    (_, start, _, since, _), (_, _, end, _, until) = edits[0], edits[-1]
+    return "".join([*old[:start], "⟦", *old[start:end], " → ", *new[since:until], "⟧", *old[end:]])
 
 
 def mutants(file):

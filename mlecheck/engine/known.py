@@ -54,7 +54,7 @@ def read_known(given: str | os.PathLike[str] | Mapping[str, str] | Iterable[Any]
             entries = msgspec.convert(tomllib.loads(Path(given).read_text("utf-8-sig")), _File).known
         else:
             entries = msgspec.convert([given] if isinstance(given, Mapping) else list(given), list[Known])
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError, TypeError, msgspec.ValidationError) as error:
         where = f" in {os.fspath(given)}" if isinstance(given, str | os.PathLike) else ""
         raise UsageError(
             f"cannot read the known failures{where}: {error}. Each [[known]] entry has a reason, and may "

@@ -71,7 +71,7 @@ class ScipyFamily(ProbedFamily):
         distribution = getattr(stats, key)
         # Private, but the only record of the domains: scipy.stats.fit and make_distribution read it too.
         shapes = distribution._shape_info()
-        self._shapes = [shape.name for shape in shapes]
+        self._shapes = (distribution.shapes or "").replace(",", " ").split()  # The record misspells planck's in 1.15.
         self.unjudged = _UNJUDGED.get(key)
         # nbinom's n is recorded as whole, though its documented mass function takes any.
         if (whole := [shape.name for shape in shapes if shape.integrality]) and key != "nbinom":
@@ -84,8 +84,8 @@ class ScipyFamily(ProbedFamily):
         else:
             self.scipy, placing = Counterpart(key, dict, dict), {"loc": Location(), "scale": Scale()}
         above = (3.0, 10.0) if placing and not self.unjudged and self._has_poles() else (0.5, 4.0)
-        ranges = _RANGES.get(key, {})
-        self.parameters = {shape.name: _kind(shape, ranges.get(shape.name), above) for shape in shapes} | placing
+        ranges, named = _RANGES.get(key, {}), zip(self._shapes, shapes, strict=False)
+        self.parameters = {name: _kind(shape, ranges.get(name), above) for name, shape in named} | placing
 
     def _has_poles(self) -> bool:
         """Whether small shapes make the density infinite at 0 or an end. A free loc then has no maximum."""

@@ -1,5 +1,6 @@
 """The record's JSON Schema. `python -m mlecheck.record.schema` prints the one that is published in docs/."""
 
+import inspect
 import json
 from typing import Any
 
@@ -16,7 +17,9 @@ def _strict(node: Any) -> Any:
         return _FLOAT
     if isinstance(node, dict):
         return {key: _strict(value) for key, value in node.items()}
-    return [_strict(item) for item in node] if isinstance(node, list) else node
+    if isinstance(node, list):  # msgspec's versions differ in where they put null, and in indenting docstrings.
+        return sorted(map(_strict, node), key=lambda item: item == {"type": "null"})
+    return inspect.cleandoc(node) if isinstance(node, str) else node
 
 
 def schema() -> dict[str, Any]:
