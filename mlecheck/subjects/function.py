@@ -59,6 +59,6 @@ class Function(Subject):
     def definition(self) -> str:
         if not self.source:
             return f"# Paste this where `fit` is your {self.name!r}."
-        if getattr(self._given, "__module__", None) == "__main__":  # Running the script again would check it again.
+        if self._in_script:  # Running the script again would check it again.
             return f"fit = {targets.split(self.source['subject'])[1]}  # Paste this after its definition."
         return targets.definition(self.source["subject"])

@@ -23,18 +23,17 @@ def split(target: str) -> tuple[str, str]:
     return place, name
 
 
-def _package_of(path: Path) -> tuple[Path, str]:
-    """The folder from which a file is imported, and its module name there."""
+def _package_of(path: Path) -> tuple[list[Path], str]:
+    """The folders that a file and its neighbours are imported from, and its module name."""
     root = path.parent
     while (root / "__init__.py").is_file() and root != root.parent:
         root = root.parent
-    return root, ".".join(path.relative_to(root).with_suffix("").parts)
+    return list(dict.fromkeys([root, path.parent])), ".".join(path.relative_to(root).with_suffix("").parts)
 
 
 def _run_file(path: Path) -> ModuleType:
-    root, name = _package_of(path)
-    sys.path.insert(0, str(path.parent))
-    sys.path.insert(0, str(root))
+    folders, name = _package_of(path)
+    sys.path[:0] = map(str, folders)
     if "." in name:
         return importlib.import_module(name)
     spec = importlib.util.spec_from_file_location(name + "_" * (name in sys.modules), path)
@@ -74,7 +73,8 @@ def definition(target: str) -> str:
     place, name = split(target)
     if not place.endswith(".py"):
         return f"import pkgutil\nfit = pkgutil.resolve_name({f'{place}.{name}'!r})"
-    root, module = _package_of(Path(place))
+    folders, module = _package_of(Path(place).resolve())
+    shown = [str(folder) if os.path.isabs(place) else os.path.relpath(folder) for folder in folders]
     head, dot, rest = name.partition(".")
     found = f"runpy.run_module({module!r})" if "." in module else f"runpy.run_path({place!r})"
-    return f"import runpy, sys\nsys.path.insert(0, {str(root)!r})\nfit = {found}[{head!r}]{dot}{rest}"
+    return f"import runpy, sys\nsys.path[:0] = {shown!r}\nfit = {found}[{head!r}]{dot}{rest}"

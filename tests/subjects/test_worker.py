@@ -126,3 +126,12 @@ def test_a_script_that_names_its_own_file_is_refused_and_does_not_recurse(tmp_pa
     source = "import mlecheck\ndef fit(x): ...\nmlecheck.check('script.py:fit', 'normal')"
     done = python(write(tmp_path / "script.py", source), cwd=tmp_path)
     assert "pass `check` the function itself" in done.stderr
+
+
+def test_a_reproducer_from_another_process_does_not_run_the_checking_script_again(tmp_path):
+    source = f"""
+        import mlecheck
+        def unbiased(x): return dict(mean=x.mean(), sd=x.std(ddof=1))
+        print(mlecheck.check(unbiased, "normal", jobs=2, **{QUICK}))
+    """
+    assert "fit = unbiased  # Paste this" in python(write(tmp_path / "script.py", source), cwd=tmp_path).stdout
