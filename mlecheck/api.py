@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from mlecheck.errors import UsageError
 from mlecheck.subjects.factory import make_subject
 from mlecheck.subjects.subject import Subject
 from mlecheck.views import files
+from mlecheck.views.files import Where, require_writable
 
 if TYPE_CHECKING:
     from mlecheck.engine.session import Session
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from mlecheck.views.report import Report
 
 Fitter = str | Callable[..., Any] | Subject | None
-Where = str | os.PathLike[str] | None
 
 _SUBJECT_OPTIONS = ("command", "accepts", "in_process", "name")
 
@@ -48,13 +48,6 @@ def open_session(
         yield Session(code, family, Options.read(**options), components)
     finally:
         code.close()
-
-
-def require_writable(html: Where, json: Where, spare: Sequence[str] = ()) -> None:
-    if html and json and os.path.realpath(html) == os.path.realpath(json):
-        raise UsageError(f"the HTML report and the JSON record cannot both be written to {os.fspath(html)}")
-    for path in filter(None, (html, json)):
-        files.require_writable(path, spare)
 
 
 def publish(record: "Record", html: Where, json: Where) -> "Report":
@@ -104,7 +97,7 @@ def check(
     Raises `UsageError` if the call is wrong. A subject that is wrong gives a report whose `ok` is false.
     """
     inputs = [str(one).rpartition(":")[0] for one in (subject, family)] + [str(options.get("known"))]
-    require_writable(html, json, inputs)
+    require_writable(html, json, spare=inputs)
     with open_session(subject, family, **options) as session:
         from mlecheck.engine.runner import Task, conclude, run_tasks
         from mlecheck.views.progress import progress
@@ -152,7 +145,7 @@ def replay(
     from mlecheck.record.assemble import merge
     from mlecheck.record.codec import load
 
-    require_writable(html, json, [os.fspath(record)])
+    require_writable(html, json, spare=[os.fspath(record)])
     stored, records = load(record), []
     for run in stored.runs:
         own = [result for result in stored.results if (result.subject, result.family) == (run.subject, run.family)]

@@ -9,7 +9,7 @@ from typing import Any
 
 import loky
 
-from mlecheck.api import Interrupted, Where, publish, require_writable
+from mlecheck.api import Interrupted, publish
 from mlecheck.checks.registry import CHECKS, STUDIES
 from mlecheck.engine.journal import Journal
 from mlecheck.engine.known import read_known
@@ -21,6 +21,7 @@ from mlecheck.errors import UsageError, unknown
 from mlecheck.families.registry import SCIPY_PREFIX
 from mlecheck.record.codec import to_json
 from mlecheck.subjects.library import Fitter, fitters, libraries
+from mlecheck.views.files import Where, require_writable
 from mlecheck.views.progress import progress
 from mlecheck.views.report import Report
 
@@ -85,7 +86,7 @@ def audit(
 
     The other options are those of `mlecheck.check`.
     """
-    require_writable(html, json, [str(options.get("known"))])
+    require_writable(html, json, spare=[str(options.get("known"))])
     asked = Options.read(**options)
     chosen = _chosen(_names(libraries), _names(family), all)
     asked.among = len(chosen)

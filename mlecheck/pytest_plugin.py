@@ -57,7 +57,8 @@ class _Suites:
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if not hasattr(metafunc.function, "mlecheck_suite"):
             return
-        from mlecheck.api import open_session, require_writable
+        from mlecheck.api import open_session
+        from mlecheck.views.files import require_writable
 
         options, paths = metafunc.function.mlecheck_suite
         seed = DEFAULT_SEED if options.get("seed") is None else options["seed"]
@@ -128,10 +129,10 @@ class _Reporter:
 
     def pytest_sessionstart(self) -> None:
         if any(self._paths):
-            from mlecheck.api import require_writable
+            from mlecheck.views.files import require_writable
 
             try:
-                require_writable(self._paths[0], self._paths[1])
+                require_writable(*self._paths)
             except UsageError as error:
                 raise pytest.UsageError(str(error)) from None
 

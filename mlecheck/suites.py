@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from mlecheck.api import Fitter, Where
+from mlecheck.api import Fitter
+from mlecheck.views.files import Where
 
 if TYPE_CHECKING:
     from mlecheck.families.family import Family

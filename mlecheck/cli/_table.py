@@ -193,11 +193,7 @@ def require_outputs(table: IO[bytes], json_path: str | None, html_path: str | No
     # `--json data.csv` reads as a flag and a table, but would overwrite the table.
     if json_path and json_path.lower().endswith((".csv", ".tsv", ".txt", ".dat")):
         raise UsageError(f"--json would write over {json_path}. If that is the table, name it before --json")
-    if json_path and json_path == html_path:
-        raise UsageError(f"the HTML and the JSON cannot both be written to {json_path}")
-    for path in (json_path, html_path):
-        if path and path != "-":
-            require_writable(path, spare=[str(getattr(table, "name", ""))])
+    require_writable(None if json_path == "-" else json_path, html_path, spare=[str(getattr(table, "name", ""))])
 
 
 def deliver(document: dict[str, Any], lines: Iterable[tuple[str, str]], json_path: str | None) -> None:

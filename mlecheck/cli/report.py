@@ -18,8 +18,7 @@ def command(paths: tuple[str, ...], html_path: str | None, markdown_path: str | 
     from mlecheck.views import files, markdown, terminal
 
     records = [load(path) for path in paths]
-    for target in filter(None, (html_path, markdown_path)):
-        files.require_writable(target, spare=paths)
+    files.require_writable(html_path, markdown_path, spare=paths)
     short = [os.path.basename(path) for path in paths]
     names = short if len(set(short)) == len(short) else paths
     if html_path:

@@ -4,11 +4,13 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from mlecheck.errors import UsageError
+
+Where = str | os.PathLike[str] | None
 
 # When it is redirected, this names a file that must not be replaced under the shell.
 _STANDARD_OUTPUT = "/dev/stdout"
@@ -37,19 +39,23 @@ def _is_stream(path: str | os.PathLike[str]) -> bool:
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
-def require_writable(path: str | os.PathLike[str], spare: Iterable[str] = ()) -> None:
-    """Raise `UsageError` now if `write` would later, or would replace one of the inputs in `spare`."""
-    if os.path.isfile(path) and any(os.path.isfile(other) and os.path.samefile(path, other) for other in spare):
-        raise UsageError(f"cannot write {os.fspath(path)}: it is this command's input")
-    if not (path == _STANDARD_OUTPUT or _is_stream(path)):
-        with _draft(path) as (draft, _):
-            draft.touch()
+def require_writable(*paths: Where, spare: Sequence[str] = ()) -> None:
+    """Raise `UsageError` now if `write` would later, or would replace another output or an input in `spare`."""
+    names = [os.fspath(path) for path in paths if path]
+    if len(set(map(os.path.realpath, names))) < len(names):
+        raise UsageError(f"two reports cannot both be written to {names[0]}")
+    for name in names:
+        if os.path.isfile(name) and any(os.path.isfile(other) and os.path.samefile(name, other) for other in spare):
+            raise UsageError(f"cannot write {name}: it is this command's input")
+        if not (name == _STANDARD_OUTPUT or _is_stream(name)):
+            with _draft(name) as (draft, _):
+                draft.touch()
 
 
 def write(path: str | os.PathLike[str], text: str) -> None:
     """Replace a file whole or not at all."""
     content = text.encode("utf-8", "backslashreplace")
-    if path == _STANDARD_OUTPUT:
+    if os.fspath(path) == _STANDARD_OUTPUT:
         sys.stdout.flush()
         sys.stdout.buffer.write(content)
         return

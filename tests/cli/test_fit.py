@@ -148,6 +148,7 @@ def test_empty_cells_are_counted_in_the_output():
         ("a,b\n1,2\n3,\n4,6\n", "weibull --upper b", "could be a missing value or an open end"),
         ("1\n2\n", "poisson,normal", "Do not mix discrete families"),
         ("1\n2\n", "normal --html none/fit.html", "does not exist"),
+        ("1\n2\n", "normal --html none/fit --json none/../none/fit", "cannot both be written"),
         ("1\n2\n", "normal --level 95", "such as 0.95"),
         ("", "normal", "no rows of data"),
     ],

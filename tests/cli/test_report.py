@@ -33,6 +33,7 @@ def test_two_records_of_one_subject_stand_side_by_side_under_their_names(tmp_pat
         ("before.json cut.json --html r.html", "cut.json is not an mlecheck record, or is damaged"),
         ("newer.json --html r.html", "newer.json is a record of format 2"),
         ("before.json --html before.json", "it is this command's input"),
+        ("before.json --html r.html --markdown ./r.html", "cannot both be written"),
     ],
 )
 def test_what_cannot_be_drawn_is_refused_by_name_and_nothing_is_written(tmp_path, arguments, cause):

@@ -32,9 +32,10 @@ def test_a_write_that_fails_halfway_leaves_the_earlier_report(tmp_path, monkeypa
     assert list(tmp_path.iterdir()) == [report]
 
 
-def test_standard_output_is_added_to_even_when_it_is_a_file(capfd):
+@pytest.mark.parametrize("kind", [str, Path])
+def test_standard_output_is_added_to_even_when_it_is_a_file(capfd, kind):
     print("earlier")
-    write("/dev/stdout", "ℓ")
+    write(kind("/dev/stdout"), "ℓ")
     assert capfd.readouterr().out == "earlier\nℓ"
 
 
