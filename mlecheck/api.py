@@ -156,7 +156,7 @@ def replay(
             source = {"subject": subject, "family": source["family"]}
         elif not run.source.keys() - {"family"}:
             raise UsageError(f"the record does not say where to find {run.subject}. Name the subject too")
-        given = {name: value for name, value in (options | {"family": family}).items() if value}
+        given = {name: value for name, value in (options | {"family": family}).items() if value is not None}
         arguments: dict[str, Any] = run.options | source | {"seed": stored.seed, "name": run.subject} | given
         with open_session(**arguments) as session:
             records += replay_failures(session, failed)

@@ -91,3 +91,9 @@ assert not {"numpy", "scipy", "hypothesis", "jinja2", "mpmath", "rich"} & sys.mo
 """
     done = python("-c", code)
     assert done.returncode == 0, done.stderr
+
+
+def test_replay_refuses_a_timeout_of_zero_as_check_does():
+    assert cli("check", "my.py:coin", "--family=bernoulli", "--json=r.json", *QUICK_FLAGS).exit_code == 1
+    done = cli("replay", "r.json", "--timeout=0")
+    assert (done.exit_code, "above 0" in done.stderr) == (2, True)
