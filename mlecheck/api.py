@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 from mlecheck.errors import UsageError
 from mlecheck.subjects.factory import make_subject
 from mlecheck.subjects.subject import Subject
-from mlecheck.views import files
 from mlecheck.views.files import Where, require_writable
 
 if TYPE_CHECKING:
+    from mlecheck.engine.journal import Journal
+    from mlecheck.engine.runner import Task
     from mlecheck.engine.session import Session
     from mlecheck.families.family import Family
-    from mlecheck.record.types import Record, Run
+    from mlecheck.record.types import Run
     from mlecheck.views.report import Report
 
 Fitter = str | Callable[..., Any] | Subject | None
@@ -50,18 +51,37 @@ def open_session(
         code.close()
 
 
-def publish(record: "Record", html: Where, json: Where) -> "Report":
-    """The report on a record, saved where the user asked, whatever the names' suffixes."""
-    from mlecheck.record.codec import to_json
+def run_and_report(
+    tasks: Sequence["Task"],
+    html: Where,
+    json: Where,
+    jobs: int,
+    executor: Executor | None,
+    journal: "Journal | None" = None,
+) -> "Report":
+    """Run the tasks that the journal lacks. After Ctrl-C the report is saved too, and raised in `Interrupted`."""
+    from mlecheck.engine.runner import conclude, run_tasks
+    from mlecheck.views.progress import progress
     from mlecheck.views.report import Report
 
-    if json:
-        files.write(json, to_json(record) + "\n")
-    if html:
-        from mlecheck.views.html import page
-
-        files.write(html, page([record]))
-    return Report(record)
+    done = dict(journal.done) if journal else {}
+    left = [task for task in tasks if task.label not in done]
+    with (
+        contextlib.suppress(KeyboardInterrupt),
+        progress(len(tasks)) as advance,
+        contextlib.closing(run_tasks(left, advance, jobs, executor)) as finished,
+    ):
+        advance("", len(tasks) - len(left))
+        for task, record in finished:
+            done[task.label] = record
+            if journal:
+                journal.add(task.label, record)
+    records = [done[task.label] for task in tasks if task.label in done]
+    report = Report(conclude(records or [tasks[0].session.record([])], partial=len(records) < len(tasks)))
+    report.write(html, json)
+    if report.record.partial:
+        raise Interrupted(report)
+    return report
 
 
 def check(
@@ -99,22 +119,9 @@ def check(
     inputs = [str(one).rpartition(":")[0] for one in (subject, family)] + [str(options.get("known"))]
     require_writable(html, json, spare=inputs)
     with open_session(subject, family, **options) as session:
-        from mlecheck.engine.runner import Task, conclude, run_tasks
-        from mlecheck.views.progress import progress
+        from mlecheck.engine.runner import Task
 
-        tasks = [Task(session, name) for name in session.tasks]
-        done: dict[Task, Record] = {}
-        with (
-            contextlib.suppress(KeyboardInterrupt),
-            progress(len(tasks)) as advance,
-            contextlib.closing(run_tasks(tasks, advance, jobs, executor)) as finished,
-        ):
-            done.update(finished)
-        records = [done[task] for task in tasks if task in done] or [session.record([])]
-    report = publish(conclude(records, partial=len(done) < len(tasks)), html, json)
-    if report.record.partial:
-        raise Interrupted(report)
-    return report
+        return run_and_report([Task(session, name) for name in session.tasks], html, json, jobs, executor)
 
 
 def _stored_subject(run: "Run", path: Path) -> dict[str, Any]:
@@ -144,6 +151,7 @@ def replay(
     from mlecheck.engine.replay import replay as replay_failures
     from mlecheck.record.assemble import merge
     from mlecheck.record.codec import load
+    from mlecheck.views.report import Report
 
     require_writable(html, json, spare=[os.fspath(record)])
     stored, records = load(record), []
@@ -162,4 +170,6 @@ def replay(
             records += replay_failures(session, failed)
     if not records:
         raise UsageError(f"{os.fspath(record)} holds no failure to replay")
-    return publish(merge(records), html, json)
+    report = Report(merge(records))
+    report.write(html, json)
+    return report

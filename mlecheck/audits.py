@@ -1,6 +1,5 @@
 """Checking every fitter of a library in one run."""
 
-import contextlib
 import hashlib
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
@@ -9,12 +8,12 @@ from typing import Any
 
 import loky
 
-from mlecheck.api import Interrupted, publish
+from mlecheck.api import run_and_report
 from mlecheck.checks.registry import CHECKS, STUDIES
 from mlecheck.engine.journal import Journal
 from mlecheck.engine.known import read_known
 from mlecheck.engine.options import Options
-from mlecheck.engine.runner import Task, conclude, run_tasks
+from mlecheck.engine.runner import Task
 from mlecheck.engine.session import Session
 from mlecheck.engine.versions import versions
 from mlecheck.errors import UsageError, unknown
@@ -22,7 +21,6 @@ from mlecheck.families.registry import SCIPY_PREFIX
 from mlecheck.record.codec import to_json
 from mlecheck.subjects.library import Fitter, fitters, libraries
 from mlecheck.views.files import Where, require_writable
-from mlecheck.views.progress import progress
 from mlecheck.views.report import Report
 
 
@@ -96,22 +94,10 @@ def audit(
     run = hashlib.sha256(described.encode()).hexdigest()[:12]
     kept = Journal(journal or f".mlecheck-audit-{run}.jsonl", run, asked.seed)
     tasks = _tasks([session_for(fitter, replace(asked, seed=kept.seed)) for fitter in chosen])
-    left = [task for task in tasks if task.label not in kept.done]
     try:
-        with (
-            contextlib.suppress(KeyboardInterrupt),
-            progress(len(tasks)) as advance,
-            contextlib.closing(run_tasks(left, advance, loky.cpu_count() if jobs is None else jobs, executor)) as ends,
-        ):
-            advance("", len(tasks) - len(left))
-            for task, record in ends:
-                kept.add(task.label, record)
+        report = run_and_report(tasks, html, json, loky.cpu_count() if jobs is None else jobs, executor, kept)
     finally:
         if not kept.done:
             kept.path.unlink(missing_ok=True)
-    records = [kept.done[task.label] for task in tasks if task.label in kept.done]
-    report = publish(conclude(records or [tasks[0].session.record([])], len(records) < len(tasks)), html, json)
-    if report.record.partial:
-        raise Interrupted(report)
     kept.path.unlink(missing_ok=True)
     return report

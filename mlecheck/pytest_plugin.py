@@ -162,15 +162,14 @@ class _Reporter:
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if not self._sent:
             return
-        from mlecheck.api import publish
         from mlecheck.record.assemble import merge
+        from mlecheck.views.report import Report
 
         suites = list(self._suites(partial=exitstatus == pytest.ExitCode.INTERRUPTED or bool(session.shouldfail)))
         whole = merge([record for record, _ in suites])
         for record, paths in [*suites, (whole, self._paths)]:
-            if any(paths):
-                publish(record, *paths)
-                self._lines += [f"mlecheck wrote {path}" for path in paths if path]
+            Report(record).write(*paths)
+            self._lines += [f"mlecheck wrote {path}" for path in paths if path]
         for record, _ in suites:
             self._lines += [
                 f"mlecheck: {r.subject}: {r.reason}" for r in record.results if r.status == "warn" and r.reason

@@ -40,7 +40,7 @@ calling = options(
 )
 
 
-def finish(run: Callable[[], "Report"], json: str | None) -> NoReturn:
+def finish(run: Callable[[], "Report"]) -> NoReturn:
     """Run, show the report, and exit with its code. Being told to stop is treated as Ctrl-C is."""
     from mlecheck.api import Interrupted
     from mlecheck.views import terminal
@@ -48,12 +48,13 @@ def finish(run: Callable[[], "Report"], json: str | None) -> NoReturn:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        record = run().record
+        report = run()
     except Interrupted as stop:
-        record = stop.report.record
+        report = stop.report
     except KeyboardInterrupt:
         sys.exit(130)
-    terminal.show(record, json)
+    record = report.record
+    terminal.show(record, report.saved)
     if record.exit_code == 2 and not record.partial:
         causes = [r.reason for status in ("error", "skip") for r in record.results if r.status == status and r.reason]
         broke = any(result.status == "error" for result in record.results)

@@ -36,4 +36,4 @@ def command(libraries: tuple[str, ...], **options: Any) -> None:
             click.echo("Interrupted. Run the same command to resume.", err=True)
             raise
 
-    finish(run, options["json"])
+    finish(run)

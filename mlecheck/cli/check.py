@@ -38,4 +38,4 @@ def command(subject: str | None, family: str, ranges: tuple[str, ...], **options
     for name in ("sizes", "dims"):
         options[name] = options[name] and _pair(options[name], int, f"--{name}")
     spans = {name: _pair(span, float, "--range") for name, _, span in (one.partition("=") for one in ranges)}
-    finish(lambda: check(subject, family, ranges=spans or None, **options), options["json"])
+    finish(lambda: check(subject, family, ranges=spans or None, **options))

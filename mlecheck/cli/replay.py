@@ -18,4 +18,4 @@ def command(record: str, subject: str | None, **options: Any) -> None:
     """
     from mlecheck.api import replay
 
-    finish(lambda: replay(record, subject, **options), options["json"])
+    finish(lambda: replay(record, subject, **options))

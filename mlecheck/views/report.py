@@ -13,16 +13,14 @@ from mlecheck.views import files, markdown, terminal
 class Report:
     """The outcome of a run. Print it, save it, or assert on it."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, saved: files.Where = None) -> None:
         self.record = record
-        self._saved: Path | None = None
+        self.saved = saved  # Where its JSON record is, for `mlecheck replay`.
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Report":
         """A report that was saved as JSON."""
-        report = cls(load(path))
-        report._saved = Path(path)
-        return report
+        return cls(load(path), path)
 
     @property
     def ok(self) -> bool:
@@ -41,14 +39,21 @@ class Report:
         """Write the HTML report, the JSON record or a Markdown summary, as the suffix says."""
         match Path(path).suffix.lower():
             case ".html" | ".htm":
-                files.write(path, self._page())
+                self.write(html=path)
             case ".md":
                 files.write(path, markdown.summary([self.record]))
             case ".json":
-                files.write(path, to_json(self.record) + "\n")
-                self._saved = Path(path)
+                self.write(json=path)
             case _:
                 raise UsageError(f"cannot tell what to write to {path}: end its name in .html, .json or .md")
+
+    def write(self, html: files.Where = None, json: files.Where = None) -> None:
+        """Write the HTML report and the JSON record, whatever the names' suffixes."""
+        if json:
+            files.write(json, to_json(self.record) + "\n")
+            self.saved = json
+        if html:
+            files.write(html, self._page())
 
     def assert_ok(self) -> None:
         """Raise `AssertionError`, with the findings, unless the subject conforms."""
@@ -61,7 +66,7 @@ class Report:
         return self.ok
 
     def __repr__(self) -> str:
-        return terminal.text(self.record, self._saved)
+        return terminal.text(self.record, self.saved)
 
     def _page(self) -> str:
         from mlecheck.views.html import page
