@@ -34,8 +34,9 @@ judging = options(
     click.option("--strict", is_flag=True, help="Fail on a tenth of the tolerance, which otherwise warns."),
     click.option("--known", metavar="FILE.toml", help="Known failures, each with its reason."),
 )
+timeout = click.option("--timeout", type=float, metavar="SECONDS", help="The limit on one call.  [default: 60]")
 calling = options(
-    click.option("--timeout", type=float, metavar="SECONDS", help="The limit on one call.  [default: 60]"),
+    timeout,
     click.option("--in-process", is_flag=True, help="Call the subject in this process, for a debugger."),
 )
 

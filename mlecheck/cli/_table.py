@@ -1,13 +1,14 @@
 """What `fit` and `verify` share: the options that pick data out of a table, and the picking."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, Any
 
 import click
 
+from mlecheck.cli._running import options
 from mlecheck.errors import UsageError
 from mlecheck.views.words import inert
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from mlecheck.families.family import Family
 
 _DELIMITERS = {",": ",", ";": ";", "|": "|", "tab": "\t", "space": " "}
-_OPTIONS = [
+table_options = options(
     click.argument("table", type=click.File("rb"), default="-"),
     click.option(
         "--column",
@@ -48,13 +49,7 @@ _OPTIONS = [
         metavar="[PATH]",
         help="Write JSON to a file or, with no path, in place of the text.",
     ),
-]
-
-
-def table_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def assignments(text: str, option: str) -> dict[str, Any]:

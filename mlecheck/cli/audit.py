@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mlecheck.cli._running import finish, judging, outputs
+from mlecheck.cli._running import finish, judging, outputs, timeout
 
 if TYPE_CHECKING:
     from mlecheck.views.report import Report
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @click.option("--all", is_flag=True, help="Add each of scipy's distributions, with loc and scale free.")
 @click.option("--seed", type=int, help="Repeat an audit.  [default: random]")
 @judging
-@click.option("--timeout", type=float, metavar="SECONDS", help="The limit on one call.  [default: 60]")
+@timeout
 @click.option("--jobs", type=int, help="Processes to share the work.  [default: one for each core]")
 @click.option("--journal", metavar="PATH", help="Keep finished tasks here.  [default: a hidden file in this folder]")
 @outputs
