@@ -14,9 +14,9 @@ from mlecheck.errors import UsageError
 from mlecheck.families.family import Family
 from mlecheck.families.formula import Formula
 from mlecheck.families.kinds import Interval, Location, Scale
-from mlecheck.families.probed import ProbedFamily, between
+from mlecheck.families.probed import ProbedFamily
 from mlecheck.families.sample import Sample
-from mlecheck.families.support import POSITIVE, REAL, UNIT, Support
+from mlecheck.families.support import POSITIVE, REAL, UNIT, Support, between
 from mlecheck.numerics.types import Array, Params, Size
 
 _POWERS = (1.0, -1.0, 2.0, -2.0)  # A length, a rate, a variance and a precision.

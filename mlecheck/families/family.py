@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.kinds import Kind, Location, Scale
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart, Spelling
+from mlecheck.families.spelling import Spelling
 from mlecheck.families.summaries import median, sketch
 from mlecheck.families.support import REAL, Support
 from mlecheck.numerics.types import Array, Params, Size

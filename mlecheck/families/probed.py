@@ -9,22 +9,12 @@ from mlecheck.families.by_ends import ByEnds
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Location, Scale
 from mlecheck.families.sample import Sample
-from mlecheck.families.support import POSITIVE, REAL, UNIT, Support
 from mlecheck.numerics.types import Array, Params
 
 _PROBES = 12
 _DRAWS = 4000
 _FEW = 20
 _SKETCH = 33  # Order statistics that stand for the data when starts are compared.
-
-
-def between(low: float, high: float, discrete: bool) -> Support:
-    if discrete:
-        start = f" from {low:g}" if low > -np.inf else ""
-        end = f" up to {high:g}" if high < np.inf else " up" if start else ""
-        return Support(f"whole numbers{start}{end}", low, high, closed=True, discrete=True)
-    known = {(support.low, support.high): support for support in (UNIT, POSITIVE, REAL)}
-    return known.get((low, high)) or Support(f"numbers strictly between {low:g} and {high:g}", low, high)
 
 
 def _landmarks(ordered: Array) -> Array:

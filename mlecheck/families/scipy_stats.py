@@ -12,9 +12,10 @@ from scipy import stats
 
 from mlecheck.errors import unknown
 from mlecheck.families.by_ends import ByEnds
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.kinds import Interval, Location, Range, Scale
-from mlecheck.families.probed import ProbedFamily, between
-from mlecheck.families.spelling import Counterpart
+from mlecheck.families.probed import ProbedFamily
+from mlecheck.families.support import between
 from mlecheck.numerics.types import Array, Params, Size
 
 _SLOW = "scipy computes its {} by numerical integration for each value, which is too slow to search"

@@ -65,3 +65,12 @@ UNIT = Support("numbers strictly between 0 and 1", low=0, high=1)
 COUNTS = Support("whole numbers from 0 up", low=0, closed=True, discrete=True)
 BINARY = Support("0 or 1", low=0, high=1, closed=True, discrete=True)
 VECTORS = Support("rows of finite numbers", ndim=1)
+
+
+def between(low: float, high: float, discrete: bool) -> Support:
+    if discrete:
+        start = f" from {low:g}" if low > -math.inf else ""
+        end = f" up to {high:g}" if high < math.inf else " up" if start else ""
+        return Support(f"whole numbers{start}{end}", low, high, closed=True, discrete=True)
+    known = {(support.low, support.high): support for support in (UNIT, POSITIVE, REAL)}
+    return known.get((low, high)) or Support(f"numbers strictly between {low:g} and {high:g}", low, high)

@@ -2,11 +2,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.families.catalogue import dirichlet
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Shape
 from mlecheck.families.proportions import match_first, match_mean_logs
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import mean_log
 from mlecheck.families.support import UNIT
 from mlecheck.numerics.branch import some

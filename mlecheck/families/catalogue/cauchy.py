@@ -1,9 +1,9 @@
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.location_scale import LocationScale, likeliest_places
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import middle_and_spread
 from mlecheck.numerics.special import log1p_square
 from mlecheck.numerics.types import Array, Params, Size

@@ -1,10 +1,11 @@
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Scale
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import RATE, Counterpart
+from mlecheck.families.spelling import RATE
 from mlecheck.families.support import NON_NEGATIVE
 from mlecheck.numerics.special import log_exponential_cdf
 from mlecheck.numerics.types import Array, Params, Size

@@ -1,10 +1,11 @@
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Scale, Shape
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import RATE, Counterpart
+from mlecheck.families.spelling import RATE
 from mlecheck.families.summaries import log_gap, mean_log
 from mlecheck.families.support import POSITIVE
 from mlecheck.numerics.branch import choose, some

@@ -4,12 +4,12 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.families.ascent import ascend, search_on
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.generalised import REGION, XI, far_out, in_region, regular, straightened, theta_at
 from mlecheck.families.kinds import Location, Scale
 from mlecheck.families.location_scale import moved
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import mean_and_sd, order_statistics, sketch
 from mlecheck.numerics.branch import choose, clip
 from mlecheck.numerics.newton import Peak, Point, Quadratic, Surface

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.families.ascent import ascend, search_on
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.generalised import REGION, XI, in_region, regular, straightened, theta_at
 from mlecheck.families.kinds import Scale
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import order_statistics
 from mlecheck.families.support import NON_NEGATIVE
 from mlecheck.numerics.branch import only

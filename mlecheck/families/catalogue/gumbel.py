@@ -1,7 +1,7 @@
 import operator
 
 from mlecheck.families.catalogue import gumbel_min
-from mlecheck.families.spelling import Counterpart
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.transformed import Transformed, same
 from mlecheck.numerics.types import Array
 

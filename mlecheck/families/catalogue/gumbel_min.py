@@ -2,9 +2,9 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.families.ascent import ascend
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.location_scale import LocationScale
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import mean_and_sd
 from mlecheck.numerics.branch import only
 from mlecheck.numerics.newton import Point, Quadratic, Surface, stretch

@@ -3,10 +3,10 @@ from numpy.random import Generator
 from scipy import special
 
 from mlecheck.families.catalogue import normal
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Scale
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import root_mean_square
 from mlecheck.families.support import NON_NEGATIVE
 from mlecheck.numerics.special import log_complement

@@ -1,7 +1,7 @@
 import numpy as np
 
 from mlecheck.families.catalogue import gamma
-from mlecheck.families.spelling import Counterpart
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.support import POSITIVE
 from mlecheck.families.transformed import Transformed, reciprocal, same
 from mlecheck.numerics.types import Array

@@ -2,10 +2,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Scale
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.support import POSITIVE
 from mlecheck.numerics.branch import clip, every
 from mlecheck.numerics.special import log_complement

@@ -1,5 +1,5 @@
 from mlecheck.families.catalogue import logistic
-from mlecheck.families.spelling import Counterpart
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.transformed import Exponentiated
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 
 from mlecheck.families.catalogue import normal
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.kinds import LogScale, Shape
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.transformed import Exponentiated, same
 from mlecheck.numerics.types import Array, Params
 

@@ -1,11 +1,12 @@
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.gaussian import Gaussian, mean_row, moments, scatter
 from mlecheck.families.kinds import Location
 from mlecheck.families.positive_definite import PositiveDefinite, inverted
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart, Spelling
+from mlecheck.families.spelling import Spelling
 from mlecheck.families.summaries import sketch
 from mlecheck.numerics.branch import only
 from mlecheck.numerics.triangular import cholesky, invert_lower, log_diagonal

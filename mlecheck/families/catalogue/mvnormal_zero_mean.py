@@ -1,10 +1,11 @@
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.gaussian import Gaussian, scatter
 from mlecheck.families.positive_definite import PositiveDefinite, inverted
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart, Spelling
+from mlecheck.families.spelling import Spelling
 from mlecheck.numerics.triangular import cholesky, invert_lower, log_diagonal
 from mlecheck.numerics.types import Array, Params, Size
 

@@ -2,10 +2,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.families.catalogue import gamma
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Scale, Shape
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart, Spelling
+from mlecheck.families.spelling import Spelling
 from mlecheck.families.summaries import log_gap, root_mean_square
 from mlecheck.families.support import POSITIVE
 from mlecheck.numerics.special import gamma_rest_slopes, log_gamma_kernel

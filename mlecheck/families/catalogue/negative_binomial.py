@@ -1,10 +1,11 @@
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import COUNT_MEAN, Shape
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart, Spelling
+from mlecheck.families.spelling import Spelling
 from mlecheck.families.summaries import tallied
 from mlecheck.families.support import COUNTS
 from mlecheck.numerics.branch import choose, only

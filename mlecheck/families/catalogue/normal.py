@@ -2,10 +2,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.kinds import Location, Scale
 from mlecheck.families.location_scale import LocationScale
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart, Spelling
+from mlecheck.families.spelling import Spelling
 from mlecheck.families.summaries import mean_and_sd, root_mean_square
 from mlecheck.numerics.types import Array, Params, Size
 

@@ -1,11 +1,11 @@
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Scale, Shape
 from mlecheck.families.kinked import apart, knots, search_knots
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import least_exact, mean_log
 from mlecheck.families.support import POSITIVE
 from mlecheck.numerics.branch import every, only

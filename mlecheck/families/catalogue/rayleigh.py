@@ -1,10 +1,10 @@
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Scale
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import root_mean_square
 from mlecheck.families.support import POSITIVE
 from mlecheck.numerics.special import log_exponential_cdf

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.families.ascent import ascend, search_on
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Location, Scale, Shape
 from mlecheck.families.location_scale import likeliest_places, moved
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import densest, mean_and_sd, middle_and_spread, off_spike
 from mlecheck.numerics.newton import Peak, Point, Quadratic, Surface, stretch
 from mlecheck.numerics.special import VAST, gamma_rest, gamma_rest_slopes, log1p_square, log_complement

@@ -3,10 +3,10 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Location, Scale
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.families.summaries import least_exact
 from mlecheck.numerics.branch import only
 from mlecheck.numerics.newton import Point, Quadratic, Surface, stretch

@@ -3,10 +3,10 @@ from numpy.random import Generator
 from scipy import special
 
 from mlecheck.families.circle import CIRCLE, Angle, wrapped
+from mlecheck.families.counterpart import Counterpart
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Shape
 from mlecheck.families.sample import Sample
-from mlecheck.families.spelling import Counterpart
 from mlecheck.numerics.branch import choose, only
 from mlecheck.numerics.newton import Point, Quadratic, Surface, stretch
 from mlecheck.numerics.types import Array, Params, Size
