@@ -28,7 +28,7 @@ def _log_mass(family: Family, low: Array, high: Array, params: Params) -> Array:
 
 def _inexact(family: Family, data: Sample, params: Params) -> Array:
     """The log of the chance of each censored value or interval."""
-    if data.upper is None and data.window is None:
+    if not data.two_sided:
         return family.logsf(data.x, **params)
     low, high = data.window or (-np.inf, np.inf)
     upper = data.x if data.upper is None else data.upper

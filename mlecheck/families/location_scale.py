@@ -75,24 +75,24 @@ class LocationScale(Family):
         """Density over survival. In a light tail their logs cancel, and it needs its own form."""
         return np.exp(log_ratio)
 
-    def logpdf(self, x: Array, *values: Array, **params: Array) -> Array:
-        loc, scale = values or self._in_order(params)
+    def logpdf(self, x: Array, **params: Array) -> Array:
+        loc, scale = self._in_order(params)
         return self.log_density((x - loc) / scale) - np.log(scale)
 
-    def logsf(self, x: Array, *values: Array, **params: Array) -> Array:
-        loc, scale = values or self._in_order(params)
+    def logsf(self, x: Array, **params: Array) -> Array:
+        loc, scale = self._in_order(params)
         return self.log_survival((x - loc) / scale)
 
-    def logcdf(self, x: Array, *values: Array, **params: Array) -> Array:
-        loc, scale = values or self._in_order(params)
+    def logcdf(self, x: Array, **params: Array) -> Array:
+        loc, scale = self._in_order(params)
         return self.log_below((x - loc) / scale)
 
-    def sample(self, rng: Generator, size: Size, *values: Array, **params: Array) -> Array:
-        loc, scale = values or self._in_order(params)
+    def sample(self, rng: Generator, size: Size, **params: Array) -> Array:
+        loc, scale = self._in_order(params)
         return loc + scale * self.draw_standard(rng, size)
 
-    def score(self, data: Sample, *values: Array, **params: Array) -> Params:
-        loc, scale = values or self._in_order(params)
+    def score(self, data: Sample, **params: Array) -> Params:
+        loc, scale = self._in_order(params)
         z = (data.x - loc) / scale
         slope = self.slopes(z)[1]
         return self.named(-data.total(slope) / scale, -data.total(slope * z + 1) / scale)
@@ -148,7 +148,7 @@ class LocationScale(Family):
         return mean_and_sd(data)
 
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
-        if data.upper is not None or data.window is not None or some(data.events == 0):
+        if data.two_sided or some(data.events == 0):
             return None
         loc, scale = self.guess(data)
         if not fixed:

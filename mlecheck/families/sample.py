@@ -61,6 +61,11 @@ class Sample:
         return self.censored is None and self.upper is None and self.window is None
 
     @property
+    def two_sided(self) -> bool:
+        """Whether there are intervals or a window, for which ℓ needs both tails."""
+        return self.upper is not None or self.window is not None
+
+    @property
     def exact(self) -> Array:
         """Whether each scalar value was seen as it is, neither censored nor as an interval."""
         exact = np.ones(self.x.shape, bool) if self.censored is None else ~self.censored

@@ -60,7 +60,7 @@ class Transformed(Family):
         return jacobian.T @ self.base.information(data, **self.to_base(params)) @ jacobian
 
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
-        if data.upper is not None or data.window is not None or not (self.increasing or data.complete):
+        if data.two_sided or not (self.increasing or data.complete):
             return None
         found = self.base.estimate(data.with_x(self.inward(data.x)), fixed and self.to_base(fixed))
         return found and self.from_base(found) | fixed

@@ -53,8 +53,7 @@ class Beta(Family):
             return {"a": match_first(log, other_log, fixed["b"])} | fixed
         if "a" in fixed:
             return fixed | {"b": match_first(other_log, log, fixed["a"])}
-        low, high = data.least, data.greatest
-        a, b = match_mean_logs((log, other_log), low < high)
+        a, b = match_mean_logs((log, other_log), data.least < data.greatest)
         return {"a": a, "b": b}
 
     def score(self, data: Sample, a: Array, b: Array) -> Params:

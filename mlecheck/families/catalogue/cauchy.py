@@ -36,9 +36,7 @@ class Cauchy(LocationScale):
         return middle_and_spread(data)
 
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
-        if "scale" not in fixed or data.upper is not None or data.window is not None:
-            return super().estimate(data, fixed)
-        return None
+        return None if "scale" in fixed else super().estimate(data, fixed)
 
     def starts(self, data: Sample, fixed: Params) -> list[Params]:
         plain = super().starts(data, fixed)

@@ -35,7 +35,7 @@ class Exponential(Family):
         return rng.exponential(scale, size)
 
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
-        if data.upper is not None or data.window is not None:
+        if data.two_sided:
             return None
         return {"scale": data.sum / data.events}
 

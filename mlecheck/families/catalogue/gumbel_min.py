@@ -59,11 +59,10 @@ class GumbelOfMinima(LocationScale):
         return np.exp(z)
 
     def guess(self, data: Sample) -> tuple[Array, Array]:
-        low, high = data.least, data.greatest
-        return high, high - low
+        return data.greatest, data.greatest - data.least
 
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
-        if "loc" in fixed or data.upper is not None or data.window is not None:
+        if "loc" in fixed or data.two_sided:
             return super().estimate(data, fixed)
         # Measured down from the greatest value in units of the range, nothing can overflow.
         high, unit = self.guess(data)

@@ -20,7 +20,7 @@ class Linear(Regression):
     needs = "the columns of x must be independent, and must not fit y exactly"
 
     def logpdf(self, y: Array, eta: Array, sd: Array) -> Array:
-        return NORMAL.logpdf(y, eta, sd)
+        return NORMAL.logpdf(y, mean=eta, sd=sd)
 
     def sample(self, rng: Generator, size: Size, eta: Array, sd: Array) -> Array:
         return rng.normal(eta, sd, size)

@@ -46,7 +46,8 @@ class NormalMixture(Family):
 
     def logpdf(self, x: Array, proportions: Array, means: Array, sds: Array) -> Array:
         parts = (
-            np.log(proportions[..., j]) + NORMAL.logpdf(x, means[..., j], sds[..., j]) for j in range(self.components)
+            np.log(proportions[..., j]) + NORMAL.logpdf(x, mean=means[..., j], sd=sds[..., j])
+            for j in range(self.components)
         )
         return reduce(np.logaddexp, parts)
 

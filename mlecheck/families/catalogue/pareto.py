@@ -45,7 +45,7 @@ class Pareto(Family):
         return scale * np.exp(rng.exponential(1 / shape, size))
 
     def estimate(self, data: Sample, fixed: Params) -> Params:
-        if data.upper is not None or data.window is not None:
+        if data.two_sided:
             return search_knots(self, data, fixed, _places(data), 1.0)
         least = least_exact(data)
         scale: Array = fixed.get("scale", least)

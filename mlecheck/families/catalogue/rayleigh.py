@@ -34,7 +34,7 @@ class Rayleigh(Family):
         return rng.rayleigh(scale, size)
 
     def estimate(self, data: Sample, fixed: Params) -> Params | None:
-        if data.upper is not None or data.window is not None:
+        if data.two_sided:
             return None
         return {"scale": root_mean_square(data) * (0.5 * np.float64(data.count) / data.events) ** 0.5}
 
