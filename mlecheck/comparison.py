@@ -45,7 +45,7 @@ class Comparison:
 
     @property
     def incomplete(self) -> bool:
-        return self.new.partial or any(result.status == "error" for result in self.new.results)
+        return self.new.partial or self.new.broke
 
 
 def compare(old: Record, new: Record) -> Comparison:

@@ -1,6 +1,6 @@
 """One data set to put to a subject, with its maximum."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from mlecheck.errors import NoMaximum
 from mlecheck.families.family import Family
 from mlecheck.families.likelihood import loglik
-from mlecheck.families.sample import Sample
+from mlecheck.families.sample import COLUMNS, Sample
 from mlecheck.numerics.types import Array, Params
 from mlecheck.record.types import Data
 from mlecheck.reference.fitting import plain
@@ -130,10 +130,10 @@ def restore(family: Family, stored: Data) -> Case | None:
     """The case that `Case.stored` wrote."""
     columns = {
         name: np.asarray(values, dtype=bool if name == "censored" else float)
-        for name in ("x", "y", "weights", "censored", "upper")
+        for name in COLUMNS
         if (values := getattr(stored, name)) is not None
     }
-    sample = replace(Sample(columns["x"], columns["x"].ndim - 1, window=stored.window), **columns)  # type: ignore[arg-type]
+    sample = Sample(ndim=columns["x"].ndim - 1, window=stored.window, **columns)
     fixed = {name: np.asarray(value, dtype=float)[()] for name, value in (stored.fixed or {}).items()}
     better = getattr(stored, "better", None) or {}
     hint = {name: np.asarray(value, dtype=float)[()] for name, value in better.items()}

@@ -58,9 +58,7 @@ def finish(run: Callable[[], "Report"]) -> NoReturn:
     terminal.show(record, report.saved)
     if record.exit_code == 2 and not record.partial:
         causes = [r.reason for status in ("error", "skip") for r in record.results if r.status == status and r.reason]
-        broke = any(result.status == "error" for result in record.results)
-        cause = (
-            inert(causes[0].strip().splitlines()[-1]) if causes and (broke or len(set(causes)) == 1) else "see above"
-        )
-        click.echo(f"Error: {'the run broke' if broke else 'nothing could be judged'}: {cause}", err=True)
+        nameable = causes and (record.broke or len(set(causes)) == 1)
+        cause = inert(causes[0].strip().splitlines()[-1]) if nameable else "see above"
+        click.echo(f"Error: {'the run broke' if record.broke else 'nothing could be judged'}: {cause}", err=True)
     sys.exit(130 if record.partial else record.exit_code)

@@ -117,6 +117,11 @@ class Result(Struct, kw_only=True):
     slice: Slice | None = None  # On a `maximum` that passes on ordinary data.
     study: Study | None = None
 
+    @property
+    def judged(self) -> bool:
+        """`answers` alone shows only that the subject ran."""
+        return self.cases > 0 and self.check != "answers"
+
 
 class Omission(Struct, kw_only=True):
     """Something that was not tested, and why."""
@@ -163,6 +168,10 @@ class Record(Struct, kw_only=True):
     @property
     def failed(self) -> bool:
         return any(result.status == "fail" for result in self.results)
+
+    @property
+    def broke(self) -> bool:
+        return any(result.status == "error" for result in self.results)
 
     @property
     def exit_code(self) -> int:

@@ -129,11 +129,7 @@ class Reader:
         for spelling in spellings:
             try:
                 params = spelling.read(params)
-            except (
-                ValueError,
-                IndexError,
-                np.linalg.LinAlgError,
-            ):  # A wrong shape, which `answers` will name.
+            except (ValueError, IndexError):  # A wrong shape, which `answers` will name.
                 params |= {ours: params[theirs] for ours, theirs in zip(spelling.ours, spelling.theirs, strict=True)}
         return {name: params[name] for name in self.family.parameters}
 

@@ -44,8 +44,7 @@ class Summary:
 
     @property
     def judged(self) -> list[Result]:
-        """`answers` alone shows only that the subject ran."""
-        return [result for result in self.results if result.cases and result.check != "answers"]
+        return [result for result in self.results if result.judged]
 
     @property
     def status(self) -> Status:
