@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -30,6 +31,13 @@ def need():
         return found
 
     return need
+
+
+@pytest.fixture
+def quiet():
+    """As the engine runs every check and every climb."""
+    with np.errstate(all="ignore"):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,6 @@ import argparse
 import ast
 import difflib
 import gc
-import importlib
 import inspect
 import mmap
 import os
@@ -23,6 +22,7 @@ import signal
 import sys
 import time
 from collections import Counter, defaultdict
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import NamedTuple
@@ -39,8 +39,9 @@ TESTS = [
 ]
 EXPLAINED = Path(__file__).with_name("survivors.txt")
 LEFT_OUT = ("string", "argument.removal", "lambda")
-BUDGET = 3  # Seconds of tests for a mutant, the likeliest first. Fewer tests can only leave more survivors.
-PATIENCE = 20  # Seconds of processor time, after which a mutant counts as one that hangs.
+FLAGS = ["-qq", "--assert=plain", f"--mlecheck-html={os.devnull}", "-p", "no:cacheprovider"]
+BROKE = 3
+PATIENCE = 20  # Seconds of processor time past the budget, after which a mutant counts as one that hangs.
 
 
 class Mutant(NamedTuple):
@@ -93,30 +94,6 @@ def bodies(code):
             yield from [inner] if inner.co_flags & inspect.CO_NEWLOCALS else bodies(inner)
 
 
-def plant(mutant, functions):
-    """Put a mutant in place of the code that is already imported."""
-    module = importlib.import_module(mutant.file.removesuffix(".py").replace("/", "."))
-    path, names = module.__file__, vars(module)
-    if mutant.function:
-        old, new = (bodies(compile(text, path, "exec")) for text in (Path(path).read_text("utf-8"), mutant.source))
-        swaps = dict(zip(old, new, strict=True))
-        for function in functions[path]:
-            function.__code__ = swaps.get(function.__code__, function.__code__)
-        return
-    statement, before = (
-        next(node for node in ast.parse(mutant.source).body if node.end_lineno >= mutant.line),
-        {**names},
-    )
-    exec(compile(ast.Module([statement], []), path, "exec"), names)
-    registry = importlib.import_module("mlecheck.checks.registry")
-    tables = [registry.CHECKS, registry.STUDIES, registry.HYPOTHESES, *map(vars, list(sys.modules.values()))]
-    for name, old in before.items():
-        for table in tables if names[name] is not old else ():
-            for key in {name, getattr(old, "name", name)}:
-                if table.get(key) is old:
-                    table[key] = names[name]
-
-
 def first_failure(items):
     for item, following in zip(items, [*items[1:], None], strict=False):
         if any(report.failed for report in runtestprotocol(item, log=False, nextitem=following)):
@@ -124,22 +101,46 @@ def first_failure(items):
     return None
 
 
+def swap(mutant, functions):
+    """Put a mutant in place of a function that is already imported."""
+    path = os.path.abspath(mutant.file)
+    old, new = (bodies(compile(text, path, "exec")) for text in (Path(path).read_text("utf-8"), mutant.source))
+    swaps = dict(zip(old, new, strict=True))
+    for function in functions[path]:
+        function.__code__ = swaps.get(function.__code__, function.__code__)
+
+
+def passes_afresh(mutant, items):
+    """For a mutant in a constant, a default or a decorator, which acts when the project is imported."""
+    for name, module in list(sys.modules.items()):
+        if (vars(module).get("__file__") or "").startswith((os.path.abspath("mlecheck"), os.path.abspath("tests"))):
+            del sys.modules[name]
+    path, original = os.path.abspath(mutant.file), SourceFileLoader.get_code
+    code = compile(mutant.source, path, "exec")
+    SourceFileLoader.get_code = lambda self, name: code if self.path == path else original(self, name)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return pytest.main([*FLAGS, "-x", "--tb=no", *(item.nodeid for item in items)]) == 0
+
+
 class Run:
     """A pytest plugin that takes the place of its loop over the tests."""
 
-    def __init__(self, made):
-        self.made, self.survivors = made, []
+    def __init__(self, made, budget):
+        self.made, self.budget, self.survivors = made, budget, []
         self.reach, self.seconds, self.kills = defaultdict(set), {}, Counter()
+        self.tables = set()  # Tests that call nothing, and so only read constants.
 
     def trace(self, item):
-        files = {os.path.abspath(mutant.file): mutant.file for mutant in self.made}
+        files = {os.path.abspath(file): file for file in FILES}
 
         def tracer(frame, event, _):
             if file := files.get(frame.f_code.co_filename):
                 self.reach[file, frame.f_lineno].add(item)
+                self.tables.discard(item)
                 return tracer
             return None
 
+        self.tables.add(item)
         began = time.process_time()
         sys.settrace(tracer)
         failed = first_failure([item])
@@ -149,19 +150,30 @@ class Run:
             pytest.exit(f"{item.nodeid} fails with no mutant", 2)
 
     def likeliest(self, mutant):
-        lines = mutant.source.splitlines()
+        lines, file = mutant.source.splitlines(), Path(mutant.file)
         constants = [] if mutant.function else re.findall(r"\w+", lines[mutant.line - 1].partition(" = ")[0])
         uses = [at for at, text in enumerate(lines, 1) if at == mutant.line or any(name in text for name in constants)]
         for places in (uses, range(1, len(lines) + 1)):
             if items := set().union(*(self.reach[mutant.file, at] for at in places)):
                 break
+        if not mutant.function:
+            items |= {item for item in self.tables if file.parts[1] in item.path.parts}
 
-        def promise(item):
-            mirrored = Path(mutant.file).stem in item.path.stem
-            return (self.seconds[item] + 0.005) / (1 + 10 * mirrored + 30 * self.kills[mutant.file, item]), item.nodeid
+        def cost(item):
+            near = 3 * (file.parent.name in item.path.parts) + 30 * (file.stem in item.path.stem)
+            return (self.seconds[item] + 0.005) / (1 + near + 30 * self.kills[mutant.file, item]), item.nodeid
 
         spent = 0
-        return [item for item in sorted(items, key=promise) if (spent := spent + self.seconds[item]) < BUDGET]
+        return [item for item in sorted(items, key=cost) if (spent := spent + self.seconds[item]) < self.budget]
+
+    def meet(self, mutant, functions):
+        """Whether the mutant survives, and the test that kills it if that is known."""
+        signal.setitimer(signal.ITIMER_PROF, self.budget + PATIENCE)
+        if not mutant.function:
+            return passes_afresh(mutant, self.likeliest(mutant)), None
+        swap(mutant, functions)
+        killer = first_failure(self.likeliest(mutant))
+        return killer is None, killer
 
     def pytest_runtestloop(self, session):
         for item in session.items:
@@ -175,20 +187,24 @@ class Run:
         for at, mutant in enumerate([*self.made, None]):
             while len(running) >= (os.cpu_count() if mutant else 1):
                 child, status = os.wait()
-                if (done := running.pop(child, None)) is not None:
-                    self.kills[self.made[done].file, session.items[killers[done]]] += bool(status)
-                    self.survivors += [done] * (not status)
+                if (done := running.pop(child, None)) is None:
+                    continue
+                if os.waitstatus_to_exitcode(status) == BROKE:
+                    pytest.exit(f"could not try {self.made[done]}", 2)
+                if killers[done]:
+                    self.kills[self.made[done].file, session.items[killers[done] - 1]] += 1
+                self.survivors += [done] * (not status)
             if mutant and (child := os.fork()):
                 running[child] = at
             elif mutant:
                 try:
-                    signal.setitimer(signal.ITIMER_PROF, PATIENCE)
-                    plant(mutant, functions)
-                    killer = first_failure(self.likeliest(mutant))
-                    killers[at] = session.items.index(killer) if killer else 0
-                    os._exit(bool(killer))
+                    survives, killer = self.meet(mutant, functions)
+                    killers[at] = session.items.index(killer) + 1 if killer else 0
+                    os._exit(not survives)
                 finally:
-                    os._exit(1)
+                    os._exit(BROKE)
+        if unsteady := first_failure(list({item for _, item in self.kills})):
+            pytest.exit(f"{unsteady.nodeid} fails when it runs again, so its kills mean nothing", 2)
         return True
 
 
@@ -201,12 +217,12 @@ def main():
     parser.add_argument("files", nargs="*", default=FILES)
     parser.add_argument("--tests", nargs="+", default=TESTS)
     parser.add_argument("--only", type=listed, help="the output of an earlier run, to try just its mutants again")
+    parser.add_argument("--budget", type=float, default=3, help="seconds of tests for a mutant; less leaves more alive")
     options = parser.parse_args()
     sys.path.insert(0, os.getcwd())
     made = [one for file in options.files for one in mutants(file) if options.only is None or str(one) in options.only]
-    run = Run(made)
-    flags = ["-qq", "--assert=plain", f"--mlecheck-html={os.devnull}", "-p", "no:cacheprovider"]
-    if pytest.main([*flags, *options.tests], [run]):
+    run = Run(made, options.budget)
+    if pytest.main([*FLAGS, *options.tests], [run]):
         sys.exit(2)
     survivors, explained = [made[at] for at in sorted(run.survivors)], listed(EXPLAINED)
     wholes = tuple(entry.removesuffix("*") for entry in explained if entry.endswith("*"))

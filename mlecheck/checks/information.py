@@ -19,8 +19,6 @@ def reported_errors(answer: Answer) -> dict[str, Array]:
     """The subject's standard errors by its own names. A bare sequence follows the order of its answer."""
     errors = answer.stderr
     if not isinstance(errors, dict):
-        if errors is None or isinstance(errors, str):
-            return {}
         names = list(answer.given)
         lists_all = np.shape(errors) == (len(names),) and all(np.size(v) == 1 for v in answer.given.values())
         errors = dict(zip(names, errors, strict=True)) if lists_all else {names[0]: errors} if len(names) == 1 else {}

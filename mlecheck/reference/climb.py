@@ -37,7 +37,7 @@ def _foothold(family: Family, data: Sample, top: Summit, held: Collection[str]) 
     return top
 
 
-def _binned(data: Sample) -> Sample:
+def binned(data: Sample) -> Sample:
     """A few hundred means of neighbouring values, with their weights. The outermost values stay as they are."""
     data = data.take(np.argsort(data.x))
     weights = np.ones(data.n) if data.weights is None else data.weights
@@ -52,7 +52,7 @@ def _evolved(family: Family, data: Sample, top: Summit, held: Collection[str]) -
         return top
     # Evolution asks for ℓ thousands of times. Between the ends of a support, bins move its maximum very little.
     only_ends = isinstance(family, ProbedFamily) and family.kinks == family.end_points
-    few = _binned(data) if only_ends and data.complete and data.n > _MANY else data
+    few = binned(data) if only_ends and data.complete and data.n > _MANY else data
     step, closed = evolve(lambda steps: heights(family, few, chart.at(steps)), chart.size, 1e-8 * data.count)
     params = chart.at(step)
     # Where a density written as log(pdf) underflows there is a cliff that the true ℓ does not have.

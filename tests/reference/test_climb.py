@@ -2,26 +2,19 @@ import numpy as np
 import pytest
 from own_models import define, own
 from scipy import stats
+from surfaces import ONE, point, surface
 
 from mlecheck import NoMaximum
+from mlecheck.families.kinds import Interval
 from mlecheck.families.registry import get_family
 from mlecheck.families.sample import Sample
-from mlecheck.reference.climb import climb
+from mlecheck.reference.climb import binned, climb
 from mlecheck.reference.maximum import maximise
 from mlecheck.reference.smooth import Trails
-from mlecheck.reference.valley import beyond_valley
+
+pytestmark = pytest.mark.usefixtures("quiet")
 
 X = np.random.default_rng(2).gamma(3.0, 2.0, 51)
-
-
-@pytest.fixture(autouse=True)
-def _quiet():
-    with np.errstate(all="ignore"):
-        yield
-
-
-def point(**values):
-    return {name: np.float64(value) for name, value in values.items()}
 
 
 @pytest.mark.parametrize("start", [(0.0, 1.0), (1e4, 1.0), (5.0, 1e8), (5.0, 1e-4)])
@@ -109,14 +102,88 @@ def test_second_climb_stops_on_the_trail_of_one_that_found_no_peak():
     assert second.params["a"] < first.params["a"] / 2
 
 
-@pytest.mark.parametrize("x", [[1.0, 3000.0, 4000.0], [1.0, 2.0, 30.0]])
-def test_valley_parts_the_lomax_peak_from_its_limit_only_where_the_data_is_less_spread_than_an_exponential(x):
-    data = Sample(np.array(x))
-    limit, peak = point(shape=1e9, scale=1e9 * np.mean(x)), maximise(own("lomax"), data, {})
-    assert beyond_valley(own("lomax"), data, limit, peak, ()) == (np.std(x) < np.mean(x))
-
-
 def test_corner_of_a_large_sample_is_found_from_its_bins():
     x = np.random.default_rng(0).uniform(1e6, 1e6 + 3, 20_000)
     top = climb(own("centred_uniform"), Sample(x), point(loc=1e6 + 1.5, scale=1.5))
     assert top.loglik == pytest.approx(-20_000 * np.log(np.ptp(x)), abs=1e-3)
+
+
+def test_bins_keep_the_ends_the_weight_and_the_moments():
+    x, weights = stats.norm.ppf(np.arange(0.5, 5000) / 5000), np.linspace(1, 3, 5000)
+    few = binned(Sample(x[::-1], weights=weights[::-1]))
+    assert (few.x[0], few.x[-1], few.n < 400) == (x[0], x[-1], True)
+    for power, error in ((0, 1e-12), (1, 1e-12), (2, 1e-3)):
+        assert few.weights @ few.x**power == pytest.approx(weights @ x**power, rel=error)
+
+
+def test_kinks_among_the_data_are_not_binned_away():
+    """The kinks of `half` are not at the data's values, so only evolution can find the median."""
+    x = np.random.default_rng(0).exponential(size=1001)
+    family = surface(None, probed=True, kinks=("half",), half=Interval())
+    family.logpdf = lambda x, half: -abs(x - 2 * half)
+    assert climb(family, Sample(x), point(half=0.3)).loglik == pytest.approx(-abs(x - np.median(x)).sum(), abs=1e-4)
+
+
+@pytest.mark.parametrize("n", [40, 1200])
+def test_censored_values_are_not_binned_with_the_rest(n):
+    """With a share q censored at 1/2 and the rest below it, a uniform from 0 ends at 1 / (2 - 2q)."""
+    family = define(
+        "centred_uniform", logsf=lambda x, loc, scale: np.log(np.clip((loc + scale - x) / (2 * scale), 0, 1))
+    )
+    x = np.append(np.linspace(0, 0.5, n // 4), np.full(3 * n // 4, 0.5))
+    top = climb(family, Sample(x, censored=np.arange(n) >= n // 4), point(loc=0.9, scale=1))
+    assert top.params == pytest.approx({"loc": 1, "scale": 1}, abs=1e-3)
+
+
+@pytest.mark.parametrize("radius", [1e-6, 0.1, 1, 4])
+def test_a_foothold_is_found_at_any_distance(radius):
+    def ball(a, b, c):
+        return np.where((a - 1.1 * radius) ** 2 + b**2 + c**2 < radius**2, 0, -np.inf)
+
+    assert climb(surface(ball, a=Interval(), b=Interval(), c=Interval()), ONE, point(a=0, b=0, c=0)).loglik == 0
+
+
+@pytest.mark.parametrize(
+    ("along", "strict"),
+    [
+        (lambda s: -s * s, True),
+        (lambda s: -s * s - 699.5, True),
+        (lambda s: -s * s - 700.5, False),
+        (np.arcsinh, False),
+    ],
+    ids=["peak", "low", "underflows", "endless"],
+)
+def test_a_slanted_kink_is_followed_and_is_strict_only_at_a_real_peak(along, strict):
+    family = surface(lambda a, b: along(a + b) - 9 * abs(a - b - 0.3), kinks=("a", "b"), a=Interval(), b=Interval())
+    top = climb(family, ONE, point(a=1.3, b=1))
+    assert top.strict == strict
+    assert not strict or top.params == pytest.approx({"a": 0.15, "b": -0.15}, abs=1e-3)
+
+
+def test_a_kink_is_tried_at_the_upper_ends_of_intervals():
+    family = surface(lambda t: 0 * t, kinks=("t",))
+    family.logcdf = lambda x, t: np.where(x > 0, -1 - abs(t - 7), -np.inf)
+    family.logsf = lambda x, t: 0 * (x + t)
+    top = climb(family, Sample(np.zeros(1), upper=np.array([7.0])), point(t=1))
+    assert (top.strict, top.params["t"]) == (True, 7)
+
+
+def test_repeated_counts_are_gathered_only_where_none_is_censored():
+    x, censored = np.array([1.0, 1, 2, 2, 3, 3]), np.arange(6) > 3
+    top = climb(get_family("scipy.stats.geom"), Sample(x, censored=censored), point(p=0.5))
+    assert top.params["p"] == pytest.approx(4 / 12)
+
+
+def test_a_climb_leaves_its_peak_or_else_its_way_for_the_next():
+    family, trails = surface(lambda t: np.cos(t) - np.exp(-t) + np.maximum(t - 12, 0), probed=True), Trails()
+    tops = [climb(family, ONE, point(t=t), trails=trails) for t in (0.5, 6.1, 20)]
+    assert ([top.strict for top in tops], trails.peaks) == ([True, True, False], tops[:2])
+    assert min(way.params["t"] for way in trails.points) == 20
+    assert climb(family, ONE, point(t=5.5), trails=trails) is tops[1]
+
+
+def test_a_peak_that_holds_a_location_still_is_no_needle():
+    """Values a few floats apart have a peak. Only a free location could make a spike of it."""
+    x = 1e9 + np.spacing(1e9) * np.array([-200.0, 200])
+    top = climb(get_family("scipy.stats.norm"), Sample(x), point(loc=1e9, scale=1e-4), ["loc"])
+    assert (top.strict, top.params["scale"]) == (True, pytest.approx(x.std()))

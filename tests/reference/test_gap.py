@@ -2,17 +2,14 @@ import numpy as np
 import pytest
 from own_models import define, own
 from scipy import stats
+from surfaces import ONE, point, surface
 
 import mlecheck
 from mlecheck.families.registry import get_family
 from mlecheck.families.sample import Sample
 from mlecheck.reference.gap import prove, tolerance
 
-
-@pytest.fixture(autouse=True)
-def _quiet():
-    with np.errstate(all="ignore"):
-        yield
+pytestmark = pytest.mark.usefixtures("quiet")
 
 
 def test_tolerance_grows_with_the_sample():
@@ -134,3 +131,22 @@ def test_the_bound_on_a_catalogue_density_covers_its_jitter(monkeypatch):
     proofs = [prove(family, data, one, other, most=0) for one in points for other in points]
     assert max(proof.better - proof.returned for proof in proofs) > 0.1
     assert max(proof.gap for proof in proofs) < 0
+
+
+@pytest.mark.parametrize("outside", [-np.inf, np.nan])
+@pytest.mark.parametrize("room", [0.0, 0.04, 0.08])
+def test_an_end_of_the_support_is_not_taken_for_rounding_error(room, outside):
+    family = surface(lambda t: np.where(t <= 1 + room, t, outside), probed=True)
+    assert prove(family, ONE, point(t=0.5), point(t=1), most=0).gap == pytest.approx(0.5)
+
+
+def test_a_steep_smooth_density_is_not_taken_for_a_grainy_one():
+    family = surface(lambda t: -np.exp(100 * t), probed=True)
+    assert prove(family, ONE, point(t=0.01), point(t=0), most=0).gap == pytest.approx(np.e - 1, abs=1e-3)
+
+
+@pytest.mark.parametrize("t", np.linspace(1, 2, 5))
+def test_a_density_that_is_flat_between_jumps_proves_no_gap_of_one_jump(t):
+    family = surface(lambda t: np.floor(t * 173.7) / 173.7, probed=True)
+    step = np.ceil(t * 173.7) / 173.7
+    assert prove(family, ONE, point(t=step - 1e-9), point(t=step + 1e-9), most=0).gap < 0

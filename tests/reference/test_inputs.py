@@ -189,3 +189,18 @@ def test_columns_of_one_width_and_rows_of_a_regression_keep_their_meaning():
 def test_a_list_of_masked_rows_is_refused():
     with pytest.raises(mlecheck.UsageError, match="masked"):
         mlecheck.fit_many("normal", [np.ma.masked_greater([1.0, 2, 9], 5)] * 2)
+
+
+def test_the_limit_on_columns_is_reached_and_does_not_count_rows():
+    assert mlecheck.fit("dirichlet", np.full((1, 2000), 1 / 2000), fixed={"alpha": np.ones(2000)}).params["alpha"].size
+    assert mlecheck.fit_many("mvnormal", np.arange(2001.0).reshape(1, -1, 1)).params["mean"] == 1000
+
+
+def test_each_regression_of_a_batch_has_its_own_responses():
+    many = mlecheck.fit_many("linear", np.ones((2, 3, 1)), [[1, 2, 3], [4, 5, 9]])
+    assert many.params["coef"].ravel() == pytest.approx([2, 6])
+
+
+def test_only_a_missing_value_is_called_missing():
+    with pytest.raises(UsageError, match=r"above 0\.$"):
+        mlecheck.fit("gamma", [1, -1])

@@ -5,9 +5,11 @@ import pytest
 from catalogue import assert_close, draw, each, flat, subsets, truth, ways, with_keyword
 from running import having
 from scipy import optimize, special, stats
+from surfaces import surface
 
 import mlecheck
 from mlecheck.engine import options
+from mlecheck.families.kinds import Interval
 from mlecheck.families.likelihood import loglik
 from mlecheck.families.registry import get_family
 from mlecheck.families.sample import Sample
@@ -242,3 +244,12 @@ def test_peak_is_the_answer_unless_a_regular_peak_or_a_limit_is_higher(other, xi
 
 def test_a_fixed_angle_comes_back_as_given_and_not_on_the_references_turn():
     assert mlecheck.fit("von_mises", [0.5, 0.9, 0.6], fixed={"loc": 7.0}).params["loc"] == 7
+
+
+@pytest.mark.parametrize(("fixed", "wanted"), [(None, [1, 2]), ({"a": 2}, [2, 1])])
+def test_parameters_are_put_in_the_references_order_unless_one_is_fixed(fixed, wanted):
+    family = surface(lambda a, b: 0 * a, a=Interval(), b=Interval())
+    family.estimate = lambda data, fixed: {name: np.full(data.x.shape[:-1], v) for name, v in (("a", 2.0), ("b", 1.0))}
+    family.ordered = lambda params: {"a": params["b"], "b": params["a"]}
+    assert flat(mlecheck.fit(family, [0], fixed=fixed).params).tolist() == wanted
+    assert flat(mlecheck.fit_many(family, [[0]], fixed=fixed).params).tolist() == wanted

@@ -44,7 +44,7 @@ def _misses(trial: Trial, roots: Params, margin: float) -> dict[str, str]:
         true = errors[name]
         if np.size(reported) == np.size(true) and true.any():
             misses[name] = ""
-            if not (np.abs(np.reshape(reported, np.shape(true)) - true) <= margin * true)[true > 0].all():
+            if not (np.abs(np.reshape(reported, np.shape(true)) - true) <= margin * true).all():
                 shown = [np.array2string(np.asarray(value), precision=5) for value in (reported, true)]
                 misses[name] = f"the stderr of {name} is {shown[0]}, but the information gives {shown[1]}"
     return misses | _vcov_misses(trial, roots, margin)

@@ -42,16 +42,19 @@ def test_purity_asks_the_same_question_again():
 def changes(x, family, **options):
     case = case_of(x, family, **options)
     trial, found = trial_of(case.best, case), set()
-    for _ in range(60):
+    for _ in range(200):
         new = CHECKS["equivariance"].follow_up(trial).sample.x
         if len(new) != len(x):
             found.add("repeat" if np.array_equal(new, np.concatenate([x, x])) else "other")
         elif np.array_equal(np.sort(new, axis=0), np.sort(x, axis=0)):
             found.add("reverse" if np.array_equal(new, x[::-1]) else "same" if (new == x).all() else "reorder")
         elif np.allclose(new - x, (new - x)[0]):
-            found.add("shift" if np.abs(new - x).max() < 5 * x.std() else "far")
+            shift = (new - x).flat[0] / case.family.spread(case.data)
+            found.update(
+                name for name, holds in (("far", abs(shift) > 5), ("up", shift > 2), ("down", shift < -2)) if holds
+            )
         elif np.allclose(new / x, ratio := (new / x).flat[0]):
-            found.add("rescale" if 0.5 <= ratio <= 2 else "far")
+            found.add("far" if not 0.5 <= ratio <= 2 else "grow" if ratio > 1 else "shrink")
         else:
             found.add("rotate" if np.allclose(new @ new.T, x @ x.T) else "other")
     return found
@@ -60,11 +63,11 @@ def changes(x, family, **options):
 @pytest.mark.parametrize(
     ("shape", "family", "options", "expected"),
     [
-        (20, "normal", {}, {"repeat", "shift", "rescale"}),
-        (501, "exponential", {}, {"rescale"}),
+        (500, "normal", {}, {"repeat", "up", "down", "grow", "shrink"}),
+        (501, "exponential", {}, {"grow", "shrink"}),
         (20, "normal", {"dtype": "int32"}, {"repeat"}),
         (20, "poisson", {}, {"repeat"}),
-        ((20, 2), "mvnormal", {}, {"repeat", "shift", "rescale", "rotate"}),
+        ((20, 2), "mvnormal", {}, {"repeat", "up", "down", "grow", "shrink", "rotate"}),
     ],
 )
 def test_equivariance_makes_each_small_change_that_the_family_is_closed_under(shape, family, options, expected):

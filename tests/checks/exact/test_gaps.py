@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from own_models import own
+from scipy import optimize, stats
+from surfaces import case_on, surface
 from trials import BEST, X, case_of, short_by, trial_of, verdict
 
 from mlecheck.checks.registry import CHECKS
+from mlecheck.families.kinds import Interval
 
 ROUTES = ["maximum", "perturbation", "score", "scipy"]
 
@@ -88,9 +91,13 @@ def test_a_newton_step_finds_a_gap_along_a_ridge():
     assert [verdict(check, trial_of(answer, case)) for check in ("maximum", "score")] == ["fail", "fail"]
 
 
-@pytest.mark.parametrize(("low", "words"), [(np.nextafter(1, 2), "by a rounding step"), (1.1, "some of the data")])
-def test_an_end_point_that_excludes_a_value_fails_with_its_own_message(low, words):
-    trial = trial_of({"low": low, "high": 5.0}, case_of(X, "uniform"))
+@pytest.mark.parametrize("offset", [0, 1e9])
+@pytest.mark.parametrize("inwards", [(1, 0), (0, -1), (1, -1)])
+@pytest.mark.parametrize(("floats", "words"), [(1, "by a rounding step"), (1000, "some of the data")])
+def test_an_end_point_that_excludes_a_value_fails_with_its_own_message(offset, inwards, floats, words):
+    ends = offset + 1000 * np.array([1.0, 5.0])
+    low, high = ends + floats * np.spacing(ends[1]) * np.array(inwards)
+    trial = trial_of({"low": low, "high": high}, case_of(offset + 1000 * X, "uniform"))
     assert (verdict("maximum", trial), verdict("score", trial)) == ("fail", None)
     assert words in CHECKS["maximum"].judge(trial).message
 
@@ -182,6 +189,7 @@ def test_a_point_of_infinite_likelihood_or_outside_the_regular_region_is_no_witn
 def test_an_answer_that_moves_a_fixed_parameter_is_not_right():
     trial = trial_of(BEST, case_of(fixed={"mean": 4}), first=trial_of({"mean": 4.0, "sd": 5**0.5}))
     assert not trial.right
+    assert not trial_of({"mean": 9.0, "sd": 5**0.5}, trial.case).right
     trial = trial_of(short_by(9), trial.case, first=trial.first)
     assert [verdict(check, trial) for check in ("equivariance", "purity")] == ["pass", "pass"]
 
@@ -199,3 +207,50 @@ def test_a_reference_that_fell_short_is_mended_from_the_answer():
     case = case_of()
     weak = type(case)(case.family, case.sample, case.data, {}, "float64", short_by(9), case.loglik - 9)
     assert verdict("maximum", trial_of(short_by(1), weak)) == "fail"
+
+
+def test_a_finite_gap_is_not_called_impossible():
+    assert CHECKS["maximum"].judge(trial_of(short_by(1))).message == "the answer is not the maximum"
+
+
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize(
+    ("height", "t"),
+    [(lambda t: -10 * abs(t), 0.005), (lambda t: -t * t / 2, 0.145), (lambda t: -t * t / 200, 2.0)],
+    ids=["sharp", "usual", "flat"],
+)
+def test_perturbation_has_a_step_for_each_width_of_peak(height, t, side):
+    assert verdict("perturbation", trial_of({"t": side * t}, case_on(surface(height), t=0))) == "fail"
+
+
+def test_random_steps_find_a_gap_that_no_coordinate_shows():
+    """On this ridge a step in one coordinate always loses, and one within 20° of the diagonal gains."""
+    family = surface(lambda a, b: -2 * abs(a - b) - abs(a + b), a=Interval(), b=Interval())
+    trial = trial_of({"a": 3.0, "b": 3.0}, case_on(family, a=0, b=0))
+    assert "fail" in {verdict("perturbation", trial) for _ in range(10)}
+
+
+@pytest.mark.parametrize(("width", "reached"), [(1.0, -0.1), (0.1, 0.0043)])
+def test_a_newton_step_that_overshoots_is_shortened(width, reached):
+    """Near the point of inflection of a Cauchy the step is 8.57 widths, but never over 2."""
+    case = case_on(surface(lambda t: -np.log1p((t / width) ** 2)), t=0)
+    fault = CHECKS["score"].judge(trial_of({"t": 0.9 * width}, case))
+    assert (fault.severity, fault.better["t"]) == ("fail", pytest.approx(reached, abs=1e-4))
+
+
+def test_a_lower_peak_warns_however_narrow_the_valley_beside_it():
+    family = surface(lambda t: -abs(t) + 0.3 * np.exp(-(((t - 8) / 0.1) ** 2)), multimodal=True)
+    t = optimize.minimize_scalar(lambda t: -family.logpdf(0, t=t), bounds=(7.9, 8.1), options={"xatol": 1e-9}).x
+    assert verdict("maximum", trial_of({"t": t}, case_on(family, t=0))) == "warn"
+
+
+@pytest.mark.parametrize(("x", "status"), [([1, 3000, 4000], "warn"), ([1, 2, 30], "fail")])
+def test_a_plateau_warns_only_if_a_valley_parts_it_from_the_maximum(x, status):
+    """The Lomax tends to the exponential, and ℓ rises towards that limit if the sd is below the mean."""
+    answer = {"shape": 1e9, "scale": 1e9 * np.mean(x)}
+    assert verdict("maximum", trial_of(answer, case_of(x, own("lomax")))) == status
+
+
+def test_the_maximum_of_an_unbounded_likelihood_passes():
+    case = case_on(surface(lambda t: -t * t, region="t < 1"), t=0)
+    assert verdict("maximum", trial_of({"t": 0.0}, case)) == "pass"

@@ -1,12 +1,15 @@
 """`loglik` and `stderr`, against scipy's density and textbook errors."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import special, stats
+from surfaces import case_on, surface
 from trials import BEST, X, case_of, short_by, trial_of, verdict
 
+from mlecheck.checks import information
 from mlecheck.checks.registry import CHECKS
 from mlecheck.families.registry import get_family
 
@@ -41,9 +44,20 @@ def test_loglik_on_float32_data_may_be_a_float32(dtype, ulps, status):
     assert verdict("loglik", trial_of(at | {"loglik": height(at) * (1 + ulps / 2**23)}, case_of(dtype=dtype))) == status
 
 
-@pytest.mark.parametrize(("factor", "words"), [(-1, "sign"), (1 / 50, "the mean"), (-2, "deviance")])
-def test_a_usual_slip_in_loglik_is_named(factor, words):
-    assert words in CHECKS["loglik"].judge(trial_of(BEST | {"loglik": factor * height(BEST)})).message
+@pytest.mark.parametrize(
+    ("reported", "words"),
+    [
+        (-height(BEST), "sign"),
+        (height(BEST) / 50, "the mean"),
+        (-height(BEST) / 50, "negated mean"),
+        (-2 * height(BEST), "deviance"),
+        (np.log10(stats.norm.pdf(X, 3, 2)).sum(), "base 10"),
+        (np.log2(stats.norm.pdf(X, 3, 2)).sum(), "base 2"),
+        (-50 * np.log(2) - 25, "leaves out the constant"),
+    ],
+)
+def test_a_usual_slip_in_loglik_is_named(reported, words):
+    assert words in CHECKS["loglik"].judge(trial_of(BEST | {"loglik": reported})).message
 
 
 @pytest.mark.parametrize("name", ERRORS)
@@ -175,3 +189,41 @@ def test_errors_at_the_maximum_pass_beside_an_answer_that_is_just_short_of_it():
     case = case_of([1, 0], "bernoulli", weights=np.array([0.3, 100]))
     p = 0.3 / 100.3
     assert verdict("stderr", trial_of({"p": 1.2 * p, "stderr": np.sqrt(p * (1 - p) / 100.3)}, case)) == "pass"
+
+
+@pytest.mark.parametrize(("index", "status"), [(0, "fail"), (1, "pass")])
+def test_the_first_case_of_a_task_has_its_loglik_held_to_fifty_digits(index, status, monkeypatch):
+    """The normal density, written so that in float64 it cancels. Only high precision can see 0.05 nats."""
+    case, at = case_of(X + 1e8), {"mean": 1e8 + 3.1, "sd": 1.0}
+    monkeypatch.setattr(type(case.family), "logpdf", lambda _, x, mean, sd: -(x * x - 2 * x * mean + mean * mean) / 2)
+    exact = -((case.x - at["mean"]) ** 2).sum() / 2
+    assert verdict("loglik", trial_of(at | {"loglik": exact + 0.05}, case, index=index)) == status
+
+
+def test_a_vcov_in_the_familys_order_may_keep_the_row_of_a_fixed_parameter():
+    answer = {"sd": 2.0, "mean": 3.0, "vcov": np.diag([0, 0.04])}
+    assert verdict("stderr", trial_of(answer, case_of(fixed={"mean": 3}))) == "pass"
+    assert verdict("stderr", trial_of(answer | {"vcov": np.diag([0.04, 0.08])}, case_of())) == "pass"
+
+
+def test_the_errors_of_an_honest_refusal_are_not_judged():
+    answer = short_by(0.005) | {"stderr": {"mean": 9.0}, "converged": False}
+    assert verdict("stderr", trial_of(answer, strict=True, may_refuse=True)) is None
+
+
+@pytest.mark.parametrize(("kink", "status"), [(0, "fail"), (1e-3, None)])
+def test_no_error_is_asked_for_where_a_slight_kink_spoils_the_curvature(kink, status):
+    case = case_on(surface(lambda t: -t * t - kink * abs(t)), t=0)
+    assert verdict("stderr", trial_of({"t": 0.0, "stderr": np.nan}, case)) == status
+
+
+@pytest.mark.parametrize(
+    ("spread", "factor", "status"),
+    [(0, 1.069, "pass"), (0, 1.071, "fail"), (0.01, 1.108, "pass"), (0.01, 1.112, "fail"), (np.nan, 3.5, "fail")],
+)
+def test_a_simulated_information_gets_two_more_points_and_twice_its_noise(spread, factor, status, monkeypatch):
+    """The observed information gives an error of 1, and the simulated ones of 10, give or take the spread."""
+    errors = itertools.cycle([10 * (1 + spread), 10 * (1 - spread)])
+    monkeypatch.setattr(information, "simulated_information", lambda *_: np.array([[next(errors) ** -2]]))
+    case = case_on(surface(lambda t: -t * t / 2), t=0)
+    assert verdict("stderr", trial_of({"t": 0.0, "stderr": 10 * factor}, case)) == status

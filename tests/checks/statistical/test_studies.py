@@ -8,7 +8,7 @@ import pytest
 from trials import X, case_of, trial_of
 
 from mlecheck.checks.registry import STUDIES
-from mlecheck.checks.study import BUDGET, p_value
+from mlecheck.checks.study import BUDGET, p_value, typical
 
 
 def at(truth, answer, n=50, family="normal", x=X, **options):
@@ -120,3 +120,24 @@ def test_each_study_plots_what_it_measured_beside_the_theory():
 
 def test_the_budget_is_one_false_alarm_in_a_million_runs():
     assert BUDGET == 1e-6
+
+
+def test_coverage_passes_over_a_parameter_with_a_kink():
+    trial = at(
+        {"loc": 3.5, "scale": 2.0}, {"loc": 3.0, "scale": 2.0, "stderr": {"loc": 0.3, "scale": 0.3}}, family="laplace"
+    )
+    assert scores("coverage", [trial]) == [[pytest.approx(-0.02 / 1.02)]]
+
+
+def test_coverage_names_the_parameter_that_misses():
+    trials = [[normal(3 + distance * SE, 3.0, stderr={"sd": 0.2, "mean": SE / 2})] for distance in (1.5, 0, 0)]
+    assert "for mean hold the truth 67%" in STUDIES["coverage"].judge(trials).message
+
+
+def test_the_plotted_bound_is_simulated_where_there_is_no_formula():
+    trial = at({"loc": 3.0, "scale": 2.0}, {"loc": 3.0, "scale": 2.0}, family="scipy.stats.norm")
+    assert STUDIES["efficiency"].judge([[trial]]).expected == pytest.approx([(1.5 / 50) ** 0.5], rel=0.03)
+
+
+def test_a_typical_error_leaves_out_those_on_an_edge():
+    assert typical(np.array([1.0, np.inf, 7.0])) == 5

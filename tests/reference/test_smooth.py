@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from surfaces import ONE, copies, point, surface
+
+from mlecheck.families.kinds import Interval, Probability
+from mlecheck.families.likelihood import loglik
+from mlecheck.reference.chart import Chart
+from mlecheck.reference.smooth import Trails, newton_climb
+from mlecheck.reference.summit import Summit, heights
+
+pytestmark = pytest.mark.usefixtures("quiet")
+
+TWO = {"a": Interval(), "b": Interval()}
+
+
+def summit(family, data=ONE, **at):
+    return Summit(point(**at), float(loglik(family, data, point(**at))))
+
+
+def climbed(family, data=ONE, trails=None, **start):
+    return newton_climb(family, data, [summit(family, data, **start)], (), trails or Trails())
+
+
+@pytest.mark.parametrize("count", [1, 1e6])
+@pytest.mark.parametrize(
+    ("height", "start", "strict"),
+    [
+        pytest.param(lambda t: -t * t, 300, True, id="far"),
+        pytest.param(lambda t: -np.log1p(1e6 * t * t), 1, True, id="sharp"),
+        pytest.param(lambda t: -t * t - 1e3 * t**4, 1, True, id="bent"),
+        pytest.param(lambda t: -t * t - 2e5 * t**4, 1, True, id="very-bent"),
+        pytest.param(lambda t: -t * t - 1e-3 * abs(t), 0, False, id="kink"),
+        pytest.param(lambda t: np.where(t == 0, 0, -np.inf), 0, False, id="isolated"),
+    ],
+)
+def test_a_peak_is_reached_and_is_strict_if_it_is_smooth(height, start, strict, count):
+    top = climbed(surface(height), copies(count), t=start)
+    assert top.params["t"] == pytest.approx(0, abs=1e-6)
+    assert (top.strict, top.adrift, top.level) == (strict, False, False)
+
+
+@pytest.mark.parametrize(("depth", "strict"), [(0.015, False), (0.025, True)])
+@pytest.mark.parametrize("curvature", [2, 1000])
+def test_a_bump_is_a_peak_only_if_it_falls_by_a_fiftieth_of_a_nat_within_a_standard_error(depth, strict, curvature):
+    family = surface(lambda a, b: depth * np.exp(-curvature * a * a / (2 * depth)) - 1e4 * b * b - 7, **TWO)
+    assert climbed(family, a=0, b=0).strict == strict
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_bump_at_the_edge_of_a_slope_is_a_peak(side):
+    family = surface(lambda t: 0.01 * np.exp(-100 * t * t) - np.maximum(side * t - 0.3, 0))
+    assert climbed(family, t=0).strict
+
+
+@pytest.mark.parametrize("count", [1, 1e6])
+def test_a_limit_is_level_and_a_slope_is_adrift(count):
+    limit, slope = (
+        climbed(surface(height), copies(count), t=0) for height in (lambda t: -1 - np.exp(-t), lambda t: np.arcsinh(t))
+    )
+    assert (limit[2:], slope[2:]) == ((False, True, False), (False, False, True))
+    assert limit.loglik == pytest.approx(-count, rel=1e-8)
+
+
+@pytest.mark.parametrize("wall", [0.4, 0.1, 0.03, 3e-3, 2e-4, 1e-5])
+def test_a_step_that_leaves_the_regular_region_is_shortened_until_it_does_not(wall):
+    family = surface(lambda t: t, regular=lambda data, params: params["t"] < 4 * wall)
+    assert 2 * wall < climbed(family, t=0).params["t"] < 4 * wall
+
+
+def test_a_long_climb_is_not_cut_short_because_the_family_has_a_kink():
+    rosenbrock = surface(lambda a, b: -((1 - a) ** 2) - 100 * (b - a * a) ** 2, kinks=("a",), **TWO)
+    assert climbed(rosenbrock, a=-3, b=9).params == pytest.approx({"a": 1, "b": 1}, abs=0.01)
+
+
+def test_a_parameter_that_reaches_its_end_leaves_the_others_to_climb():
+    family = surface(lambda p, t: -t * t + 0 * p, p=Probability(), t=Interval())
+    assert climbed(family, p=1, t=3)[1:3] == (pytest.approx(0), True)
+
+
+def test_no_climb_stands_on_a_pole():
+    assert heights(surface(lambda t: -np.log(abs(t))), ONE, {"t": np.array([0.0, 1.0])}).tolist() == [-np.inf, 0]
+
+
+@pytest.mark.parametrize(("start", "known"), [(2, True), (-0.01, True), (5, False)])
+def test_a_known_peak_serves_a_start_from_which_the_way_rises(start, known):
+    family = surface(lambda t: np.cos(t))
+    peak = summit(family, t=0)
+    assert Trails([peak]).peak_above(family, ONE, point(t=start), ()) is (peak if known else None)
+
+
+@pytest.mark.parametrize(("kinks", "held", "known"), [("a", "", True), ("ab", "", False), ("ab", "b", True)])
+def test_no_known_peak_serves_where_kinks_cross(kinks, held, known):
+    family = surface(lambda a, b: -abs(a) - abs(b), kinks=tuple(kinks), **TWO)
+    assert bool(Trails([summit(family, a=0, b=0)]).peak_above(family, ONE, point(a=1, b=0), held)) == known
+
+
+def test_a_known_peak_on_an_edge_serves_no_start_off_it():
+    family = surface(lambda p, t: np.cos(7 * p) + p - t * t, p=Probability(), t=Interval())
+    assert Trails([summit(family, p=0, t=0)]).peak_above(family, ONE, point(p=0.8, t=1), ()) is None
+
+
+@pytest.mark.parametrize(("apart", "higher", "joined"), [(0.09, 1, True), (0.11, 1, False), (0.0, -1, False)])
+def test_a_way_is_joined_within_a_tenth_of_a_standard_error_and_only_upwards(apart, higher, joined):
+    chart = Chart(surface(lambda t: -50 * t * t), ONE, point(t=0))
+    assert Trails(points=[Summit(point(t=apart / 10), higher)]).joined(chart, chart.expand()) == joined
