@@ -46,9 +46,9 @@ def binned(data: Sample) -> Sample:
     return Sample(data.x[firsts] + np.add.reduceat(weights * (data.x - bases), firsts) / mass, weights=mass)
 
 
-def _evolved(family: Family, data: Sample, top: Summit, held: Collection[str]) -> Summit:
+def evolved(family: Family, data: Sample, top: Summit, held: Collection[str]) -> Summit:
     chart = Chart(family, data, top.params, held)
-    if not chart.size or top.loglik == -np.inf or on_spike(chart):
+    if top.loglik == -np.inf or on_spike(chart):
         return top
     # Evolution asks for ℓ thousands of times. Between the ends of a support, bins move its maximum very little.
     only_ends = isinstance(family, ProbedFamily) and family.kinks == family.end_points
@@ -78,7 +78,7 @@ def _ascend(
         stuck = {name for name in sharp if top.params[name] in seen}
         reached = newton_climb(family, data, path, {*held, *stuck}, trails)
         if not (reached.strict or reached.level or reached.adrift or kinks <= stuck):
-            reached = _evolved(family, data, reached, held)
+            reached = evolved(family, data, reached, held)
         if not reached.strict:
             sharp |= dict.fromkeys(suspects, seen)
         top = jump(family, data, reached, ends | sharp)

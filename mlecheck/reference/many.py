@@ -108,7 +108,7 @@ def fit_many(
     family = get_family(family)
     data = _without_weightless(read_sample(family, xs, y, weights, censored, upper, window, batch=True))
     held = read_fixed(family, data, fixed)
-    vectorised = len(held) < len(family.parameters) and data.upper is None and data.window is None
+    vectorised = len(held) < len(family.parameters) and not data.two_sided
     params = family.estimate(data, held) if vectorised else None
     if params is None:
         params = _one_by_one(family, data, held)

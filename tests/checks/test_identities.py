@@ -75,3 +75,7 @@ def test_a_known_mistake_is_named_if_it_explains_every_answer(answer, words):
 
 def test_cofactors_in_place_of_the_inverse_are_named():
     assert "not divided" in explain(IDENTITIES["logdet_gradient"], [(Matrix(A), COFACTORS)])
+
+
+def test_the_cofactors_of_a_matrix_of_zeros_are_zeros():
+    assert status("cofactor", Matrix(np.zeros((3, 3))), ONE) == "fail"

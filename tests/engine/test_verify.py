@@ -58,3 +58,8 @@ def test_bad_parameters_are_refused(params, words):
 def test_constant_data_has_no_maximum_to_verify():
     with pytest.raises(mlecheck.NoMaximum):
         mlecheck.verify("normal", [0.1] * 3, {"mean": 0.1, "sd": 1e-17})
+
+
+@pytest.mark.parametrize(("gap", "ok"), [(0.009, True), (0.011, False)])
+def test_the_default_tolerance_is_a_hundredth_of_a_nat(gap, ok):
+    assert mlecheck.verify("normal", [-1, 1], {"mean": gap**0.5, "sd": 1.0}).ok == ok

@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 from own_models import define, own
 from scipy import stats
-from surfaces import ONE, point, surface
+from surfaces import ONE, copies, point, surface
 
 from mlecheck import NoMaximum
-from mlecheck.families.kinds import Interval
+from mlecheck.families.kinds import Interval, Location
 from mlecheck.families.registry import get_family
 from mlecheck.families.sample import Sample
-from mlecheck.reference.climb import binned, climb
+from mlecheck.reference.climb import binned, climb, evolved
 from mlecheck.reference.maximum import maximise
 from mlecheck.reference.smooth import Trails
+from mlecheck.reference.summit import Summit
 
 pytestmark = pytest.mark.usefixtures("quiet")
 
@@ -121,7 +122,8 @@ def test_kinks_among_the_data_are_not_binned_away():
     x = np.random.default_rng(0).exponential(size=1001)
     family = surface(None, probed=True, kinks=("half",), half=Interval())
     family.logpdf = lambda x, half: -abs(x - 2 * half)
-    assert climb(family, Sample(x), point(half=0.3)).loglik == pytest.approx(-abs(x - np.median(x)).sum(), abs=1e-4)
+    top = evolved(family, Sample(x), Summit(point(half=0.3), -abs(x - 0.6).sum()), ())
+    assert top.loglik == pytest.approx(-abs(x - np.median(x)).sum(), abs=1e-4)
 
 
 @pytest.mark.parametrize("n", [40, 1200])
@@ -162,10 +164,10 @@ def test_a_slanted_kink_is_followed_and_is_strict_only_at_a_real_peak(along, str
 
 def test_a_kink_is_tried_at_the_upper_ends_of_intervals():
     family = surface(lambda t: 0 * t, kinks=("t",))
-    family.logcdf = lambda x, t: np.where(x > 0, -1 - abs(t - 7), -np.inf)
+    family.logcdf = lambda x, t: np.where(x > 0, -1 - abs(t - 7.123), -np.inf)
     family.logsf = lambda x, t: 0 * (x + t)
-    top = climb(family, Sample(np.zeros(1), upper=np.array([7.0])), point(t=1))
-    assert (top.strict, top.params["t"]) == (True, 7)
+    top = climb(family, Sample(np.zeros(1), upper=np.array([7.123])), point(t=1))
+    assert (top.strict, top.params["t"]) == (True, 7.123)
 
 
 def test_repeated_counts_are_gathered_only_where_none_is_censored():
@@ -187,3 +189,21 @@ def test_a_peak_that_holds_a_location_still_is_no_needle():
     x = 1e9 + np.spacing(1e9) * np.array([-200.0, 200])
     top = climb(get_family("scipy.stats.norm"), Sample(x), point(loc=1e9, scale=1e-4), ["loc"])
     assert (top.strict, top.params["scale"]) == (True, pytest.approx(x.std()))
+
+
+def test_evolution_closes_in_on_a_peak_as_far_as_a_heavy_sample_allows():
+    family = surface(lambda t: -abs(t - 0.3) + 1e-11 * np.sin(1e19 * t))
+    assert evolved(family, copies(1e8), Summit(point(t=0), -3e7), ()).strict
+
+
+def test_a_smooth_peak_or_a_limit_needs_no_evolution_though_the_family_has_a_kink():
+    bump = surface(lambda t: -1e-9 * (t - 0.3) ** 2, kinks=("t",))
+    assert climb(bump, ONE, point(t=1)).strict
+    assert climb(surface(lambda t: -np.exp(-t), kinks=("t",)), ONE, point(t=1)).level
+
+
+def test_a_location_is_tried_on_the_data_when_the_climb_finds_no_smooth_peak():
+    family = surface(None, probed=True, loc=Location())
+    family.logpdf = lambda x, loc: np.where(x >= loc, loc - x, -np.inf)
+    top = climb(family, Sample(X), point(loc=-1))
+    assert (top.strict, top.params["loc"]) == (True, X.min())

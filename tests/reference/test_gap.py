@@ -141,8 +141,8 @@ def test_an_end_of_the_support_is_not_taken_for_rounding_error(room, outside):
 
 
 def test_a_steep_smooth_density_is_not_taken_for_a_grainy_one():
-    family = surface(lambda t: -np.exp(100 * t), probed=True)
-    assert prove(family, ONE, point(t=0.01), point(t=0), most=0).gap == pytest.approx(np.e - 1, abs=1e-3)
+    family = surface(lambda t: -np.exp(10 * t), probed=True)
+    assert prove(family, ONE, point(t=0.1), point(t=0), most=0).gap == pytest.approx(np.e - 1, abs=1e-6)
 
 
 @pytest.mark.parametrize("t", np.linspace(1, 2, 5))

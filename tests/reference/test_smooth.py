@@ -72,9 +72,23 @@ def test_a_long_climb_is_not_cut_short_because_the_family_has_a_kink():
     assert climbed(rosenbrock, a=-3, b=9).params == pytest.approx({"a": 1, "b": 1}, abs=0.01)
 
 
-def test_a_parameter_that_reaches_its_end_leaves_the_others_to_climb():
-    family = surface(lambda p, t: -t * t + 0 * p, p=Probability(), t=Interval())
-    assert climbed(family, p=1, t=3)[1:3] == (pytest.approx(0), True)
+def test_a_parameter_that_overflows_to_its_end_leaves_the_others_to_climb():
+    kinds = {"size": Interval(0, ends=(np.inf,)), "t": Interval()}
+    top = climbed(surface(lambda size, t: np.minimum(np.log(size), 750) - t * t, **kinds), size=1e307, t=3)
+    assert (top.strict, top.params) == (True, pytest.approx({"size": np.inf, "t": 0}, abs=1e-9))
+
+
+@pytest.mark.parametrize(
+    ("across", "along", "count", "strict"),
+    [
+        (2e14, lambda b: -b * b / 4, 1, True),
+        (1e9, lambda b: -np.log1p(b * b), 1e6, True),
+        (2e14, lambda b: b * b, 1, False),
+    ],
+)
+def test_a_climb_is_given_up_only_on_a_knife_edge_that_curves_upwards(across, along, count, strict):
+    top = climbed(surface(lambda a, b: along(b) - across * a * a, **TWO), copies(count), a=0, b=100)
+    assert (top.strict, top.adrift) == (strict, False)
 
 
 def test_no_climb_stands_on_a_pole():

@@ -7,8 +7,14 @@ import pytest
 import textbook
 from catalogue import draw, each, flat
 from scipy import optimize, stats
+from surfaces import point, surface
 
 import mlecheck
+from mlecheck.families.kinds import Interval
+from mlecheck.families.registry import get_family
+from mlecheck.families.sample import Sample
+from mlecheck.reference.chart import Chart
+from mlecheck.reference.uncertainty import covariance_roots, standard_errors
 
 X = np.array([0.7, 1.1, 1.9, 2.4, 3.0, 4.6, 8.2])
 Z = 1.959963984540054
@@ -147,3 +153,40 @@ def test_fit_prints_as_text_and_as_a_notebook_table():
     assert repr(best) == "Fit('exponential', params={'scale': 1.0}, loglik=-4.0)"
     assert best._repr_markdown_().splitlines()[2:] == ["| `scale` | 1 | 0.5 |", "", "Log-likelihood: -4.0000"]
     assert "| `p[1]` | 0.75 | 0.217 |" in mlecheck.fit("categorical", [0, 1, 1, 1])._repr_markdown_()
+
+
+@pytest.mark.parametrize("traits", [{}, {"canonical": True}, {"score": dict}, {"canonical": True, "score": dict}])
+def test_errors_along_a_narrow_bent_ridge_are_those_of_the_ridge(traits):
+    """b follows a², so a has the error that it has alone. The one value is censored, which rules out formulas."""
+    family = surface(
+        None,
+        a=Interval(),
+        b=Interval(),
+        logsf=lambda x, a, b: -((a - 1) ** 2) / 2 - 1e3 * (b - a * a) ** 2 + x,
+        **traits,
+    )
+    family.estimate = lambda data, fixed: point(a=1, b=1)
+    assert mlecheck.fit(family, [0], censored=[1]).stderr == pytest.approx({"a": 1, "b": 2}, rel=0.01)
+
+
+def test_a_huge_error_is_still_the_linear_one():
+    assert mlecheck.fit("exponential", [2], weights=[1e-8]).stderr["scale"] == pytest.approx(2e4)
+
+
+def test_a_fixed_vector_has_no_error():
+    x = np.random.default_rng(0).normal(size=(9, 2))
+    chart = Chart(get_family("mvnormal"), Sample(x, 1), {"mean": np.zeros(2), "cov": np.eye(2)}, ["mean"])
+    assert standard_errors(covariance_roots(chart, np.eye(3)))["mean"].tolist() == [0, 0]
+
+
+def test_a_profile_goes_on_where_the_other_parameters_run_off_to_a_limit():
+    """Below a = -1 the best b is infinite, and the profile is -a²/2 on both sides."""
+    family = surface(lambda a, b: -a * a / 2 - np.square(np.exp(-b) - np.maximum(a + 1, 0)), a=Interval(), b=Interval())
+    family.starts = lambda data, fixed: [point(a=0.1, b=0.1)]
+    assert mlecheck.fit(family, [0]).interval(method="profile")["a"] == pytest.approx((-1.959964, 1.959964))
+
+
+def test_a_profile_ends_inside_the_regular_region_if_it_can():
+    family = surface(lambda t: -t * t / 2, regular=lambda data, params: (params["t"] < 2) & (params["t"] > -1.9))
+    family.estimate = lambda data, fixed: point(t=0)
+    assert mlecheck.fit(family, [0]).interval(method="profile")["t"] == pytest.approx((-np.inf, 1.959964))

@@ -44,7 +44,7 @@ def test_a_valley_that_a_way_round_avoids_does_not_count():
 @pytest.mark.parametrize(
     ("height", "far"),
     [
-        (lambda t, loc: profile(t, 1.5, 1, 0.3) - (loc - t**6) ** 2, {"t": 3, "loc": 729}),
+        (lambda t, loc: profile(t, 1.25, 1, 0.1) - (loc - (2 * t) ** 6) ** 2, {"t": 1.5, "loc": 729}),
         (lambda t, loc: profile(loc, 1.5, 1, 0.3) - (t - 0.9 * np.tanh(1e3 * loc)) ** 2, {"t": 0.9, "loc": 3}),
     ],
     ids=["by-the-shape", "by-the-location"],
