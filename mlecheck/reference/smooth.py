@@ -18,6 +18,7 @@ _MOST_STEPS = 100
 _STEPS_AMONG_KINKS = 14  # After these, a step shorter than a stride shows that a kink is in the way.
 _STRIDE = 0.005
 _SHARPEST = 1e14  # A curvature for each observation that only a climb up a spike meets.
+_FEW = 50
 _PATH = np.linspace(1, 0, 7)[:, None]
 
 
@@ -30,8 +31,8 @@ class Trails:
 
     def peak_above(self, family: Family, data: Sample, start: Params, held: Collection[str]) -> Summit | None:
         """A known peak to which ℓ rises all along the straight path from `start`."""
-        if len({*family.kinks} - {*family.end_points, *held}) > 1:
-            return None  # Where kinks cross, peaks stand too close together for a path to tell them apart.
+        if data.count <= _FEW or len({*family.kinks} - {*family.end_points, *held}) > 1:
+            return None  # On few values, or where kinks cross, peaks stand too close for a path to tell them apart.
         for peak in self.peaks:
             chart = Chart(family, data, peak.params, held)
             # No path in the chart leaves an edge that the peak is on.

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from own_models import define, own
-from scipy import stats
+from scipy import optimize, stats
 from surfaces import ONE, copies, point, surface
 
+import mlecheck
 from mlecheck import NoMaximum
 from mlecheck.families.kinds import Interval, Location
 from mlecheck.families.registry import get_family
@@ -84,11 +85,18 @@ def test_spike_that_ends_where_the_floats_do_is_no_maximum(x):
     assert not climb(get_family("scipy.stats.pareto"), Sample(np.array(x)), start).strict
 
 
-def test_endless_ridge_beside_an_end_is_no_maximum():
+@pytest.mark.parametrize(
+    "x",
+    [
+        -(stats.expon.ppf(np.arange(0.5, 9) / 9) ** 1.2),
+        np.array([-4.5403, -4.5859, -4.5394, -4.551, -4.5331, -4.5296, -4.5343, -4.5643, -4.5321]),
+    ],
+)
+def test_endless_ridge_beside_an_end_is_no_maximum(x):
     """With an exponential's skew or more, a power law's ℓ rises for ever as its lower end recedes."""
-    x = -(stats.expon.ppf(np.arange(0.5, 9) / 9) ** 1.2)
     assert x.std() > x.max() - x.mean()
-    assert not climb(get_family("scipy.stats.powerlaw"), Sample(x), point(a=8.0, loc=-12.0, scale=12.0)).strict
+    with pytest.raises(NoMaximum):
+        maximise(get_family("scipy.stats.powerlaw"), Sample(x), {})
 
 
 def test_few_values_are_searched_for_a_limit_above_their_peak():
@@ -178,10 +186,10 @@ def test_repeated_counts_are_gathered_only_where_none_is_censored():
 
 def test_a_climb_leaves_its_peak_or_else_its_way_for_the_next():
     family, trails = surface(lambda t: np.cos(t) - np.exp(-t) + np.maximum(t - 12, 0), probed=True), Trails()
-    tops = [climb(family, ONE, point(t=t), trails=trails) for t in (0.5, 6.1, 20)]
+    tops = [climb(family, copies(100), point(t=t), trails=trails) for t in (0.5, 6.1, 20)]
     assert ([top.strict for top in tops], trails.peaks) == ([True, True, False], tops[:2])
     assert min(way.params["t"] for way in trails.points) == 20
-    assert climb(family, ONE, point(t=5.5), trails=trails) is tops[1]
+    assert climb(family, copies(100), point(t=5.5), trails=trails) is tops[1]
 
 
 def test_a_peak_that_holds_a_location_still_is_no_needle():
@@ -207,3 +215,34 @@ def test_a_location_is_tried_on_the_data_when_the_climb_finds_no_smooth_peak():
     family.logpdf = lambda x, loc: np.where(x >= loc, loc - x, -np.inf)
     top = climb(family, Sample(X), point(loc=-1))
     assert (top.strict, top.params["loc"]) == (True, X.min())
+
+
+@pytest.mark.parametrize(
+    ("name", "x", "low", "near"),
+    [
+        (
+            "skewnorm",
+            [-0.3917, 0.8375, 0.393, 0.3725, 0.3826, -0.1703, 0.0042, 0.5816, -0.3961],
+            -np.inf,
+            (-3, 0.7, 0.7),
+        ),
+        (
+            "weibull_min",
+            [816, 687, 734, 655, 508, 645, 595, 538, 587, 665, 624, 304, 558, 713, 668],
+            -np.inf,
+            (16, -860, 1530),
+        ),
+        ("genextreme", [0.2188, 25.561], -0.7222, (-1.1, -3.2, 0.9)),
+    ],
+    ids=["two-peaks-on-one-slope", "bent-ridge", "window"],
+)
+def test_a_hard_peak_is_the_one_that_nelder_and_mead_reach_from_beside_it(name, x, low, near):
+    def cost(at):
+        return len(x) * getattr(stats, name).logsf(low, *at) - getattr(stats, name).logpdf(x, *at).sum()
+
+    found = mlecheck.fit(
+        "gev" if low > -np.inf else f"scipy.stats.{name}", x, window=(low, None) if low > -np.inf else None
+    )
+    assert found.loglik == pytest.approx(
+        -optimize.fmin(cost, near, ftol=1e-8, disp=False, full_output=True)[1], abs=1e-5
+    )

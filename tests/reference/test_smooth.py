@@ -10,6 +10,7 @@ from mlecheck.reference.summit import Summit, heights
 
 pytestmark = pytest.mark.usefixtures("quiet")
 
+MANY = copies(51)
 TWO = {"a": Interval(), "b": Interval()}
 
 
@@ -99,18 +100,18 @@ def test_no_climb_stands_on_a_pole():
 def test_a_known_peak_serves_a_start_from_which_the_way_rises(start, known):
     family = surface(lambda t: np.cos(t))
     peak = summit(family, t=0)
-    assert Trails([peak]).peak_above(family, ONE, point(t=start), ()) is (peak if known else None)
+    assert Trails([peak]).peak_above(family, MANY, point(t=start), ()) is (peak if known else None)
 
 
 @pytest.mark.parametrize(("kinks", "held", "known"), [("a", "", True), ("ab", "", False), ("ab", "b", True)])
 def test_no_known_peak_serves_where_kinks_cross(kinks, held, known):
     family = surface(lambda a, b: -abs(a) - abs(b), kinks=tuple(kinks), **TWO)
-    assert bool(Trails([summit(family, a=0, b=0)]).peak_above(family, ONE, point(a=1, b=0), held)) == known
+    assert bool(Trails([summit(family, a=0, b=0)]).peak_above(family, MANY, point(a=1, b=0), held)) == known
 
 
 def test_a_known_peak_on_an_edge_serves_no_start_off_it():
     family = surface(lambda p, t: np.cos(7 * p) + p - t * t, p=Probability(), t=Interval())
-    assert Trails([summit(family, p=0, t=0)]).peak_above(family, ONE, point(p=0.8, t=1), ()) is None
+    assert Trails([summit(family, p=0, t=0)]).peak_above(family, MANY, point(p=0.8, t=1), ()) is None
 
 
 @pytest.mark.parametrize(("apart", "higher", "joined"), [(0.09, 1, True), (0.11, 1, False), (0.0, -1, False)])

@@ -36,16 +36,25 @@ def test_a_valley_past_the_point_does_not_count():
     assert not beyond_valley(surface(lambda t: profile(t, 4.5, 1, 0.3)), ONE, point(t=3), point(t=0), ())
 
 
-def test_a_valley_that_a_way_round_avoids_does_not_count():
-    family = surface(lambda t, u: profile(t, 0, 0, 1) - (u - np.sin(t)) ** 2, t=Interval(), u=Interval())
-    assert not beyond_valley(family, ONE, point(t=np.pi, u=0), point(t=0, u=0), ())
+def test_the_profile_keeps_to_its_ridge_among_lower_ones():
+    def height(t, u):
+        return profile(t, 0, 0, 1) + np.cos(5 * (u - t)) - (u - t) ** 2 / 100
+
+    assert not beyond_valley(surface(height, t=Interval(), u=Interval()), ONE, point(t=3, u=3), point(t=0, u=0), ())
+
+
+def test_the_profile_does_not_follow_a_climb_that_ran_away():
+    def height(t, u):
+        return profile(t, 0.5, 1, 0.05) + np.where(abs(t - 0.25) < 0.1, u, np.exp(-u * u))
+
+    assert beyond_valley(surface(height, t=Interval(), u=Interval()), ONE, point(t=3, u=0), point(t=0, u=0), ())
 
 
 @pytest.mark.parametrize(
     ("height", "far"),
     [
-        (lambda t, loc: profile(t, 1.25, 1, 0.1) - (loc - (2 * t) ** 6) ** 2, {"t": 1.5, "loc": 729}),
-        (lambda t, loc: profile(loc, 1.5, 1, 0.3) - (t - 0.9 * np.tanh(1e3 * loc)) ** 2, {"t": 0.9, "loc": 3}),
+        (lambda t, loc: profile(t, 1.25, 1, 0.1) - (loc / 486 - t) ** 2 * 1e4, {"t": 1.5, "loc": 729}),
+        (lambda t, loc: profile(loc, 1.5, 1, 0.3) - 1e4 * (t - 0.9 * np.tanh(1e3 * loc)) ** 2, {"t": 0.9, "loc": 3}),
     ],
     ids=["by-the-shape", "by-the-location"],
 )
