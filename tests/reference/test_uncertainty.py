@@ -162,7 +162,7 @@ def test_errors_along_a_narrow_bent_ridge_are_those_of_the_ridge(traits):
         None,
         a=Interval(),
         b=Interval(),
-        logsf=lambda x, a, b: -((a - 1) ** 2) / 2 - 1e3 * (b - a * a) ** 2 + x,
+        logsf=lambda x, a, b: -((a - 1) ** 2) / 2 - 1e9 * (b - a * a) ** 2 + x,
         **traits,
     )
     family.estimate = lambda data, fixed: point(a=1, b=1)

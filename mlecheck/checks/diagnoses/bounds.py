@@ -9,6 +9,8 @@ from mlecheck.errors import NoMaximum
 from mlecheck.numerics.types import Params
 from mlecheck.reference.maximum import maximise
 
+_FAR = 1e3  # A constant above this is an optimiser's bound. Nobody adds it, or takes it for a floor.
+
 
 def _round_number(value: float, within: float = 1e-6) -> float | None:
     """The constant that a programmer might have typed, if the value is one."""
@@ -35,9 +37,9 @@ def ridge(trial: Trial) -> Iterator[tuple[str, Params]]:
                 smoothed = (true * count + extra) / (count + 2 * extra)
                 yield f"{name} is smoothed: a pseudo-count of {extra:g} is added to each side.", best | {name: smoothed}
         else:
-            if added := _round_number(own**2 - true**2):
+            if (added := _round_number(own**2 - true**2)) and added <= _FAR:
                 yield f"a ridge of {added:g} is added to the variance.", best | {name: np.sqrt(true**2 + added)}
-            if added := _round_number(own - true):
+            if (added := _round_number(own - true)) and added <= _FAR:
                 yield f"a constant {added:g} is added to {name}.", best | {name: true + added}
 
 
@@ -50,7 +52,7 @@ def clip(trial: Trial) -> Iterator[tuple[str, Params]]:
             continue
         above = own > trial.best.params[name]
         how = "clipped at a floor" if above else "clipped at a ceiling"
-        if own > 1e3 if above else 0 < own < 1e-3:  # An optimiser ran to the bound on the far side.
+        if own > _FAR if above else 0 < own < 1 / _FAR:  # An optimiser ran to the bound on the far side.
             how = "stuck at a bound"
         readings = [(name, abs(own), "-" * int(own < 0)), (f"{name}²", own**2, "")]
         if 0.9 < own < 1:

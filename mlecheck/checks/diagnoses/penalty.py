@@ -9,6 +9,7 @@ from mlecheck.checks.trial import Trial
 from mlecheck.numerics.types import Array, Params
 
 _UNEXPLAINED = 0.03  # The share of the score that a solver's own tolerance may leave.
+_TYPED = 0.003
 _PENALTIES = {"L2 (ridge)": np.positive, "L1 (lasso)": np.sign}  # Each one's gradient.
 
 
@@ -20,8 +21,8 @@ def _strength(score: Array, pull: Array, unit: Array) -> float | None:
     return float(strength) if balanced and strength > 0 else None
 
 
-def _is_round(value: float) -> bool:
-    return abs(float(f"{value:.0e}") / value - 1) < _UNEXPLAINED
+def _is_round(value: float, within: float = _UNEXPLAINED) -> bool:
+    return abs(float(f"{value:.0e}") / value - 1) < within
 
 
 class _Balance(NamedTuple):
@@ -67,7 +68,10 @@ class _Penalty(Hypothesis):
             return None
         telling = [one for one, trial in zip(found, wrong, strict=True) if trial.point["coef"][1:].any()]
         if len(wrong) == 1 and telling:
-            return telling[0].text(not _is_round(telling[0].strength) and _is_round(telling[0].each))
+            # On one data set with one slope, only the strength's digits tell a penalty from any other shrinking.
+            (one,), within = telling, _UNEXPLAINED if wrong[0].data.dim > 2 else _TYPED
+            whole, each = _is_round(one.strength, within), _is_round(one.each, within)
+            return one.text(each and not whole) if whole or each or wrong[0].data.dim > 2 else None
         for one, other in itertools.combinations(reversed(telling), 2):
             same = np.isclose([one.strength, one.each], [other.strength, other.each], _UNEXPLAINED, 0)
             if one.name == other.name and same.any():
