@@ -118,7 +118,8 @@ def passes_afresh(mutant, items):
     path, original = os.path.abspath(mutant.file), SourceFileLoader.get_code
     code = compile(mutant.source, path, "exec")
     SourceFileLoader.get_code = lambda self, name: code if self.path == path else original(self, name)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     return pytest.main([*FLAGS, "-x", "--tb=no", *(item.nodeid for item in items)]) == 0
 
 

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from scipy import stats
-from trials import case_of, trial_of
+from trials import BEST, case_of, trial_of
 
 from mlecheck.cases.case import admit
-from mlecheck.engine.diagnose import diagnose
+from mlecheck.checks.hypothesis import resembles
+from mlecheck.engine.diagnose import diagnose, predicted
 from mlecheck.families.registry import get_family
 from mlecheck.families.sample import Sample
 
@@ -47,12 +48,18 @@ def regression(x=DESIGN):
     return admit(get_family("linear"), Sample(x, 1, y=Y), {}, "float64")
 
 
-def cause(fit, case, right=()):
+def cause(fit, *cases, right=()):
     def rerun(case):
         return case and trial_of(fit(*case.args, **case.keywords), case)
 
-    assert not rerun(case).right
-    return (diagnose([rerun(case)], [trial_of(one.best, one) for one in right], rerun) or (None, None))[1]
+    wrong, right = [rerun(case) for case in cases], [trial_of(one.best, one) for one in right]
+    assert not any(trial.right for trial in wrong)
+    name, text = diagnose(wrong, right, rerun) or (None, None)
+    # Only a cause that gives the answer as a function of the data spares the subject the search for state.
+    assert bool(predicted(wrong, right)) == (
+        name not in (None, "clip", "constant", "offset", "units", "type", "single precision", "design")
+    )
+    return text
 
 
 SLIPS = [
@@ -78,6 +85,12 @@ SLIPS = [
         )
         for k in (2, 1, 0.5, 0.1)
     ),
+    (
+        "ridge of 0.5",
+        lambda x: {"precision": np.linalg.inv(x.T @ x / 9 + np.eye(2) / 2)},
+        {"x": ROWS, "family": "mvnormal_zero_mean"},
+    ),
+    ("pseudo-count of 2 ", lambda x: {"p": (x.sum() + 2) / 13}, {"x": COINS, "family": "bernoulli"}),
     ("sd is clipped at a floor of 20", lambda x: normal(x, sd=lambda sd: max(sd, 20)), {}),
     ("sd² is clipped at a floor of 200", lambda x: normal(x, sd=lambda sd: max(sd, 200**0.5)), {}),
     ("sd is clipped at a ceiling of 0.5", lambda x: normal(x, sd=lambda sd: min(sd, 0.5)), {}),
@@ -174,5 +187,34 @@ def test_a_cause_that_would_have_spoilt_a_right_answer_is_not_named():
         return normal(x) | {"sd": x.std(ddof=1)}
 
     small, large = (case_of(stats.norm.ppf(np.arange(0.5, n) / n)) for n in (5, 500))
-    assert "N-1" in cause(unbiased, case_of(X), [large])
-    assert cause(unbiased, case_of(X), [small]) is None
+    assert "N-1" in cause(unbiased, case_of(X), right=[large])
+    assert cause(unbiased, case_of(X), right=[small]) is None
+
+
+@pytest.mark.parametrize(
+    ("fit", "family", "first"),
+    [(lambda x: normal(x, sd=np.square), "normal", X), (by_moments, "gamma", [*X, 0.01])],
+    ids=["formula", "hypothesis"],
+)
+def test_a_cause_must_fit_every_wrong_answer(fit, family, first):
+    def erratic(x):
+        return {name: value * (1.37 if len(x) == 12 else 1) for name, value in fit(x).items()}
+
+    usual, other, odd = (case_of([*first, *[0.02] * 9][:n], family) for n in (10, 11, 12))
+    assert cause(erratic, usual, other)
+    assert cause(erratic, usual, other, odd) is None
+    assert cause(erratic, odd, usual, other) is None
+
+
+@pytest.mark.parametrize(
+    ("strengths", "words"), [((6.3, 6.3), "strength 6.3 shrinks"), ((6.3, 4.2), "0.21 N"), ((6.3, 9), None)]
+)
+def test_a_penalty_must_have_one_strength_whole_or_for_each_observation(strengths, words):
+    cases = [admit(get_family("linear"), Sample(DESIGN[:n], 1, y=Y[:n]), {}, "float64") for n in (30, 20)]
+    found = cause(lambda x, y: linear(x, y, strengths[len(y) == 20] * np.array([0, 1, 1])), *cases)
+    assert words in found if words else found is None
+
+
+@pytest.mark.parametrize(("mean", "alike"), [(3.5, True), (3.502, True), (3.52, False), (2.5, False)])
+def test_an_answer_resembles_a_point_beside_it_and_not_one_as_high_across_the_maximum(mean, alike):
+    assert resembles(trial_of(BEST | {"mean": 3.5}), BEST | {"mean": mean}) == alike
