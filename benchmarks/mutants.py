@@ -112,8 +112,9 @@ def swap(mutant, functions):
 
 def passes_afresh(mutant, items):
     """For a mutant in a constant, a default or a decorator, which acts when the project is imported."""
+    own = (os.path.abspath("mlecheck"), os.path.abspath("tests"), *(str(item.path) for item in items))
     for name, module in list(sys.modules.items()):
-        if (vars(module).get("__file__") or "").startswith((os.path.abspath("mlecheck"), os.path.abspath("tests"))):
+        if (vars(module).get("__file__") or "").startswith(own):
             del sys.modules[name]
     path, original = os.path.abspath(mutant.file), SourceFileLoader.get_code
     code = compile(mutant.source, path, "exec")
@@ -170,7 +171,7 @@ class Run:
     def meet(self, mutant, functions):
         """Whether the mutant survives, and the test that kills it if that is known."""
         signal.setitimer(signal.ITIMER_PROF, self.budget + PATIENCE)
-        if not mutant.function:
+        if not (mutant.function and self.reach[mutant.file, mutant.line]):
             return passes_afresh(mutant, self.likeliest(mutant)), None
         swap(mutant, functions)
         killer = first_failure(self.likeliest(mutant))
@@ -217,7 +218,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="*", default=FILES)
     parser.add_argument("--tests", nargs="+", default=TESTS)
-    parser.add_argument("--only", type=listed, help="the output of an earlier run, to try just its mutants again")
+    parser.add_argument("--only", type=listed, help="survivors.txt or an earlier output, to try just those mutants")
     parser.add_argument("--budget", type=float, default=3, help="seconds of tests for a mutant; less leaves more alive")
     options = parser.parse_args()
     sys.path.insert(0, os.getcwd())

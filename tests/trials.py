@@ -1,7 +1,5 @@
 """Trials made by hand, so that a check can be shown one answer whose gap is known."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from mlecheck.cases.case import admit, usual_dtype
@@ -28,12 +26,12 @@ def case_of(x=X, family="normal", fixed=None, dtype=None, **columns):
     return admit(family, Sample(x, x.ndim - 1, **columns), fixed, dtype or usual_dtype(family))
 
 
-def trial_of(answer, case=None, strict=False, may_refuse=False, **rest):
+def trial_of(answer, case=None, **rest):
     """`answer` is a mapping, or a `Reply` that holds none."""
     case = case or case_of()
     reply = answer if isinstance(answer, Reply) else Reply("answered", answer)
     read = Reader(case.family).read(reply.value) if reply.outcome == "answered" else None
-    standard = replace(Standard(), strict=strict, may_refuse=may_refuse)
+    standard = Standard(**{name: rest.pop(name) for name in ("strict", "may_refuse") if name in rest})
     return Trial(case, reply, read, standard, np.random.default_rng(0), **rest)
 
 

@@ -41,6 +41,6 @@ class Journal:
 
     def add(self, label: str, record: Record) -> None:
         self.done[label] = record
-        if all(result.status != "error" for result in record.results):  # What broke is tried again.
+        if not record.broke:  # What broke is tried again.
             with self.path.open("a") as file:
                 file.write(f"{label}\t{to_json(record)}\n")

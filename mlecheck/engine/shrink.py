@@ -56,7 +56,7 @@ def _significant(values: Array, digits: int) -> Array:
 
 def _shorter_numbers(case: Case) -> Iterator[Case | None]:
     sample, support = case.sample, case.family.support
-    if not sample.ndim and sample.upper is None and sample.window is None:
+    if not sample.ndim and not sample.two_sided:
         ranks = np.unique(sample.x, return_inverse=True)[1].astype(float)
         if not np.isin(sample.x, np.arange(sample.n + 1)).all():
             yield from (case.vary(replace(sample, x=ranks + start)) for start in (0, 1))

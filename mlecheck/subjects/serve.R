@@ -46,7 +46,7 @@ mlecheck_serve <- local(envir = new.env(parent = baseenv()), {
     } else if (is.logical(value)) {
       ifelse(is.na(value), "NaN", tolower(value))
     } else if (is.numeric(value)) {
-      sub("Inf", "Infinity", sub("NA", "NaN", sprintf("%.17g", as.double(value))))
+      sub("Inf", "Infinity", sub("NA", "NaN", sprintf("%.17g", as.double(value)), fixed = TRUE), fixed = TRUE)
     } else {
       "null"
     }

@@ -56,9 +56,8 @@ def cause(fit, *cases, right=()):
     assert not any(trial.right for trial in wrong)
     name, text = diagnose(wrong, right, rerun) or (None, None)
     # Only a cause that gives the answer as a function of the data spares the subject the search for state.
-    assert bool(predicted(wrong, right)) == (
-        name not in (None, "clip", "constant", "offset", "units", "type", "single precision", "design")
-    )
+    open_to_state = (None, "clip", "constant", "offset", "units", "type", "single precision", "design")
+    assert predicted(wrong, right) == (None if name in open_to_state else (name, text))
     return text
 
 

@@ -246,3 +246,8 @@ def test_a_hard_peak_is_the_one_that_nelder_and_mead_reach_from_beside_it(name, 
     assert found.loglik == pytest.approx(
         -optimize.fmin(cost, near, ftol=1e-8, disp=False, full_output=True)[1], abs=1e-5
     )
+
+
+def test_a_climb_that_is_adrift_is_not_resumed_until_rounding_passes_for_a_peak():
+    top = climb(surface(lambda t: np.minimum(t, 1000) - np.maximum(t - 1000, 0) ** 2), ONE, point(t=0))
+    assert (top.adrift, top.params["t"]) == (True, pytest.approx(800))

@@ -45,3 +45,7 @@ def test_within_rounding_a_corner_is_preferred_and_then_kept(start, gain, end):
 def test_a_corner_is_left_only_for_more_than_rounding(gain, stays):
     family = surface(lambda t: np.where(t == 0, 0, gain * 1e-12))
     assert (jump(family, copies(1000), Summit(point(t=0), 0), {"t": np.zeros(1)}).params["t"] == 0) == stays
+
+
+def test_a_held_parameter_is_not_tried_on_its_ends():
+    assert climb(surface(lambda p: p, p=Probability()), ONE, point(p=0.5), ["p"]).params["p"] == 0.5

@@ -118,3 +118,12 @@ def test_a_known_peak_on_an_edge_serves_no_start_off_it():
 def test_a_way_is_joined_within_a_tenth_of_a_standard_error_and_only_upwards(apart, higher, joined):
     chart = Chart(surface(lambda t: -50 * t * t), ONE, point(t=0))
     assert Trails(points=[Summit(point(t=apart / 10), higher)]).joined(chart, chart.expand()) == joined
+
+
+def test_a_peak_on_a_bent_ridge_shows_in_shorter_steps():
+    assert climbed(surface(lambda a, b: -a * a / 100 - 100 * (b - a * a) ** 2, **TWO), a=0, b=0).strict
+
+
+def test_a_slope_that_is_only_rounding_does_not_keep_a_climb_going():
+    top = climbed(surface(lambda t: -t * t + 1e-8 * np.sign(t) * (abs(t) > 1e-3)), t=0)
+    assert (top.strict, top.params["t"]) == (True, 0)

@@ -21,7 +21,8 @@ def consistency(replicates: list[Replicate]) -> Evidence:
     wrong = np.array([not replicate[-1].right for replicate in replicates])
     scores = []
     for rate, error in measured.items():
-        slow = error[:, -1] > MARGIN * (sizes[0] / sizes[-1]) ** rate * error[:, 0]
+        # An estimate that stays on an edge has an infinite error at both sizes, which is slow too.
+        slow = error[:, -1] >= MARGIN * (sizes[0] / sizes[-1]) ** rate * error[:, 0]
         scores.append(np.where(slow[:, 0], wrong & (slow[:, 1].mean() < _REFERENCE_FAILS), -1))
     rate = min(measured)
     subject, reference = typical(measured[rate]).T

@@ -141,3 +141,14 @@ def test_the_plotted_bound_is_simulated_where_there_is_no_formula():
 
 def test_a_typical_error_leaves_out_those_on_an_edge():
     assert typical(np.array([1.0, np.inf, 7.0])) == 5
+
+
+def test_an_estimate_that_stays_on_an_edge_counts_against_consistency():
+    rungs = ((100, [0, 1]), (10_000, [0, 1, 1, 1]))
+    assert scores("consistency", [at({"p": 0.74}, {"p": 0.0}, n, "bernoulli", x) for n, x in rungs]) == [[1]]
+
+
+@pytest.mark.parametrize(("missed", "score"), [(6, 1), (7, 0)])
+def test_the_reference_fails_consistency_when_it_is_slow_in_seven_of_ten(missed, score):
+    slow, usual = ladder((1.0, 1.0), (1.0, 0.5)), ladder((1.0, 0.1))
+    assert scores("consistency", *[slow] * missed, *[usual] * (10 - missed))[0] == [score]
