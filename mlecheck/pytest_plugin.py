@@ -110,7 +110,7 @@ def _conclude_item(record: "Record") -> None:
         pytest.fail(terminal.text(record), pytrace=False)
     if "known" in by_status:
         pytest.xfail(by_status["known"].reason or "")
-    if not record.ok:
+    if not record.ok and (record.results[0].check, record.results[0].status) != ("definition", "pass"):
         first = record.results[0]
         pytest.skip(first.reason or (first.failure.message if first.failure else "nothing could be judged"))
 

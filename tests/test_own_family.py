@@ -54,3 +54,10 @@ def test_distribution_that_cannot_be_judged_is_a_skip_and_no_pass():
     assert [result.status for result in report.results] == ["skip"]
     assert "too slow" in str(report)
     assert report.record.exit_code == 2
+
+
+def test_a_sound_definition_alone_is_no_pass():
+    """One value has no maximum, so the fitter is never called."""
+    report = mlecheck.check(lambda x: 1 / 0, define("lomax"), seed=0, effort="quick", regimes="ordinary", sizes=(1, 1))
+    assert (report.results[0].status, report.ok, report.record.exit_code) == ("pass", False, 2)
+    assert "was not judged" in str(report)

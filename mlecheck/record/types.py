@@ -119,8 +119,8 @@ class Result(Struct, kw_only=True):
 
     @property
     def judged(self) -> bool:
-        """`answers` alone shows only that the subject ran."""
-        return self.cases > 0 and self.check != "answers"
+        """`answers` alone shows only that the subject ran, and `definition` does not call it."""
+        return self.cases > 0 and self.check not in ("answers", "definition")
 
 
 class Omission(Struct, kw_only=True):
