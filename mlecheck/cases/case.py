@@ -115,7 +115,7 @@ def admit(family: Family, sample: Sample, fixed: Params, dtype: str, hint: Param
         return None
     data = sample.effective()
     try:
-        best = maximise(family, data, fixed, [hint] if hint else [])
+        best = maximise(family, data, fixed, [hint] if hint else [], wide=not hint)
     except NoMaximum:
         return None
     top = float(loglik(family, data, best))

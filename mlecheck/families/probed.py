@@ -1,6 +1,6 @@
 """A family known only through its density and its sampler. What else the checks need is found by probing."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -8,12 +8,14 @@ import numpy as np
 from mlecheck.families.by_ends import ByEnds
 from mlecheck.families.family import Family
 from mlecheck.families.kinds import Location, Scale
+from mlecheck.families.likelihood import loglik
 from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Array, Params
 
 _PROBES = 12
 _DRAWS = 4000
 _FEW = 20
+_SCAN = np.linspace(-6, 6, 193)[:, None]
 _SKETCH = 33  # Order statistics that stand for the data when starts are compared.
 
 
@@ -66,7 +68,23 @@ class ProbedFamily(Family):
     def _cuts_off(self, name: str, params: Params, x: Array) -> bool:
         """Whether the parameter moves an end of the support at which the density does not vanish."""
         centre, *moved = np.isfinite(self._along(name, params, x, np.array([0, -0.02, 0.02])))
-        return any((centre & ~kept).sum() >= 4 for kept in moved)
+        if any((centre & ~kept).sum() >= 4 for kept in moved):
+            return True
+        return not self.support.discrete and any(self._thin_end(name, params, x[[0, -1]], far) for far in (-3.0, 3.0))
+
+    def _thin_end(self, name: str, params: Params, extremes: Array, far: float) -> bool:
+        """Whether a step of up to `far` meets an end too thin for many draws to show, but with a density up to it."""
+        steps = np.array([0.0, far])
+        for _ in range(7):
+            inside = np.isfinite(self._along(name, params, extremes, steps)).all(axis=1)
+            if inside[-1] or not inside[0]:
+                return False
+            steps = np.linspace(steps[inside.argmin() - 1], steps[inside.argmin()], 24)
+        past = self.parameters[name].move(params[name], steps[-1:], self.units(Sample(extremes), params).get(name))
+        if not self.contains(params | {name: past}):
+            return False
+        near, nearer = self._along(name, params, extremes, steps[0] - far * np.array([1e-3, 1e-7])).sum(axis=1)
+        return bool(nearer > max(near - 0.5, -100))  # Lower than that, the end is where a float underflows.
 
     def _bends(self, name: str, params: Params, x: Array) -> bool:
         """Whether fourth differences shrink with the step more slowly than a smooth function's do."""
@@ -111,6 +129,20 @@ class ProbedFamily(Family):
                     factors = np.array([(fixed[name] / params[name]) ** (1 / kind.power)])
         shifts = anchors[1] - factors[:, None] * anchors[0] if self.shifts else 0 * factors[:, None]
         return shifts.ravel(), np.repeat(factors, shifts.shape[1])
+
+    def other_hills(self, data: Sample, start: Params, fixed: Params) -> Iterator[Params]:
+        """The tops of the highest hills along each parameter from `start`, where there are several."""
+        for name, kind in self.parameters.items():
+            if name in fixed or not kind.interior(start[name]):
+                continue
+            if isinstance(kind, Location) and (x := data.x[np.isfinite(data.x)]).size:
+                values = np.unique(np.quantile(x, np.linspace(0, 1, len(_SCAN))))
+            else:
+                values = kind.move(start[name], _SCAN, self.units(data, start).get(name))
+            heights = np.r_[-np.inf, loglik(self, data, start | {name: values}), -np.inf]
+            tops = np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
+            if len(tops) > 1:
+                yield from (start | {name: values[top]} for top in tops[np.argsort(-heights[tops + 1])[:3]])
 
     def starts(self, data: Sample, fixed: Params) -> list[Params]:
         """The likeliest probes, once each is moved to the data's place and units."""

@@ -37,7 +37,7 @@ class _Profile:
     def height(self, distance: float) -> float:
         held = self.fixed | {self.name: self.value_at(distance)}
         try:
-            self.last = maximise(self.family, self.data, held, [self.last])
+            self.last = maximise(self.family, self.data, held, [self.last], wide=False)
         except NoMaximum:
             # The data is impossible here, or the others run off to a limit, which a climb gets near.
             start = self.last | held

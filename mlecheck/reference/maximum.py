@@ -7,6 +7,7 @@ import numpy as np
 from mlecheck.errors import NoMaximum, UsageError
 from mlecheck.families.family import Family
 from mlecheck.families.likelihood import loglik
+from mlecheck.families.probed import ProbedFamily
 from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Params
 from mlecheck.reference.climb import climb
@@ -36,8 +37,11 @@ def no_maximum(family: Family, data: Sample, fixed: Params, where: str = "this d
     return NoMaximum(f"the {family.name} likelihood has no maximum on {where}: {why}")
 
 
-def maximise(family: Family, data: Sample, fixed: Params, hints: Iterable[Params] = ()) -> Params:
-    """The highest regular maximum that can be found. `hints` are further points to climb from."""
+def maximise(family: Family, data: Sample, fixed: Params, hints: Iterable[Params] = (), wide: bool = True) -> Params:
+    """The highest regular maximum that can be found. `hints` are further points to climb from.
+
+    A `wide` search also looks for narrow peaks far from the starts. A hint on the right hill makes that needless.
+    """
     if family.unjudged:
         raise UsageError(f"{family.name} cannot be fitted or judged: {family.unjudged}")
     if len(fixed) == len(family.parameters):
@@ -46,7 +50,9 @@ def maximise(family: Family, data: Sample, fixed: Params, hints: Iterable[Params
         return {name: fixed[name] for name in family.parameters}
     found = family.estimate(data, fixed)
     if found is None:
-        found = _search(family, data, fixed, [*hints, *family.starts(data, fixed)])
+        starts = family.starts(data, fixed)
+        hills = family.other_hills(data, starts[0] | fixed, fixed) if wide and isinstance(family, ProbedFamily) else ()
+        found = _search(family, data, fixed, [*hints, *starts, *hills])
     if found is None or not family.contains(found):
         raise no_maximum(family, data, fixed)
     return found if fixed else family.ordered(found)

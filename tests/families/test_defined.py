@@ -157,3 +157,33 @@ def test_family_survives_the_trip_to_a_worker():
 def test_bad_call_names_its_cause(changes, words):
     with pytest.raises(UsageError, match=words):
         define("lomax", **changes)
+
+
+def test_an_end_at_which_the_density_is_thin_is_found():
+    def logpdf(x, a, low, high):
+        return np.where(
+            (x >= low) & (x <= high), np.log(a / x) + a * np.log(low / x) - np.log1p(-((low / high) ** a)), -np.inf
+        )
+
+    def sample(rng, n, a, low, high):
+        return low * (1 - rng.random(n) * (1 - (low / high) ** a)) ** (-1 / a)
+
+    kinds = {"a": Shape(ordinary=(1, 3)), "low": Scale(ordinary=(0.1, 1)), "high": Scale(ordinary=(5, 10))}
+    x = sample(np.random.default_rng(0), 100, 1.5, 0.5, 5)
+    a = optimize.fminbound(lambda a: -logpdf(x, a, x.min(), x.max()).sum(), 0.1, 9)
+    best = mlecheck.fit(mlecheck.define_family("truncated", kinds, logpdf, sample), x)
+    assert best.params == pytest.approx({"a": a, "low": x.min(), "high": x.max()}, rel=1e-5)
+
+
+@pytest.mark.parametrize("kind", [mlecheck.Interval(110, 140), mlecheck.Location(ordinary=(110, 140))])
+def test_a_narrow_bump_on_a_flat_background_is_found(kind):
+    def logpdf(x, share, mass):
+        return np.log(share * stats.norm.pdf(x, mass) + (1 - share) / 50)
+
+    def sample(rng, n, share, mass):
+        return np.where(rng.random(n) < share, rng.normal(mass, 1, n), rng.uniform(100, 150, n))
+
+    family = mlecheck.define_family("bump", {"share": mlecheck.Probability(), "mass": kind}, logpdf, sample)
+    for seed, mass in enumerate(np.linspace(112, 138, 10)):
+        x = sample(np.random.default_rng(seed), 1000, 0.1, mass)
+        assert mlecheck.fit(family, x).loglik >= logpdf(x, 0.1, mass).sum()

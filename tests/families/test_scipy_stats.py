@@ -108,3 +108,8 @@ def test_pole_on_an_observation_is_no_maximum(name):
 def test_family_survives_the_trip_to_a_worker():
     copy = cloudpickle.loads(cloudpickle.dumps(family_of("norm")))
     assert mlecheck.fit(copy, X).params == pytest.approx({"loc": X.mean(), "scale": X.std()})
+
+
+@pytest.mark.parametrize(("name", "ends"), [("foldnorm", ("loc",)), ("trapezoid", ("loc",)), ("gamma", ())])
+def test_an_end_point_has_a_density_up_to_it_and_is_no_clash_of_shapes(name, ends):
+    assert family_of(name).end_points == ends
