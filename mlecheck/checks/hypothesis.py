@@ -37,8 +37,11 @@ class Hypothesis:
         return text if (text := next(texts)) and all(texts) else None
 
 
+@dataclass(frozen=True)
 class Formula(Hypothesis):
     """Its `test` yields each cause that it knows, with the answer that this cause would give."""
+
+    loose: bool = False  # It has so many causes that one of them gives almost any round number.
 
     def _causes(self, trial: Trial, among: Collection[Cause] | None) -> Iterator[tuple[Cause, Params]]:
         counts: Counter[str] = Counter()
@@ -48,6 +51,8 @@ class Formula(Hypothesis):
                 yield (text, counts[text]), at
 
     def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
+        if self.loose and all(map(_is_round, wrong)):
+            return None
         left = None
         for trial in wrong:
             if not trial.gap > trial.notable:
@@ -66,8 +71,13 @@ def experiment(name: str, rank: int) -> Callable[[Callable[[Trial, Rerun], str |
     return lambda test: Hypothesis(name, rank, test)
 
 
-def formula(name: str, rank: int, predicts: bool = True) -> Callable[[Prediction], Hypothesis]:
-    return lambda test: Formula(name, rank, test, reruns=False, predicts=predicts)
+def formula(name: str, rank: int, predicts: bool = True, loose: bool = False) -> Callable[[Prediction], Hypothesis]:
+    return lambda test: Formula(name, rank, test, reruns=False, predicts=predicts, loose=loose)
+
+
+def _is_round(trial: Trial) -> bool:
+    """Whether no number in the answer has over two digits, as in a guess."""
+    return all(float(f"{number:.1e}") == number for name in free(trial) for number in np.ravel(trial.point[name]))
 
 
 def resembles(trial: Trial, params: Params) -> bool:

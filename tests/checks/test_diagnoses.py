@@ -79,8 +79,8 @@ SLIPS = [
     *(
         (
             f"pseudo-count of {k:g} ",
-            lambda x, k=k: {"p": (x.sum() + k) / (9 + 2 * k)},
-            {"x": 0 * COINS, "family": "bernoulli"},
+            lambda x, k=k: {"p": (x.sum() + k) / (10 + 2 * k)},
+            {"x": np.zeros(10), "family": "bernoulli"},
         )
         for k in (2, 1, 0.5, 0.1)
     ),

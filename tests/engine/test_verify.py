@@ -63,3 +63,16 @@ def test_constant_data_has_no_maximum_to_verify():
 @pytest.mark.parametrize(("gap", "ok"), [(0.009, True), (0.011, False)])
 def test_the_default_tolerance_is_a_hundredth_of_a_nat(gap, ok):
     assert mlecheck.verify("normal", [-1, 1], {"mean": gap**0.5, "sd": 1.0}).ok == ok
+
+
+@pytest.mark.parametrize(
+    ("family", "x", "guess"),
+    [
+        ("poisson", [3] * 9 + [4], {"rate": 4}),
+        ("poisson", [3] * 9 + [4], {"rate": np.hypot(3.1, 2)}),
+        ("bernoulli", [0] * 6 + [1] * 4, {"p": 0.5}),
+    ],
+)
+def test_no_cause_is_made_up_for_a_guess(family, x, guess):
+    verdict = mlecheck.verify(family, x, guess)
+    assert (verdict.ok, verdict.diagnosis) == (False, None)

@@ -6,6 +6,7 @@ import numpy as np
 from mlecheck.checks.hypothesis import formula, free
 from mlecheck.checks.trial import Trial
 from mlecheck.errors import NoMaximum
+from mlecheck.families.kinds import Scale
 from mlecheck.numerics.types import Params
 from mlecheck.reference.maximum import maximise
 
@@ -19,7 +20,7 @@ def _round_number(value: float, within: float = 1e-6) -> float | None:
     return next((number for number in typed if number > 0 and abs(value - number) <= within * number), None)
 
 
-@formula("ridge", 50)
+@formula("ridge", 50, loose=True)
 def ridge(trial: Trial) -> Iterator[tuple[str, Params]]:
     """The answer is the maximum, with a constant added to a variance, a parameter or the counts."""
     best, point, count = trial.best.params, trial.point, trial.data.count
@@ -37,7 +38,7 @@ def ridge(trial: Trial) -> Iterator[tuple[str, Params]]:
                 smoothed = (true * count + extra) / (count + 2 * extra)
                 yield f"{name} is smoothed: a pseudo-count of {extra:g} is added to each side.", best | {name: smoothed}
         else:
-            if (added := _round_number(own**2 - true**2)) and added <= _FAR:
+            if isinstance(kind, Scale) and (added := _round_number(own**2 - true**2)) and added <= _FAR:
                 yield f"a ridge of {added:g} is added to the variance.", best | {name: np.sqrt(true**2 + added)}
             if (added := _round_number(own - true)) and added <= _FAR:
                 yield f"a constant {added:g} is added to {name}.", best | {name: true + added}

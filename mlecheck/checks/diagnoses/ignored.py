@@ -50,7 +50,7 @@ IGNORED_ZERO = Hypothesis("ignored zero", 31, _ignores_zero, reruns=False, predi
 IGNORED_FIXED = Hypothesis("ignored fixed", 32, _ignores_fixed, reruns=False, predicts=True)
 
 
-@formula("dropped data", 40)
+@formula("dropped data", 40, loose=True)
 def dropped_data(trial: Trial) -> Iterator[tuple[str, Params | None]]:
     """The answer is the maximum for a part of the data."""
     sample = trial.case.sample
