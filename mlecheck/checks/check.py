@@ -7,7 +7,7 @@ from typing import Any
 from mlecheck.cases.case import Case
 from mlecheck.checks.trial import Fault, Trial
 
-UNREPORTED = "the subject does not report it, or not at a regular maximum"
+UNREPORTED = "the subject does not report it in a form that can be read, or not at a regular maximum"
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,13 @@
 """The standard errors that right code might report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from mlecheck.checks.trial import Trial
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.chart import Chart
-from mlecheck.reference.uncertainty import covariance_roots, observed_information
+from mlecheck.reference.uncertainty import covariance_roots, observed_information, on_cliffs
 from mlecheck.subjects.answer import Answer
 
 MARGIN = 0.05
@@ -15,13 +15,22 @@ _FLATTEST = 0.1  # Information below this, in local coordinates, leaves a parame
 _DRAWS = 10_000
 
 
-def reported_errors(answer: Answer) -> dict[str, Array]:
-    """The subject's standard errors by its own names. A bare sequence follows the order of its answer."""
+def _named(errors: Array, given: Params, names: list[str]) -> dict[str, Array]:
+    """A bare array has every parameter's errors, or only those of the one vector, as a regression's often has."""
+    ends = np.cumsum([np.size(given[name]) for name in names])
+    if np.size(errors) == ends[-1]:
+        return dict(zip(names, np.split(np.ravel(errors), ends[:-1]), strict=True))
+    vectors = [name for name in names if np.ndim(given[name])]
+    return {vectors[0]: errors} if len(vectors) == 1 else {}
+
+
+def reported_errors(answer: Answer, order: Iterable[str] | None = None) -> dict[str, Array]:
+    """The subject's standard errors by its own names. A bare array follows `order`, by default its answer's."""
     errors = answer.stderr
+    if isinstance(errors, str | None):
+        return {}
     if not isinstance(errors, dict):
-        names = list(answer.given)
-        lists_all = np.shape(errors) == (len(names),) and all(np.size(v) == 1 for v in answer.given.values())
-        errors = dict(zip(names, errors, strict=True)) if lists_all else {names[0]: errors} if len(names) == 1 else {}
+        errors = _named(errors, answer.given, list(order or answer.given))
     numeric = {name: value for name, value in errors.items() if not isinstance(value, str | dict | None)}
     return {name: value for name, value in numeric.items() if name in answer.given}
 
@@ -57,7 +66,9 @@ def plausible_roots(trial: Trial) -> Iterator[tuple[Params, float]]:
     family, chart, answer = trial.family, trial.chart, trial.answer
     free = family.parameters.keys() - trial.case.fixed.keys()
     # Holding a kink still would understate the errors of the parameters that are correlated with it.
-    if answer is None or not chart.size or free - set(family.end_points) != chart.places.keys():
+    if answer is None or not chart.size:
+        return
+    if free - on_cliffs(family, trial.data, trial.best.params) != chart.places.keys():
         return
     if not _regular(trial):
         return

@@ -22,6 +22,7 @@ from mlecheck.reference.maximum import maximise
 from mlecheck.reference.uncertainty import (
     covariance_roots,
     observed_information,
+    on_cliffs,
     score_information,
     standard_errors,
 )
@@ -36,7 +37,8 @@ def plain(params: Params) -> Params:
 
 
 def _information(chart: Chart) -> Array:
-    if chart.places.keys().isdisjoint(chart.family.kinks):
+    kinks = chart.places.keys() & chart.family.kinks
+    if not kinks or (kinks <= {*chart.family.end_points} and chart.expand().roughness < 0.02):
         return observed_information(chart)
     expected = chart.expected_information()
     return score_information(chart) if expected is None else expected
@@ -69,7 +71,8 @@ class Fit(Kept):
     @np.errstate(all="ignore")
     def _roots(self) -> Params:
         _require_at_most(MOST_WITH_ERRORS, self._free, "standard errors are computed", "free numbers")
-        chart = Chart(self.family, self.data, self._point, [*self.fixed, *self.family.end_points])
+        held = [*self.fixed, *on_cliffs(self.family, self.data, self._point)]
+        chart = Chart(self.family, self.data, self._point, held)
         roots = covariance_roots(chart, _information(chart)) if chart.size else {}
         for name in self._point.keys() - chart.places.keys():
             shape = (max(chart.size, 1), *np.shape(self._point[name]))

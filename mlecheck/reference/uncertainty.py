@@ -4,12 +4,24 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mlecheck.families.family import Family
 from mlecheck.families.likelihood import terms
+from mlecheck.families.sample import Sample
 from mlecheck.numerics.triangular import cholesky, invert_lower
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.chart import Chart
 
 _STEP = 1e-3
+
+
+def on_cliffs(family: Family, data: Sample, best: Params) -> set[str]:
+    """The end points that an observation pins. Intervals or censoring can leave one free, and then it has an error."""
+    if not family.end_points:
+        return set()
+    chart = Chart(family, data, best, family.parameters.keys() - family.end_points)
+    steps = 1e-4 * np.eye(chart.size)
+    pinned = (chart.loglik(steps) == -np.inf) | (chart.loglik(-steps) == -np.inf)
+    return {name for name in family.end_points if name not in chart.places or pinned[chart.places[name]].any()}
 
 
 def observed_information(chart: Chart) -> Array:

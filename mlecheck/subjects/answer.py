@@ -109,16 +109,22 @@ class Reader:
         own = {*self.family.parameters} - {name for spelling in spellings for name in spelling.ours}
         own |= {name for spelling in spellings for name in spelling.theirs}
         given = {name: np.nan if value is None else value for name, value in values.items() if name in own}
-        stderr, converged = values.get("stderr"), values.get("converged")
+        stderr, vcov, converged = (values.get(name) for name in ("stderr", "vcov", "converged"))
+        ignored = [name for name in values if name not in own and name not in REPORTED]
+        if isinstance(stderr, dict):
+            stderr = self._renamed(stderr)
+            ignored += [f"stderr.{name}" for name in stderr if name not in own]
+        if isinstance(vcov, dict) and all(isinstance(column, dict) for column in vcov.values()):  # A labelled table.
+            vcov = {name: self._renamed(column) for name, column in self._renamed(vcov).items()}
         return Answer(
             self._first_names(given, spellings),
             given,
             spellings,
             values.get("loglik"),
-            self._renamed(stderr) if isinstance(stderr, dict) else stderr,
-            values.get("vcov"),
+            stderr,
+            vcov,
             converged is None or bool(np.all(converged)),
-            [name for name in values if name not in own and name not in REPORTED],
+            ignored,
         )
 
     def _first_names(self, given: Params, spellings: list[Spelling]) -> Params:

@@ -1,5 +1,6 @@
 """Calling a Python function, and reducing whatever comes back to plain values."""
 
+import contextlib
 import copy
 import inspect
 import traceback
@@ -46,11 +47,14 @@ def _is_mapping(value: Any, names: Collection[str]) -> bool:
     return hasattr(value, "keys") and (not hasattr(value, "__array__") or any(key in names for key in value.keys()))  # noqa: SIM118
 
 
-def _numeric(value: Any, names: Collection[str]) -> Any:
+def _numeric(value: Any, names: Collection[str], nested: bool = True) -> Any:
+    """Numbers, a dict of them, or else a `repr`. If `nested`, an object's attributes can be the dict."""
     if value is None or type(value) in (float, bool):
         return value
     if _is_mapping(value, names):
-        return {str(key): _numeric(value[key], names) for key in value.keys()}  # noqa: SIM118
+        return {str(key): _numeric(value[key], names, nested) for key in value.keys()}  # noqa: SIM118
+    if nested and hasattr(type(value), "_fields") and (found := _attributes(value, names, nested=False)):
+        return found
     try:
         if isinstance(value, np.ma.MaskedArray):
             value = value.filled(np.nan)
@@ -60,15 +64,21 @@ def _numeric(value: Any, names: Collection[str]) -> Any:
             return array.real.astype(float) if array.ndim else float(array.real)
     except Exception:  # Conversion runs the value's own code.
         pass
-    return repr(value)[:200]
+    return (nested and _attributes(value, names, nested=False)) or repr(value)[:200]
 
 
-def _attribute(answer: Any, name: str, names: Collection[str]) -> Any:
-    try:
-        value = getattr(answer, name)
-    except Exception:  # A property can raise anything.
-        return None
-    return None if callable(value) else _numeric(value, names)
+def _attributes(value: Any, names: Collection[str], nested: bool) -> dict[str, Any]:
+    """Those of `names` that an object has, in the order in which it declares or sets them."""
+    if hasattr(value, "__array__"):  # An array's attributes, such as `shape` and `size`, are not parameters.
+        return {}
+    kind, found = type(value), {}
+    order = [*getattr(kind, "__match_args__", ()), *getattr(kind, "__slots__", ())]
+    order += [*(vars(value) if kind.__dictoffset__ else ()), *vars(kind), *sorted(names)]
+    for name in dict.fromkeys(order):
+        with contextlib.suppress(Exception):  # A property can raise anything.
+            if name in names and (attribute := getattr(value, name)) is not None and not callable(attribute):
+                found[name] = _numeric(attribute, names, nested)
+    return found
 
 
 def _reduce(answer: Any, names: Collection[str]) -> Any:
@@ -78,10 +88,7 @@ def _reduce(answer: Any, names: Collection[str]) -> Any:
         items = tuple(_numeric(item, names) for item in answer)
         fields = getattr(answer, "_fields", None)
         return dict(zip(fields, items, strict=True)) | dict(enumerate(items)) if fields else items
-    # An array's attributes, such as `shape` and `size`, are not parameters.
-    wanted = () if hasattr(answer, "__array__") else names
-    found = {name: value for name in wanted if (value := _attribute(answer, name, names)) is not None}
-    return found or _numeric(answer, names)
+    return _attributes(answer, names, nested=True) or _numeric(answer, names, nested=False)
 
 
 def _same(before: Any, after: Any) -> bool:

@@ -190,3 +190,22 @@ def test_a_profile_ends_inside_the_regular_region_if_it_can():
     family = surface(lambda t: -t * t / 2, regular=lambda data, params: (params["t"] < 2) & (params["t"] > -1.9))
     family.estimate = lambda data, fixed: point(t=0)
     assert mlecheck.fit(family, [0]).interval(method="profile")["t"] == pytest.approx((-np.inf, 1.959964))
+
+
+def test_an_end_point_inside_an_interval_has_an_error_like_any_other_parameter():
+    """Three cells fit two parameters exactly, so the errors follow from two binomial shares by the delta method."""
+    best = mlecheck.fit("pareto", [0, 3, 6], upper=[3, 6, np.inf], weights=[600, 300, 100])
+    tails = np.array([0.4, 0.1])  # Their logs are shape · log(scale / x).
+    logs = np.array([[1.5, 1.5], [1.5, 9]]) / 1000
+    assert np.diag(logs) == pytest.approx((1 - tails) / tails / 1000)
+    by_shape = np.array([1, -1]) / np.log(2)
+    by_log_scale = np.array([0.5, 0]) - np.log(0.4) / 4 * by_shape
+    errors = [np.sqrt(slopes @ logs @ slopes) for slopes in (by_shape, 3 * 0.4**0.5 * by_log_scale)]
+    assert list(best.stderr.values()) == pytest.approx(errors, rel=1e-4)
+
+
+def test_censoring_can_free_one_end_of_a_uniform():
+    x, censored = np.r_[np.linspace(0, 0.9, 10), np.ones(30)], np.arange(40) >= 10
+    information = 30 / 3**2 - 40 / 4**2  # Of ℓ = 30 log(w - 1) - 40 log w, at w = 4.
+    found = mlecheck.fit("uniform", x, censored=censored).stderr
+    assert found == pytest.approx({"low": np.nan, "high": information**-0.5}, nan_ok=True, rel=1e-5)

@@ -1,7 +1,9 @@
 """Right answers, in the containers that people's code returns them in."""
 
+from collections import namedtuple
 from dataclasses import make_dataclass
 from decimal import Decimal
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -65,3 +67,30 @@ def test_a_changed_keyword_is_named_and_the_original_is_kept():
     keywords = {"weights": np.ones(2), "fixed": {"mean": 0.0}}
     assert invoke(fit, [np.zeros(2)], keywords, ()).changed == ["weights", "fixed"]
     assert (keywords["weights"].tolist(), keywords["fixed"]) == ([1, 1], {"mean": 0.0})
+
+
+@pytest.mark.parametrize("order", [("mean", "sd"), ("sd", "mean")])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda values: SimpleNamespace(**values),
+        lambda values: make_dataclass("Fit", values, slots=True, kw_only=True)(**values),
+        lambda values: type("Fit", (), {name: property(lambda _, v=v: v) for name, v in values.items()})(),
+        lambda values: namedtuple("Fit", values)(**values),
+    ],
+)
+def test_attributes_keep_their_own_order_also_inside_an_answer(make, order):
+    values = dict(zip(order, (1.0, 2.0), strict=True))
+    found = invoke(lambda: make(values | {"stderr": make(values)}), [], {}, frozenset([*order, "stderr"])).value
+    assert (list(found)[:2], list(found["stderr"].items())) == (list(order), list(values.items()))
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1, "pass"), (2, "fail")])
+def test_a_labelled_vcov_is_checked_by_its_renamed_labels(factor, status):
+    def fit(x):
+        vcov = pd.DataFrame(factor * np.diag([0.5, 1]) * x.var() / len(x), ["sd", "mu"], ["sd", "mu"])
+        return {"mu": x.mean(), "sd": x.std(), "vcov": vcov, "stderr": {"var": 9}}
+
+    report = mlecheck.check(fit, "normal", returns="mu=mean", in_process=True, **QUICK | {"checks": "stderr"})
+    assert result(report, "stderr").status == status
+    assert "'stderr.var' of its answers was ignored" in " ".join(str(report).split())

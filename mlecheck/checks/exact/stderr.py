@@ -9,24 +9,39 @@ from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.uncertainty import standard_errors
 
 
-def _layouts(trial: Trial, names: list[str], roots: Params) -> Iterator[Array]:
-    """The covariances that a `vcov` might mean: the first so many parameters, in the answer's order or ours."""
+def _covariance(roots: Params, names: list[str]) -> Array:
+    rows = np.column_stack([roots[name] for name in names])
+    return rows.T @ rows
+
+
+def _orders(trial: Trial, roots: Params) -> list[list[str]]:
+    """What positions may follow: the answer's order, or ours."""
     assert trial.answer
-    free = [name for name in names if roots[name].any()]
-    for order in (names, free, [name for name in roots if name in names], [name for name in roots if name in free]):
-        for count in range(1, len(order) + 1):
-            if any(roots[name].ndim > 2 for name in order[:count]):  # Matrices have no agreed layout.
-                break
-            rows = np.column_stack([roots[name] for name in order[:count]])
-            yield rows.T @ rows
+    return [list(trial.answer.given), [name for name in roots if name in trial.answer.given]]
+
+
+def _layouts(trial: Trial, roots: Params) -> Iterator[Array]:
+    """The covariances that a bare `vcov` might mean: of the first so many parameters, or of the free ones."""
+    for names in _orders(trial, roots):
+        for order in (names, [name for name in names if roots[name].any()]):
+            for count in range(1, len(order) + 1):
+                if any(roots[name].ndim > 2 for name in order[:count]):  # Matrices have no agreed layout.
+                    break
+                yield _covariance(roots, order[:count])
 
 
 def _vcov_misses(trial: Trial, roots: Params, margin: float) -> dict[str, str]:
     assert trial.answer
-    if isinstance(trial.answer.vcov, str | dict | None):
+    vcov, layouts = trial.answer.vcov, _layouts(trial, roots)
+    if isinstance(vcov, dict):
+        rows = {name: row for name, row in vcov.items() if isinstance(row, dict) and name in row}
+        if not (names := [name for name in trial.answer.given if name in rows and roots[name].ndim == 1]):
+            return {}
+        vcov, layouts = [[rows[one].get(other) for other in names] for one in names], iter([_covariance(roots, names)])
+    try:
+        vcov = np.array(vcov, dtype=float, ndmin=2)
+    except (TypeError, ValueError):
         return {}
-    vcov = np.atleast_2d(trial.answer.vcov)
-    layouts = _layouts(trial, list(trial.answer.given), roots)
     fitting = [true for true in layouts if true.shape == vcov.shape and true.any()]
     for true in fitting:
         scale = np.sqrt(np.outer(np.diag(true), np.diag(true)))
@@ -36,18 +51,25 @@ def _vcov_misses(trial: Trial, roots: Params, margin: float) -> dict[str, str]:
     return {"vcov": f"vcov is {shown[0]}, but the information gives {shown[1]}"} if fitting else {}
 
 
+def _error_misses(reported: Params, errors: Params, margin: float) -> dict[str, str]:
+    misses = {}
+    for name, given in reported.items():
+        true = errors[name]
+        if np.size(given) == np.size(true) and true.any():
+            misses[name] = ""
+            if not (np.abs((given := np.reshape(given, np.shape(true))) - true) <= margin * true).all():
+                shown = [np.array2string(np.asarray(value), precision=5) for value in (given, true)]
+                misses[name] = f"the stderr of {name} is {shown[0]}, but the information gives {shown[1]}"
+    return misses
+
+
 def _misses(trial: Trial, roots: Params, margin: float) -> dict[str, str]:
     """For each reported value that can be compared, how it is wrong: nothing, if it is right."""
     assert trial.answer
-    misses, errors = {}, standard_errors(roots)
-    for name, reported in reported_errors(trial.answer).items():
-        true = errors[name]
-        if np.size(reported) == np.size(true) and true.any():
-            misses[name] = ""
-            if not (np.abs(np.reshape(reported, np.shape(true)) - true) <= margin * true).all():
-                shown = [np.array2string(np.asarray(value), precision=5) for value in (reported, true)]
-                misses[name] = f"the stderr of {name} is {shown[0]}, but the information gives {shown[1]}"
-    return misses | _vcov_misses(trial, roots, margin)
+    errors, orders = standard_errors(roots), _orders(trial, roots)
+    readings = [_error_misses(reported_errors(trial.answer, order), errors, margin) for order in orders]
+    misses = min(readings, key=lambda reading: sum(map(bool, reading.values())))
+    return misses if trial.answer.vcov is None else misses | _vcov_misses(trial, roots, margin)
 
 
 def _applies(trial: Trial) -> bool:
@@ -61,9 +83,11 @@ def _applies(trial: Trial) -> bool:
 @check("stderr", 100, applies=_applies, skipped=UNREPORTED)
 def stderr(trial: Trial) -> Fault | None:
     """Reported standard errors and `vcov` lie within 5% of those from the observed or expected information."""
+    assert trial.answer
     misses: dict[str, str] = {}
     for roots, margin in plausible_roots(trial):
         again = _misses(trial, roots, margin)
         if not (misses := {name: miss for name, miss in (misses or again).items() if again.get(name)}):
-            return None
+            unread = trial.answer.vcov is not None and "vcov" not in again
+            return Fault("its vcov fitted no order of the parameters, and was not checked", "pass") if unread else None
     return Fault(next(iter(misses.values())))

@@ -38,7 +38,8 @@ def _covered(trial: Trial) -> dict[str, tuple[float, float]]:
 
 
 def _conforms(trial: Trial) -> bool:
-    return trial.right and not (stderr.applies(trial) and stderr.judge(trial))
+    fault = stderr.judge(trial) if stderr.applies(trial) else None
+    return trial.right and not (fault and fault.severity == "fail")
 
 
 def coverage(replicates: list[Replicate]) -> Evidence:

@@ -227,3 +227,45 @@ def test_a_simulated_information_gets_two_more_points_and_twice_its_noise(spread
     monkeypatch.setattr(information, "simulated_information", lambda *_: np.array([[next(errors) ** -2]]))
     case = case_on(surface(lambda t: -t * t / 2), t=0)
     assert verdict("stderr", trial_of({"t": 0.0, "stderr": 10 * factor}, case)) == status
+
+
+def table(matrix, names=("sd", "mean")):
+    return {one: dict(zip(names, row, strict=True)) for one, row in zip(names, matrix, strict=True)}
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        (BEST | {"vcov": table(VCOV[::-1, ::-1])}, "pass"),
+        (BEST | {"vcov": table(VCOV)}, "fail"),
+        (BEST | {"vcov": table([[0.04]], ["sd"])}, "pass"),
+        (BEST | {"vcov": table([[0.04, 9], [9, 9]], ["sd", "other"])}, "pass"),
+        (BEST | {"vcov": {"mean": 0.08}}, None),
+        (BEST | {"vcov": {"mean": {"sd": 0.0}}}, None),
+        (BEST | {"vcov": "unknown"}, None),
+        ({"sd": 2.0, "mean": 3.0, "stderr": np.sqrt([0.04, 0.08])}, "pass"),
+        ({"sd": 2.0, "mean": 3.0, "stderr": np.sqrt([0.08, 0.04])}, "pass"),
+        (BEST | {"stderr": np.sqrt([0.04, 0.08])}, "fail"),
+    ],
+)
+def test_labels_are_believed_and_positions_may_follow_either_order(answer, status):
+    assert verdict("stderr", trial_of(answer)) == status
+
+
+@pytest.mark.parametrize(("vcov", "remark"), [(np.eye(3), True), (VCOV, False), (None, False)])
+def test_a_vcov_that_cannot_be_read_is_said_to_be_unchecked(vcov, remark):
+    assert bool(CHECKS["stderr"].judge(trial_of(BEST | {"stderr": ERRORS, "vcov": vcov}))) == remark
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1, "pass"), (1.2, "fail")])
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_regressions_bare_errors_may_leave_out_the_sd(count, factor, status):
+    case = case_of(np.c_[np.ones(52), np.tile([-2, 2], 26)], "linear", y=np.tile([1.0, 1, 5, 5], 13))
+    errors = factor * 2 / np.sqrt([52, 208, 104])
+    assert verdict("stderr", trial_of(case.best | {"stderr": errors[:count]}, case)) == status
+
+
+@pytest.mark.parametrize(("upper", "status"), [([1, 2, 4], "fail"), ([2, 4, np.inf], None)])
+def test_errors_are_judged_with_an_end_point_held_only_where_an_observation_pins_it(upper, status):
+    case = case_of([1, 2, 4], "pareto", upper=np.array(upper, float), weights=np.array([20.0, 30, 10]))
+    assert verdict("stderr", trial_of(case.best | {"stderr": {"shape": 99.0}}, case)) == status

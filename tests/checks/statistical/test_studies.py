@@ -152,3 +152,8 @@ def test_an_estimate_that_stays_on_an_edge_counts_against_consistency():
 def test_the_reference_fails_consistency_when_it_is_slow_in_seven_of_ten(missed, score):
     slow, usual = ladder((1.0, 1.0), (1.0, 0.5)), ladder((1.0, 0.1))
     assert scores("consistency", *[slow] * missed, *[usual] * (10 - missed))[0] == [score]
+
+
+def test_a_remark_on_the_vcov_does_not_count_against_coverage():
+    trial = normal(3 + 1.95 * SE, 3.0, stderr={"mean": 0.96 * SE}, vcov=np.eye(3))
+    assert scores("coverage", [trial]) == [[0]]
