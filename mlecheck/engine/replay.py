@@ -24,7 +24,9 @@ def _replay_regime(session: Session, regime: str | None, results: list[Result]) 
         if case := restore(family, failure):
             tally.judge(examiner.attempt(case, standard))
     replayed = tally.results(examiner, session.maker(regime), shrinks=False)
-    return session.record([result for result in replayed if result.cases or result.check == "answers"])
+    # A check that failed and cannot run now is shown as not tested, unless `maximum` stands for it.
+    owed = {"answers", *(result.check for result in results if not CHECKS[result.check].proposes)}
+    return session.record([result for result in replayed if result.cases or result.check in owed])
 
 
 @own_arithmetic()

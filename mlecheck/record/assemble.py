@@ -11,7 +11,7 @@ from mlecheck.record.types import FORMAT, Record, Result, Run
 def assemble(results: list[Result], seed: int, partial: bool = False, **rest: Any) -> Record:
     """A record that is ok only if nothing failed or broke, and each subject had something judged."""
     subjects = {(result.subject, result.family) for result in results}
-    judged = {(result.subject, result.family) for result in results if result.judged or result.status == "known"}
+    judged = {(result.subject, result.family) for result in results if result.judged}
     # A family that cannot be judged is a skip with its reason, and spoils nothing that was judged.
     tried = {(result.subject, result.family) for result in results if result.status != "skip"}
     sound = not any(result.status in ("fail", "error") for result in results)

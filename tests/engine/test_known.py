@@ -42,3 +42,8 @@ def test_one_that_no_longer_fails_is_reported():
 def test_a_bad_entry_is_refused(entry, words):
     with pytest.raises(UsageError, match=words):
         mlecheck.check(floored, "normal", known=[entry], **OPTIONS)
+
+
+def test_a_fitter_that_never_answers_gets_no_pass_from_a_known_entry():
+    report = mlecheck.check(lambda x: 1 / 0, "normal", known=[{"reason": "r"}], **OPTIONS)
+    assert (bool(having(report, "known")), report.record.exit_code) == (True, 2)

@@ -23,3 +23,14 @@ def test_a_replay_fails_on_the_stored_data_until_the_subject_is_mended(tmp_path,
     define(tmp_path, RIGHT)
     assert cli("replay", "r.json", "--json=mended.json").exit_code == 0
     assert "no failure to replay" in cli("replay", "mended.json").stderr
+
+
+def test_a_failure_that_can_no_longer_be_tested_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    define(tmp_path, RIGHT, "x.var(), 'loglik': 99.0")
+    assert (
+        cli("check", "my.py:fit", "--family=normal", "--json=r.json", *QUICK_FLAGS, "--checks=maximum,loglik").exit_code
+        == 1
+    )
+    define(tmp_path, RIGHT)
+    assert "Not tested: loglik (the subject does not report" in cli("replay", "r.json").stdout
