@@ -29,4 +29,4 @@ def suite(
     # pytest spreads tasks over processes itself.
     own = {name: value for name, value in options.items() if name not in ("jobs", "executor")}
     test.mlecheck_suite = {"subject": subject, "family": family, **own}, (html, json)  # type: ignore[attr-defined]
-    return test
+    return staticmethod(test)  # So that it can stand in a class too.

@@ -80,3 +80,12 @@ def test_a_run_that_does_not_use_the_plugin_is_unchanged(tmp_path):
     assert ours.returncode == 0
     assert "max_examples" in ours.stdout
     assert ours.stdout.splitlines()[:2] == without.stdout.splitlines()[:2]
+
+
+def test_a_suite_can_stand_in_a_class(tmp_path):
+    source = f"""
+        import mlecheck
+        class TestFit:
+            test_fit = mlecheck.suite(lambda x: dict(rate=x.mean()), "poisson", in_process=True, **{QUICK})
+    """
+    assert "1 passed" in python("-m", "pytest", write(tmp_path / "test_it.py", source), cwd=tmp_path).stdout
