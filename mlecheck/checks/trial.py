@@ -115,7 +115,7 @@ class Trial:
         return self.chart.expand()
 
     @cached_property
-    def _summit(self) -> Summit:
+    def summit(self) -> Summit:
         """Where the reference gets to when it starts from the answer."""
         top = climb(self.family, self.data, self.point, self.case.fixed)
         return top._replace(strict=top.strict and bool(self.family.regular(self.data, top.params)))
@@ -123,7 +123,7 @@ class Trial:
     @cached_property
     def _on_lower_hill(self) -> bool:
         """Whether the answer is at a peak, or at a limit from which the way to the best point leads down first."""
-        top = self._summit
+        top = self.summit
         return top.loglik - self.loglik <= self.limit and (
             top.strict or beyond_valley(self.family, self.data, self.point, self.best.params, self.case.fixed)
         )
@@ -134,7 +134,7 @@ class Trial:
         known = Summit(self.case.best, self.case.loglik, True)
         ahead = self.loglik - known.loglik
         if ahead > self.notable or (self.family.multimodal and ahead < -self.notable):
-            top = self._summit
+            top = self.summit
             return top if top.loglik > known.loglik and (top.strict or not self.family.region) else known
         return known
 

@@ -1,6 +1,6 @@
 """`mlecheck.verify`: is this point the maximum for this data?"""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -22,6 +22,7 @@ from mlecheck.reference.fitting import plain
 from mlecheck.reference.gap import DEFAULT_TOLERANCE, prove
 from mlecheck.reference.inputs import read_fixed, read_sample, shape_fault
 from mlecheck.reference.maximum import maximise
+from mlecheck.reference.summit import Summit
 from mlecheck.subjects.answer import Answer, Reader, Unreadable
 from mlecheck.subjects.subject import Reply
 
@@ -63,12 +64,19 @@ def _typed(name: str, value: Any) -> tuple[Array, Array]:
     return centre, slack
 
 
-def _highest_in_box(reader: Reader, trial: Trial, slack: Params) -> float:
+def _peaks(trial: Trial) -> Iterator[tuple[Summit, str]]:
+    """What typed values may have been rounded from."""
+    yield Summit(trial.case.best, trial.case.loglik), "this is the maximum, rounded to the digits given"
+    if trial.valid and trial.family.multimodal and trial.summit.strict:
+        yield trial.summit, "this is a local maximum, rounded to the digits given, but there is a higher one"
+
+
+def _highest_in_box(reader: Reader, trial: Trial, peak: Summit, slack: Params) -> float:
     """The highest ℓ among the points that round to the values given."""
     from scipy import optimize
 
     assert trial.answer
-    given, best = trial.answer.given, trial.answer.spell(trial.family.ordered(trial.case.best))
+    given, best = trial.answer.given, trial.answer.spell(trial.family.ordered(peak.params))
     cuts = np.cumsum([value.size for value in given.values()])[:-1]
 
     def height(shares: Array) -> float:
@@ -81,7 +89,7 @@ def _highest_in_box(reader: Reader, trial: Trial, slack: Params) -> float:
     comparable = all(np.size(best[name]) == value.size for name, value in given.items())
     towards = [np.ravel(best[name] if comparable else given[name]) - given[name].ravel() for name in given]
     start = np.clip(np.nan_to_num(np.concatenate(towards) / np.concatenate([slack[n].ravel() for n in given])), -1, 1)
-    if trial.case.loglik - height(start) <= trial.notable:
+    if peak.loglik - height(start) <= trial.notable:
         return height(start)
     found = optimize.minimize(lambda at: min(-height(at), 1e300), start, method="Powell", bounds=[(-1, 1)] * len(start))
     return max(height(found.x), height(start))
@@ -152,8 +160,9 @@ def _verdict(reader: Reader, trial: Trial, slack: Params) -> Verdict:
         remark = fault.message if (fault and not gap <= trial.tolerance) or (fault and not fault.better) else None
         return Verdict(True, gap, better, returned, remark or "this is the maximum, within the tolerance")
     rounded = not trial.moved and any(half.any() for half in slack.values())
-    if rounded and trial.case.loglik - _highest_in_box(reader, trial, slack) <= trial.tolerance:
-        return Verdict(True, gap, better, returned, "this is the maximum, rounded to the digits given", rounded=True)
+    for peak, words in _peaks(trial) if rounded else ():
+        if peak.loglik - _highest_in_box(reader, trial, peak, slack) <= trial.tolerance:
+            return Verdict(True, gap, better, returned, words, rounded=True)
     if fault is None:
         why = f"{trial.moved[0]} is not at its fixed value" if trial.flaw is None else f"the fit {trial.flaw}"
         return Verdict(False, gap, better, returned, why)

@@ -133,7 +133,8 @@ class ProbedFamily(Family):
     def other_hills(self, data: Sample, start: Params, fixed: Params) -> Iterator[Params]:
         """The tops of the highest hills along each parameter from `start`, where there are several."""
         for name, kind in self.parameters.items():
-            if name in fixed or not kind.interior(start[name]):
+            # The hills along a scale are chance clusters of a few values.
+            if name in fixed or isinstance(kind, Scale) or not kind.interior(start[name]):
                 continue
             if isinstance(kind, Location) and (x := data.x[np.isfinite(data.x)]).size:
                 values = np.unique(np.quantile(x, np.linspace(0, 1, len(_SCAN))))
