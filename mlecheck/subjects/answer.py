@@ -97,6 +97,16 @@ class Reader:
         shadowed = {name for key, name in self.renames.items() if key in values} - self.renames.keys()
         return {self.renames.get(k, k): v for k, v in values.items() if isinstance(k, str) and k not in shadowed}
 
+    def _errors(self, errors: Any, given: Params) -> Any:
+        """`stderr` or `vcov` by our names. Labels for the entries of the only vector, such as `coef`, are dropped."""
+        if not isinstance(errors, dict):
+            return errors
+        named = self._renamed({key: self._renamed(v) if isinstance(v, dict) else v for key, v in errors.items()})
+        vectors = [name for name, kind in self.family.parameters.items() if kind.ndim == 1]
+        if named.keys() & self.names or [np.size(given.get(name, ())) for name in vectors] != [len(named)]:
+            return named
+        return _array([[row.get(key) for key in named] if isinstance(row, dict) else row for row in named.values()])
+
     def read(self, value: Any) -> Answer:
         values = self._by_name(value)
         spellings, missing = self._spellings(values)
@@ -109,13 +119,11 @@ class Reader:
         own = {*self.family.parameters} - {name for spelling in spellings for name in spelling.ours}
         own |= {name for spelling in spellings for name in spelling.theirs}
         given = {name: np.nan if value is None else value for name, value in values.items() if name in own}
-        stderr, vcov, converged = (values.get(name) for name in ("stderr", "vcov", "converged"))
+        stderr, vcov = (self._errors(values.get(name), given) for name in ("stderr", "vcov"))
+        converged = values.get("converged")
         ignored = [name for name in values if name not in own and name not in REPORTED]
-        if isinstance(stderr, dict):
-            stderr = self._renamed(stderr)
-            ignored += [f"stderr.{name}" for name in stderr if name not in own]
-        if isinstance(vcov, dict) and all(isinstance(column, dict) for column in vcov.values()):  # A labelled table.
-            vcov = {name: self._renamed(column) for name, column in self._renamed(vcov).items()}
+        for key, errors in (("stderr", stderr), ("vcov", vcov)):
+            ignored += [f"{key}.{name}" for name in errors if name not in own] if isinstance(errors, dict) else []
         return Answer(
             self._first_names(given, spellings),
             given,

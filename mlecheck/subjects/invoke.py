@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import inspect
+import itertools
 import traceback
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -67,6 +68,13 @@ def _numeric(value: Any, names: Collection[str], nested: bool = True) -> Any:
     return (nested and _attributes(value, names, nested=False)) or repr(value)[:200]
 
 
+def _entry(key: Any, value: Any, names: Collection[str], nested: bool = True) -> Any:
+    """Errors keep their labels, known or not: by position they could be taken for another parameter's."""
+    if key in ("stderr", "vcov") and hasattr(value, "keys"):
+        names = {*names, *(label for label in value.keys() if isinstance(label, str))}  # noqa: SIM118
+    return _numeric(value, names, nested)
+
+
 def _attributes(value: Any, names: Collection[str], nested: bool) -> dict[str, Any]:
     """Those of `names` that an object has, in the order in which it declares or sets them."""
     if hasattr(value, "__array__"):  # An array's attributes, such as `shape` and `size`, are not parameters.
@@ -77,16 +85,16 @@ def _attributes(value: Any, names: Collection[str], nested: bool) -> dict[str, A
     for name in dict.fromkeys(order):
         with contextlib.suppress(Exception):  # A property can raise anything.
             if name in names and (attribute := getattr(value, name)) is not None and not callable(attribute):
-                found[name] = _numeric(attribute, names, nested)
+                found[name] = _entry(name, attribute, names, nested)
     return found
 
 
 def _reduce(answer: Any, names: Collection[str]) -> Any:
     if _is_mapping(answer, names):
-        return {str(key): _numeric(answer[key], names) if key in names else None for key in answer.keys()}  # noqa: SIM118
+        return {str(key): _entry(key, answer[key], names) if key in names else None for key in answer.keys()}  # noqa: SIM118
     if isinstance(answer, tuple | list):
-        items = tuple(_numeric(item, names) for item in answer)
-        fields = getattr(answer, "_fields", None)
+        fields = getattr(answer, "_fields", ())
+        items = tuple(_entry(key, item, names) for item, key in itertools.zip_longest(answer, fields))
         return dict(zip(fields, items, strict=True)) | dict(enumerate(items)) if fields else items
     return _attributes(answer, names, nested=True) or _numeric(answer, names, nested=False)
 

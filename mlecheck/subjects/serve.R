@@ -33,9 +33,12 @@ mlecheck_serve <- local(envir = new.env(parent = baseenv()), {
   json <- function(value, named = TRUE) {
     join <- function(items, ends = c("[", "]")) paste0(ends[1], paste(items, collapse = ","), ends[2])
     quoted <- function(text) vapply(text, function(one) jsonlite::toJSON(one, auto_unbox = TRUE), "")
+    # A vcov keeps its labels, since by position a row could be taken for another parameter's.
+    rows <- named && is.matrix(value) && length(colnames(value)) && identical(rownames(value), unique(colnames(value)))
+    if (rows) value <- lapply(asplit(value, 1), c)
     if (length(names(value)) && (named || is.list(value))) {
-      # A named vector is a mapping as the answer or its stderr. As a parameter, such as coef(), it is a vector.
-      items <- unlist(Map(json, unclass(value), names(value) == "stderr"))
+      # A named vector is a mapping as the answer or its errors. As a parameter, such as coef(), it is a vector.
+      items <- unlist(Map(json, unclass(value), rows | names(value) %in% c("stderr", "vcov")))
       keys <- gsub("[\"\\\\[:cntrl:]]", "_", names(value))
       return(join(paste0("\"", keys, "\":", items), c("{", "}")))
     }

@@ -56,3 +56,15 @@ def test_nothing_is_guessed(value, returns, words):
 def test_a_bad_returns_is_refused(returns, words):
     with pytest.raises(UsageError, match=words):
         read(None, returns)
+
+
+def test_labels_are_dropped_only_where_they_can_only_be_those_of_the_coefficients():
+    table = {"a": {"b": 2.0, "a": 1.0}, "b": {"a": 2.0, "b": 5.0}}
+    errors = {"stderr": {"a": 1.0, "b": 2.0}, "vcov": table}
+    answer = read({"coef": np.zeros(2), "sd": 1.0} | errors, family="linear")
+    assert (answer.stderr.tolist(), answer.vcov.tolist(), answer.ignored) == ([1, 2], [[1, 2], [2, 5]], [])
+    for answer in (
+        read({"coef": np.zeros(1), "sd": 1.0} | errors, family="linear"),
+        read({"mean": 0, "sd": 1} | errors),
+    ):
+        assert answer.ignored == ["stderr.a", "stderr.b", "vcov.a", "vcov.b"]

@@ -225,3 +225,21 @@ def test_r_helper_passes_on_printing_warnings_and_errors(rscript):
     (reply,) = replies(in_r(rscript, f"function(x) {{{body}}}"))
     assert (reply.outcome, reply.message) == ("refused", 'declined: no "start"')
     assert (reply.warnings, reply.output) == (["slow"], "busy")
+
+
+@pytest.mark.parametrize(
+    ("labels", "variances", "status"),
+    [
+        ('c("sd", "mean")', "c(1 / 2, 1)", "pass"),
+        ('c("sd", "mean")', "c(1, 1 / 2)", "fail"),
+        ('c("mean", "log_sd")', "c(1, 1 / 2 / v)", "pass"),
+        ('c("", "")', "c(1, 1 / 2)", "pass"),
+        ('"sd"', "2", "fail"),
+    ],
+)
+def test_an_r_vcov_is_read_by_its_labels(rscript, labels, variances, status):
+    body = f"""v <- mean((x - mean(x))^2); l <- {labels}; vcov <- diag({variances} * v / length(x), length(l));
+        dimnames(vcov) <- list(l, l); list(mean = mean(x), sd = sqrt(v), vcov = vcov)""".replace("\n", "")
+    options = NARROW | {"regimes": "ordinary", "checks": "stderr"}
+    report = mlecheck.check(command=in_r(rscript, f"function(x) {{{body}}}"), family="normal", **options)
+    assert report.results[-1].status == status

@@ -94,3 +94,10 @@ def test_a_labelled_vcov_is_checked_by_its_renamed_labels(factor, status):
     report = mlecheck.check(fit, "normal", returns="mu=mean", in_process=True, **QUICK | {"checks": "stderr"})
     assert result(report, "stderr").status == status
     assert "'stderr.var' of its answers was ignored" in " ".join(str(report).split())
+
+
+@pytest.mark.parametrize("make", [dict, SimpleNamespace, namedtuple("Fit", "mean stderr")])
+def test_errors_keep_labels_that_are_not_ours_and_parameters_do_not(make):
+    values = pd.Series({"sigma": 1.0, "mu": 2.0})
+    found = invoke(lambda: make(mean=values, stderr=values), [], {}, frozenset(["mean", "stderr"])).value
+    assert (found["mean"].tolist(), found["stderr"]) == ([1, 2], {"sigma": 1, "mu": 2})

@@ -88,6 +88,9 @@ def stderr(trial: Trial) -> Fault | None:
     for roots, margin in plausible_roots(trial):
         again = _misses(trial, roots, margin)
         if not (misses := {name: miss for name, miss in (misses or again).items() if again.get(name)}):
-            unread = trial.answer.vcov is not None and "vcov" not in again
-            return Fault("its vcov fitted no order of the parameters, and was not checked", "pass") if unread else None
+            unread = [
+                f"stderr of {name}" for name in reported_errors(trial.answer) if name not in again and roots[name].any()
+            ]
+            unread += ["vcov"] * (trial.answer.vcov is not None and "vcov" not in again)
+            return Fault(f"its {unread[0]} did not fit the parameters, and was not checked", "pass") if unread else None
     return Fault(next(iter(misses.values())))

@@ -269,3 +269,9 @@ def test_a_regressions_bare_errors_may_leave_out_the_sd(count, factor, status):
 def test_errors_are_judged_with_an_end_point_held_only_where_an_observation_pins_it(upper, status):
     case = case_of([1, 2, 4], "pareto", upper=np.array(upper, float), weights=np.array([20.0, 30, 10]))
     assert verdict("stderr", trial_of(case.best | {"stderr": {"shape": 99.0}}, case)) == status
+
+
+@pytest.mark.parametrize(("fixed", "remark"), [(None, True), ({"sd": 2}, False)])
+def test_an_error_of_the_wrong_length_is_said_to_be_unchecked(fixed, remark):
+    trial = trial_of(BEST | {"stderr": ERRORS | {"sd": np.ones(2)}}, case_of(fixed=fixed))
+    assert (verdict("stderr", trial), bool(CHECKS["stderr"].judge(trial))) == ("pass", remark)
