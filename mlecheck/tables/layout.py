@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from mlecheck.errors import UsageError
-from mlecheck.tables.notation import is_number
+from mlecheck.tables.notation import is_number, is_truth
 
 # A comma comes after those that leave room for it as a decimal mark.
 _DELIMITERS = "\t;|, "
@@ -80,19 +80,22 @@ def _delimiter(heads: dict[str, list[Row]]) -> str:
     return "\t"
 
 
-def _is_value(cell: str) -> bool:
+def _is_value(cell: str, below: str) -> bool:
+    if is_truth(cell):  # Over measurements, NO is a heading.
+        return is_truth(below) or below in ("0", "1")
     return is_number(cell) or bool(_VALUE.fullmatch(cell.lower()))
 
 
-def _over_numbers(row: Row, typical: Row) -> list[str]:
-    """What a row holds in the columns where a typical row of data has numbers."""
-    return [cell for cell, below in zip(row.cells, typical.cells, strict=False) if cell and is_number(below)]
+def _values(row: Row, typical: Row) -> list[bool]:
+    """Whether a row holds values in the columns where a typical row of data has numbers."""
+    pairs = zip(row.cells, typical.cells, strict=False)
+    return [_is_value(cell, below) for cell, below in pairs if cell and is_number(below)]
 
 
 def _is_data(row: Row, typical: Row) -> bool:
     if len(row.cells) > 1 and row.cells == ["", *map(str, range(len(row.cells) - 1))]:
         return False  # The header that pandas gives to columns with no names.
-    values = list(map(_is_value, _over_numbers(row, typical)))
+    values = _values(row, typical)
     whole = len(row.cells) >= typical.filled or row.numbers == row.filled
     return whole and any(values) and (row.numbers > 0 or all(values))
 
@@ -127,12 +130,26 @@ def _arrange(rows: list[Row], delimiter: str, names: Sequence[str]) -> Layout:
     if header:
         return Layout(delimiter, rows[: rows.index(header)], header, rows[rows.index(header) + 1 :])
     body = rows[len(above) :]
-    if body and not all(map(_is_value, _over_numbers(body[0], typical))):
+    if body and not all(_values(body[0], typical)):
         raise UsageError(
             f"line {body[0].line} is ambiguous: it mixes words and numbers, so it could be a title, a header "
             "or data. Name a column of the header, or pass over the line with --skip"
         )
     return Layout(delimiter, above, None, body)
+
+
+def _spaced(single: Layout, split: list[Row], names: Sequence[str]) -> Layout:
+    """One column of numbers such as 12 170, unless the header too could be that of several."""
+    widths = {len(row.cells[0].split(" ")) for row in (single.header, *single.body) if row}
+    if len(widths) > 1 or widths <= {1} or not all(len(row.cells) == row.numbers == 1 for row in single.body):
+        return single
+    for layout in (single, _arrange(split, " ", names)) if names else ():
+        if layout.header and {*map(fold, names)} <= {*map(fold, layout.header.cells)}:
+            return layout
+    raise UsageError(
+        f"{single.body[0].cells[0]!r} is ambiguous: it could be one number or several columns. "
+        "Pass --decimal '.' if it is one number, or --delimiter ' ' if it is several"
+    )
 
 
 def find_layout(text: str, keys: Sequence[str], dialect: Dialect) -> Layout:
@@ -144,6 +161,8 @@ def find_layout(text: str, keys: Sequence[str], dialect: Dialect) -> Layout:
     years = {cell for row in heads[chosen][:1] for cell in row.cells if len(cell) > 3 and len(row.cells) < 1000}
     names = [key for key in keys if not key.strip().isdecimal() or key in years]
     layout = _arrange(heads[chosen], chosen, names)
+    if chosen == "\t" and layout.body and not (delimiter or decimal):
+        return _spaced(layout, heads[" "], names)
     if delimiter or chosen != "," or len(keys) > 1 or (layout.header and len(layout.header.cells) > 1):
         return layout
     # The commas may lie inside the numbers of a single column.

@@ -34,8 +34,12 @@ def first_mark(cells: Iterable[str]) -> str | None:
     return next((marks[0] for marks in readings if len(marks) == 1), None)
 
 
+def is_truth(cell: str) -> bool:
+    return cell.strip().lower() in _TRUTHS
+
+
 def is_number(cell: str) -> bool:
-    return bool(_marks(cell)) or cell.strip().lower() in _TRUTHS
+    return bool(_marks(cell)) or is_truth(cell)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from mlecheck.errors import UsageError, unknown
 from mlecheck.tables.layout import Dialect, find_layout, fold, rows_of
-from mlecheck.tables.notation import Notation, first_mark, infer, is_number
+from mlecheck.tables.notation import Notation, first_mark, infer, is_number, is_truth
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 
@@ -42,6 +42,11 @@ class Table:
         self._start = max([dialect.skip, *(row.line for row in (*layout.titles, layout.header) if row)])
         self._width = Counter(len(row.cells) for row in layout.body).most_common(1)[0][0]
         self._headings = layout.header.cells if layout.header else [""] * self._width
+        if layout.delimiter in " \t" and all(row.cells[-1] for row in layout.body):
+            if len(self._headings) == self._width + 1 and self._headings[0] == "#":  # As np.savetxt writes it.
+                self._headings = self._headings[1:]
+            elif len(self._headings) == self._width - 1 and f'\n"{layout.body[0].cells[0]}"' in text[: 1 << 20]:
+                self._headings = ["", *self._headings]  # R's write.table gives its row names no heading.
         while len(self._headings) > self._width and not self._headings[-1]:
             self._headings = self._headings[:-1]
         self.names = [name or f"column {place}" for place, name in enumerate(self._headings, 1)]
@@ -71,9 +76,14 @@ class Table:
         """The lines below the header. `StringIO` would hold four bytes a character."""
         return islice(io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline=""), self._start, None)
 
-    def _is_summary(self, row: Sequence[str]) -> bool:
-        label = fold(row[0]).rstrip(":")
-        return label in _SUMMARIES and fold(self._layout.body[0].cells[0]) != label
+    def _summary(self, row: Sequence[str]) -> str | None:
+        """The label that makes a last row a summary. Beyond the first column, words such as "average" are data."""
+        for place, cell in enumerate(row):
+            others = (fold(one.cells[place]) for one in self._layout.body[:-1] if place < len(one.cells))
+            label = fold(cell).rstrip(":")
+            if label in _SUMMARIES and (not place or "total" in label) and sum(one == label for one in others) < 2:
+                return cell if fold("".join(self._layout.body[0].cells[place : place + 1])) != label else None
+        return None
 
     def _plain(self, places: Sequence[int], mark: str) -> NDArray[np.float64] | None:
         """The columns, if each line is a whole row and leaves nothing to decide or to report.
@@ -93,7 +103,7 @@ class Table:
         lines = text.count("\n") + (not text.endswith("\n"))
         whole = self._start + len(rows) == lines and text.count("\r") == text.count("\r\n")
         last = text[text.rfind("\n", 0, -1) + 1 :].split(delimiter)
-        return values if whole and not np.isnan(values).any() and not self._is_summary(last) else None
+        return values if whole and not np.isnan(values).any() and not self._summary(last) else None
 
     def _cells(self, places: Sequence[int]) -> tuple[list[str], list[int], int]:
         """The chosen cells row by row, each row's line, and the number of empty rows."""
@@ -101,7 +111,7 @@ class Table:
         reader = rows_of(self._body(self._text), layout.delimiter)
         cells: list[str] = []
         lines: list[int] = []
-        blank, last = 0, [""]
+        blank, last, last_line = 0, [""], 0
         try:
             for row in reader:
                 line = start + reader.line_num
@@ -118,18 +128,21 @@ class Table:
                 for place in places:
                     cells.append(row[place])
                 lines.append(line)
-                last = row
+                if not places or row[places[0]]:  # A note on the source can follow a total.
+                    last, last_line = row, line
         except csv.Error as error:
             raise UsageError(
                 f"a quotation mark is out of place after line {lines[-1] if lines else start}: {error}"
             ) from None
-        if self._is_summary(last):
-            raise UsageError(f"line {lines[-1]} is a summary, {last[0]!r}, and not an observation. Remove it")
+        if label := self._summary(last):
+            raise UsageError(f"line {last_line} is a summary, {label!r}, and not an observation. Remove it")
         return cells, lines, blank
 
-    def _notes(self, mark: str, blank: int) -> list[str]:
+    def _notes(self, places: Sequence[int], mark: str, blank: int) -> list[str]:
         titles = self._layout.titles
         notes = [f"line {row.line} is taken as a title: {' '.join(row.cells)[:60].strip()!r}" for row in titles]
+        if (header := self._layout.header) and not all(self._headings[place] for place in places):
+            notes += [f"line {header.line} is taken as the header: {' '.join(header.cells)[:60].strip()!r}"]
         notes += [f"there is no header, so line {self._layout.body[0].line} is data"] * (not self._layout.header)
         notes += [f"{blank:,} empty row{'s' * (blank > 1)} skipped"] * bool(blank)
         return notes + ["commas are read as decimal marks"] * (mark == "," and not self._dialect.decimal)
@@ -140,7 +153,7 @@ class Table:
         # Between semicolons, a 1.234 further down would be in doubt.
         mark = decimal or first_mark(first) or (None if layout.delimiter == ";" else ".")
         if mark and (plain := self._plain(places, mark)) is not None:
-            return Columns(plain, self._start + 1 + np.arange(len(plain)), {}, self._notes(mark, blank=0))
+            return Columns(plain, self._start + 1 + np.arange(len(plain)), {}, self._notes(places, mark, blank=0))
         cells, lines, blank = self._cells(places)
         if missing := set(map(fold, self._dialect.missing)):
             cells = ["" if fold(cell) in missing else cell for cell in cells]
@@ -154,13 +167,17 @@ class Table:
                 where = f"line {lines[row]}, {_printable(self.names[places[column]])}"
                 advice = _advice(cell, notation, guessed=row == 0 and not self._keys)
                 raise UsageError(f"{where}: {cell[:80]!r} is not a number{advice}")
+        typed = [cell for cell in self._dialect.missing if not is_truth(cell)]
+        holes |= np.isin(values, [one.read(cell) for cell in typed for one in (notation, Notation())])  # As -999.0.
         kept = ~holes.any(axis=1)
         empty = {self.names[p]: int(count) for p, count in zip(places, holes.sum(axis=0), strict=True) if count}
         if not kept.any():
             raise UsageError(
                 f"there is nothing to fit: every row has an empty cell in {_printable(' or '.join(empty))}"
             )
-        return Columns(values[kept], np.array(lines, dtype=np.int64)[kept], empty, self._notes(notation.mark, blank))
+        return Columns(
+            values[kept], np.array(lines, dtype=np.int64)[kept], empty, self._notes(places, notation.mark, blank)
+        )
 
 
 def _printable(name: str) -> str:
@@ -170,5 +187,7 @@ def _printable(name: str) -> str:
 def _advice(cell: str, notation: Notation, guessed: bool) -> str:
     if is_number(cell):
         return f" in a table whose decimal mark is {notation.mark!r}. Mend it, or pass --decimal"
+    if is_number(cell.strip("+>")):
+        return ". If it is censored, give the number alone, and mark such rows in a column for --censored"
     header = " If it is the header, name the column, or --skip the lines above." * guessed
     return f". Mend it, or pass --missing {cell[:80]!r} to leave such rows out.{header}"

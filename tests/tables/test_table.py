@@ -33,6 +33,10 @@ def read(content, *keys, **dialect):
         ('id,x\n1,"1,5"\n2,-2\n3,"3 000,25"\n', ["X"]),
         ('id, x\n1, 1.5\n2, -2\n3, "3,000.25"\n', ["x"]),
         ("id   x\n 1   1.5\n 2  -2\n 3   3.00025e3\n", ["x"]),
+        ('"x" "y"\n"1" 1.5 7\n"2" -2 7\n"3" 3000.25 7\n', ["x"]),
+        ("# x y\n1.5 7\n-2 7\n3000.25 7\n", ["x"]),
+        ("NO\n1.5\n-2\n3000.25\n", []),
+        ("x,grade\n1.5,good\n-2,poor\n3000.25,average\n", []),
         ('"","x"\n"1",1.5\n"2",-2\n"3",3000.25\n', []),
         ("2023,2024\n1,1.5\n2,-2\n3,3000.25\n", ["2024"]),
         (",0\n0,1.5\n1,-2\n2,3000.25\n", []),
@@ -81,6 +85,10 @@ def test_what_csv_wrote_is_read_exactly_or_called_ambiguous(rows, delimiter, mar
         ("a,x\np,1\nq,2\n3\n", "line 4 should have 2 cells, but has 1"),
         ('a,x\np,1\n"q,2\nr,3\n', "quotation mark is out of place after line 2"),
         ("a,x\np,1\nq,2\nTotal,3\n", "line 4 is a summary"),
+        ("x,a\n1,p\n2,q\n3,Total\n", "line 4 is a summary"),
+        ("a,x\np,1\nq,2\nTotal,3\nSource: a survey,\n", "line 4 is a summary"),
+        ("age height\n12 170\n15 182\n", "'12 170' is ambiguous: it could be one number or several"),
+        ("x\n6\n6+\n7\n", "--censored"),
         ("x\n1,234\n2,500\n", "'1,234' is ambiguous: it could be 1.234 or 1234"),
         ("a;x\np;850\nq;1.234\n", "'1.234' is ambiguous"),
         ("6,0\n7,1\n", "'6,0' is ambiguous: it could be one number or two columns"),
@@ -102,6 +110,9 @@ def test_what_cannot_be_read_for_certain_is_refused_with_its_cause(content, mess
         ("x\n1,234\n2,500\n", {"decimal": "."}, [[1234], [2500]]),
         ("6,0\n7,1\n", {"decimal": ","}, [[6], [7.1]]),
         ("6,0\n7,1\n", {"delimiter": ","}, [[6, 0], [7, 1]]),
+        ("12 170\n15 182\n", {"decimal": "."}, [[12170], [15182]]),
+        ("12 170\n15 182\n", {"delimiter": " "}, [[12, 170], [15, 182]]),
+        ("x\n0\n-999.0\n2\nno\n", {"missing": ["-999", "no"]}, [[0], [2]]),
         ("2024\nx\n1\n2\n", {"skip": 1}, [[1], [2]]),
         ("x\n1\nNA\n2\n", {"missing": ["na"]}, [[1], [2]]),
     ],
@@ -178,3 +189,14 @@ def test_each_decision_about_a_file_is_noted():
 def test_a_column_that_cannot_be_found_is_refused(content, key, message):
     with pytest.raises(UsageError, match=message):
         read(content, key)
+
+
+@pytest.mark.parametrize(
+    ("header", "keys", "first"), [("age height", ["height"], 170), ("net pay", ["net pay"], 12170), ("pay", [], 12170)]
+)
+def test_the_header_tells_columns_from_thousands(header, keys, first):
+    assert read(f"{header}\n12 170\n15 182\n", *keys).values[0] == [first]
+
+
+def test_a_header_that_does_not_name_the_column_is_noted():
+    assert read("Smith,\nJones,2\nBrown,3\n", "2").notes == ["line 1 is taken as the header: 'Smith'"]
