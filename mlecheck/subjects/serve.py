@@ -50,6 +50,10 @@ class _Server:
             return str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
         finally:
             del os.environ[LOADING]
+        if isinstance(subject, bytes):
+            from mlecheck.subjects.pools import allow_pools
+
+            allow_pools(self._function)
         sys.meta_path.insert(0, self)
         return ""
 

@@ -135,3 +135,20 @@ def test_a_reproducer_from_another_process_does_not_run_the_checking_script_agai
         print(mlecheck.check(unbiased, "normal", jobs=2, **{QUICK}))
     """
     assert "fit = unbiased  # Paste this" in python(write(tmp_path / "script.py", source), cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(("method", "argument"), [("fork", "None"), ("spawn", "x")])
+def test_a_scripts_fitter_can_send_its_own_functions_to_a_pool(tmp_path, method, argument):
+    source = f"""
+        import multiprocessing, mlecheck
+        def keep(x):
+            global kept
+            kept = x
+        def rate(x): return dict(rate=(kept if x is None else x).mean())
+        def fit(x):
+            with multiprocessing.get_context({method!r}).Pool(1, keep, [x]) as pool:
+                return pool.apply(rate, [{argument}])
+        mlecheck.check(fit, "poisson", seed=1, effort="quick", regimes="large-n", checks="maximum").assert_ok()
+    """
+    done = python(write(tmp_path / "script.py", source))
+    assert done.returncode == 0, done.stderr
