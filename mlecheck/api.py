@@ -159,13 +159,13 @@ def replay(
         own = [result for result in stored.results if (result.subject, result.family) == (run.subject, run.family)]
         if not (failed := [result for result in own if result.status in ("fail", "known")]):
             continue
-        source = _stored_subject(run, Path(record))
+        source = _stored_subject(run, Path(record)) | {"name": run.subject}
         if subject is not None or options.get("command"):
             source = {"subject": subject, "family": source["family"]}
         elif not run.source.keys() - {"family"}:
             raise UsageError(f"the record does not say where to find {run.subject}. Name the subject too")
         given = {name: value for name, value in (options | {"family": family}).items() if value is not None}
-        arguments: dict[str, Any] = run.options | source | {"seed": stored.seed, "name": run.subject} | given
+        arguments: dict[str, Any] = run.options | source | {"seed": stored.seed} | given
         with open_session(**arguments) as session:
             records += replay_failures(session, failed)
     if not records:

@@ -19,10 +19,12 @@ def _replay_regime(session: Session, regime: str | None, results: list[Result]) 
     # Several checks usually share one witness.
     for failure in {to_json([getattr(one, name) for name in Data.__struct_fields__]): one for one in failures}.values():
         session.subject.close()
+        case = restore(family, failure)
+        if not case or case.keywords.keys() - examiner.keywords.keys():  # The subject may have given up a keyword.
+            continue
         for earlier in filter(None, (restore(family, data) for data in failure.earlier)):
             examiner.attempt(earlier, standard)
-        if case := restore(family, failure):
-            tally.judge(examiner.attempt(case, standard))
+        tally.judge(examiner.attempt(case, standard))
     replayed = tally.results(examiner, session.maker(regime), shrinks=False)
     # A check that failed and cannot run now is shown as not tested, unless `maximum` stands for it.
     owed = {"answers", *(result.check for result in results if not CHECKS[result.check].proposes)}

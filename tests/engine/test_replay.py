@@ -34,3 +34,13 @@ def test_a_failure_that_can_no_longer_be_tested_is_named(tmp_path, monkeypatch):
     )
     define(tmp_path, RIGHT)
     assert "Not tested: loglik (the subject does not report" in cli("replay", "r.json").stdout
+
+
+def test_a_subject_in_place_of_the_records_has_its_own_name_and_keywords(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    define(tmp_path, RIGHT, "x.var(ddof=1)")
+    cli("check", "my.py:fit", "--family=normal", "--json=r.json", *QUICK_FLAGS, "--regimes=small-n,weights")
+    write(tmp_path / "other.py", "def plain(x): return dict(mean=x.mean(), sd=x.std())")
+    done = cli("replay", "r.json", "other.py:plain")
+    assert (done.exit_code, done.stdout.split()[:2]) == (0, ["PASS", "other.py:plain"])
+    assert "does not take this keyword" in " ".join(done.stdout.split())
