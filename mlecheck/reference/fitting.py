@@ -82,7 +82,8 @@ class Fit(Kept):
     @property
     def stderr(self) -> Params:
         """From the observed information. 0 for a fixed parameter; NaN for one on an edge, which has none."""
-        return plain(standard_errors(self._roots))
+        errors = standard_errors(self._roots)  # A share of 0 is on an edge too, though its vector is not.
+        return plain({name: e if name in self.fixed else np.where(e > 0, e, np.nan) for name, e in errors.items()})
 
     @property
     def vcov(self) -> Array:

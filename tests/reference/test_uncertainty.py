@@ -209,3 +209,8 @@ def test_censoring_can_free_one_end_of_a_uniform():
     information = 30 / 3**2 - 40 / 4**2  # Of ℓ = 30 log(w - 1) - 40 log w, at w = 4.
     found = mlecheck.fit("uniform", x, censored=censored).stderr
     assert found == pytest.approx({"low": np.nan, "high": information**-0.5}, nan_ok=True, rel=1e-5)
+
+
+def test_a_category_that_was_not_seen_is_on_an_edge():
+    found = mlecheck.fit("categorical", [0, 0, 2, 2, 2]).stderr["p"]
+    assert found == pytest.approx([(0.24 / 5) ** 0.5, np.nan, (0.24 / 5) ** 0.5], nan_ok=True)

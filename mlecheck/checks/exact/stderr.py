@@ -57,7 +57,7 @@ def _error_misses(reported: Params, errors: Params, margin: float) -> dict[str, 
         true = errors[name]
         if np.size(given) == np.size(true) and true.any():
             misses[name] = ""
-            if not (np.abs((given := np.reshape(given, np.shape(true))) - true) <= margin * true).all():
+            if not (np.abs((given := np.reshape(given, np.shape(true))) - true) <= margin * true)[true > 0].all():
                 shown = [np.array2string(np.asarray(value), precision=5) for value in (given, true)]
                 misses[name] = f"the stderr of {name} is {shown[0]}, but the information gives {shown[1]}"
     return misses

@@ -275,3 +275,9 @@ def test_errors_are_judged_with_an_end_point_held_only_where_an_observation_pins
 def test_an_error_of_the_wrong_length_is_said_to_be_unchecked(fixed, remark):
     trial = trial_of(BEST | {"stderr": ERRORS | {"sd": np.ones(2)}}, case_of(fixed=fixed))
     assert (verdict("stderr", trial), bool(CHECKS["stderr"].judge(trial))) == ("pass", remark)
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1, "pass"), (1.2, "fail")])
+def test_no_error_is_asked_for_a_share_of_0(factor, status):
+    case, error = case_of([0, 0, 2, 2, 2], "categorical"), factor * (0.24 / 5) ** 0.5
+    assert verdict("stderr", trial_of(case.best | {"stderr": np.array([error, np.nan, error])}, case)) == status
