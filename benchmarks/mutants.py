@@ -219,7 +219,9 @@ def main():
     parser.add_argument("files", nargs="*", default=FILES)
     parser.add_argument("--tests", nargs="+", default=TESTS)
     parser.add_argument("--only", type=listed, help="survivors.txt or an earlier output, to try just those mutants")
-    parser.add_argument("--budget", type=float, default=3, help="seconds of tests for a mutant; less leaves more alive")
+    parser.add_argument(
+        "--budget", type=float, default=1.5, help="seconds of tests for a mutant; less leaves more alive"
+    )
     options = parser.parse_args()
     sys.path.insert(0, os.getcwd())
     made = [one for file in options.files for one in mutants(file) if options.only is None or str(one) in options.only]

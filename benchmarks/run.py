@@ -11,7 +11,7 @@ SCRIPTS = [
     ["own_models.py", "--only", "time"],
     ["tables.py"],
     ["reports.py"],
-    ["audit_cost.py", "scipy"],
+    ["audit_cost.py", "scipy", "--jobs", "2"],
 ]
 
 if __name__ == "__main__":

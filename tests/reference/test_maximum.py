@@ -5,7 +5,7 @@ import pytest
 from catalogue import assert_close, draw, each, flat, subsets, truth, ways, with_keyword
 from running import having
 from scipy import optimize, special, stats
-from surfaces import surface
+from surfaces import ONE, point, surface
 
 import mlecheck
 from mlecheck.engine import options
@@ -24,10 +24,10 @@ INF = np.inf
 def assert_unbeaten(best, *starts):
     """The slope is 0 at the answer, and Nelder and Mead's method finds nothing higher from any start."""
     family, data = best.family, best.data
-    point = {name: np.asarray(value)[()] for name, value in best.params.items()}
-    assert list(point) == list(family.parameters)
-    assert all(np.array_equal(point[name], value) for name, value in best.fixed.items())
-    smooth = Chart(family, data, point, [*best.fixed, *family.kinks])
+    found = {name: np.asarray(value)[()] for name, value in best.params.items()}
+    assert list(found) == list(family.parameters)
+    assert all(np.array_equal(found[name], value) for name, value in best.fixed.items())
+    smooth = Chart(family, data, found, [*best.fixed, *family.kinks])
     for step in 1e-5 * np.eye(smooth.size):
         assert abs(smooth.loglik(step) - smooth.loglik(-step)) < 2e-5 * 1e-6 * data.count
     for start in starts:
@@ -253,3 +253,10 @@ def test_parameters_are_put_in_the_references_order_unless_one_is_fixed(fixed, w
     family.ordered = lambda params: {"a": params["b"], "b": params["a"]}
     assert flat(mlecheck.fit(family, [0], fixed=fixed).params).tolist() == wanted
     assert flat(mlecheck.fit_many(family, [[0]], fixed=fixed).params).tolist() == wanted
+
+
+def test_a_narrow_peak_far_from_the_start_is_found_unless_the_search_is_narrow(quiet):
+    family = surface(lambda t: 50 * np.exp(-50 * (t - 5) ** 2) - t * t / 10, probed=True)
+    family.starts = lambda data, fixed: [point(t=0.3)]
+    assert maximum.maximise(family, ONE, {})["t"] == pytest.approx(5, abs=1e-3)
+    assert maximum.maximise(family, ONE, {}, wide=False)["t"] == pytest.approx(0, abs=1e-3)

@@ -14,7 +14,7 @@ from mlecheck.families.kinds import Interval
 from mlecheck.families.registry import get_family
 from mlecheck.families.sample import Sample
 from mlecheck.reference.chart import Chart
-from mlecheck.reference.uncertainty import covariance_roots, standard_errors
+from mlecheck.reference.uncertainty import covariance_roots, on_cliffs, standard_errors
 
 X = np.array([0.7, 1.1, 1.9, 2.4, 3.0, 4.6, 8.2])
 Z = 1.959963984540054
@@ -214,3 +214,8 @@ def test_censoring_can_free_one_end_of_a_uniform():
 def test_a_category_that_was_not_seen_is_on_an_edge():
     found = mlecheck.fit("categorical", [0, 0, 2, 2, 2]).stderr["p"]
     assert found == pytest.approx([(0.24 / 5) ** 0.5, np.nan, (0.24 / 5) ** 0.5], nan_ok=True)
+
+
+@pytest.mark.parametrize(("low", "high", "pinned"), [(1, 2, {"low", "high"}), (0.9, 2, {"high"}), (1, 2.1, {"low"})])
+def test_an_end_point_is_pinned_from_either_side(low, high, pinned, quiet):
+    assert on_cliffs(get_family("uniform"), Sample(np.array([1.0, 2.0])), point(low=low, high=high)) == pinned

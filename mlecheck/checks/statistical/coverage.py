@@ -38,8 +38,7 @@ def _covered(trial: Trial) -> dict[str, tuple[float, float]]:
 
 
 def _conforms(trial: Trial) -> bool:
-    fault = stderr.judge(trial) if stderr.applies(trial) else None
-    return trial.right and not (fault and fault.severity == "fail")
+    return trial.right and not (stderr.applies(trial) and (fault := stderr.judge(trial)) and fault.severity == "fail")
 
 
 def coverage(replicates: list[Replicate]) -> Evidence:
