@@ -55,12 +55,12 @@ class _Suites:
         self._running: Session | None = None
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
-        if not hasattr(function := getattr(metafunc.function, "__func__", metafunc.function), "mlecheck_suite"):
+        if not hasattr(metafunc.function, "mlecheck_suite"):
             return
         from mlecheck.api import open_session
         from mlecheck.views.files import require_writable
 
-        options, paths = function.mlecheck_suite
+        options, paths = metafunc.function.mlecheck_suite
         seed = DEFAULT_SEED if options.get("seed") is None else options["seed"]
         try:
             require_writable(*paths)

@@ -23,10 +23,10 @@ def suite(
     Nothing runs until pytest collects it. The seed is fixed, unless `--mlecheck-seed` gives another.
     """
 
-    def test(mlecheck_task: Callable[[], None]) -> None:
+    def test(self: Any = None, /, *, mlecheck_task: Callable[[], None]) -> None:  # It may stand in a class.
         mlecheck_task()
 
     # pytest spreads tasks over processes itself.
     own = {name: value for name, value in options.items() if name not in ("jobs", "executor")}
     test.mlecheck_suite = {"subject": subject, "family": family, **own}, (html, json)  # type: ignore[attr-defined]
-    return staticmethod(test)  # So that it can stand in a class too.
+    return test

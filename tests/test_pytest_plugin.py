@@ -82,10 +82,12 @@ def test_a_run_that_does_not_use_the_plugin_is_unchanged(tmp_path):
     assert ours.stdout.splitlines()[:2] == without.stdout.splitlines()[:2]
 
 
-def test_a_suite_can_stand_in_a_class(tmp_path):
+@pytest.mark.skipif(pytest.version_tuple < (8, 4), reason="an older pytest takes the fixture for `self`")
+def test_a_suite_can_stand_in_a_class_and_take_a_mark(tmp_path):
     source = f"""
-        import mlecheck
+        import mlecheck, pytest
+        test_marked = pytest.mark.skip(mlecheck.suite(lambda x: 1 / 0, "poisson", in_process=True, **{QUICK}))
         class TestFit:
             test_fit = mlecheck.suite(lambda x: dict(rate=x.mean()), "poisson", in_process=True, **{QUICK})
     """
-    assert "1 passed" in python("-m", "pytest", write(tmp_path / "test_it.py", source), cwd=tmp_path).stdout
+    assert "1 passed, 1 skipped" in python("-m", "pytest", write(tmp_path / "test_it.py", source), cwd=tmp_path).stdout

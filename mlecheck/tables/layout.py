@@ -148,7 +148,7 @@ def _spaced(single: Layout, split: list[Row], names: Sequence[str]) -> Layout:
             return layout
     raise UsageError(
         f"{single.body[0].cells[0]!r} is ambiguous: it could be one number or several columns. "
-        "Pass --decimal '.' if it is one number, or --delimiter ' ' if it is several"
+        "Pass --decimal '.' if it is one number, or --delimiter space if it is several"
     )
 
 
