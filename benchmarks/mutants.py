@@ -51,6 +51,11 @@ class Mutant(NamedTuple):
     source: str
     change: str
 
+    @property
+    def explained(self):
+        wholes = tuple(entry.removesuffix("*") for entry in listed(EXPLAINED) if entry.endswith("*"))
+        return str(self) in listed(EXPLAINED) or str(self).startswith(wholes)
+
     def __str__(self):
         return f"{self.file.removeprefix('mlecheck/')}:{self.function}: {self.change}"
 
@@ -170,6 +175,7 @@ class Run:
 
     def meet(self, mutant, functions):
         """Whether the mutant survives, and the test that kills it if that is known."""
+        self.budget *= 1 if mutant.explained else 10
         signal.setitimer(signal.ITIMER_PROF, self.budget + PATIENCE)
         if not (mutant.function and self.reach[mutant.file, mutant.line]):
             return passes_afresh(mutant, self.likeliest(mutant)), None
@@ -220,7 +226,7 @@ def main():
     parser.add_argument("--tests", nargs="+", default=TESTS)
     parser.add_argument("--only", type=listed, help="survivors.txt or an earlier output, to try just those mutants")
     parser.add_argument(
-        "--budget", type=float, default=1.5, help="seconds of tests for a mutant; less leaves more alive"
+        "--budget", type=float, default=1.5, help="seconds of tests for a listed mutant; others get ten times that"
     )
     options = parser.parse_args()
     sys.path.insert(0, os.getcwd())
@@ -228,9 +234,8 @@ def main():
     run = Run(made, options.budget)
     if pytest.main([*FLAGS, *options.tests], [run]):
         sys.exit(2)
-    survivors, explained = [made[at] for at in sorted(run.survivors)], listed(EXPLAINED)
-    wholes = tuple(entry.removesuffix("*") for entry in explained if entry.endswith("*"))
-    left = [one for one in survivors if str(one) not in explained and not str(one).startswith(wholes)]
+    survivors = [made[at] for at in sorted(run.survivors)]
+    left = [one for one in survivors if not one.explained]
     for mutant in left:
         print(mutant)
     for file, count in Counter(mutant.file for mutant in made).items():

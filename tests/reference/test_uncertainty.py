@@ -7,6 +7,7 @@ import pytest
 import textbook
 from catalogue import draw, each, flat
 from scipy import optimize, stats
+from statsmodels.tools.numdiff import approx_hess
 from surfaces import point, surface
 
 import mlecheck
@@ -219,3 +220,14 @@ def test_a_category_that_was_not_seen_is_on_an_edge():
 @pytest.mark.parametrize(("low", "high", "pinned"), [(1, 2, {"low", "high"}), (0.9, 2, {"high"}), (1, 2.1, {"low"})])
 def test_an_end_point_is_pinned_from_either_side(low, high, pinned, quiet):
     assert on_cliffs(get_family("uniform"), Sample(np.array([1.0, 2.0])), point(low=low, high=high)) == pinned
+
+
+def test_a_free_end_point_has_the_observed_information_also_where_the_model_fits_badly():
+    ends, counts = np.array([0, 3, 4, 6, np.inf]), np.array([750, 20, 200, 30])
+    best = mlecheck.fit("pareto", ends[:-1], upper=ends[1:], weights=counts)
+
+    def height(at):
+        return counts @ np.log(np.diff(stats.pareto.cdf(ends, at[0], scale=at[1])))
+
+    hessian = approx_hess(np.array(list(best.params.values())), height)
+    assert best.vcov == pytest.approx(np.linalg.inv(-hessian), rel=1e-3)
