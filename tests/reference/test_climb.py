@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 from own_models import define, own
@@ -251,3 +253,14 @@ def test_a_hard_peak_is_the_one_that_nelder_and_mead_reach_from_beside_it(name, 
 def test_a_climb_that_is_adrift_is_not_resumed_until_rounding_passes_for_a_peak():
     top = climb(surface(lambda t: np.minimum(t, 1000) - np.maximum(t - 1000, 0) ** 2), ONE, point(t=0))
     assert (top.adrift, top.params["t"]) == (True, pytest.approx(800))
+
+
+def test_a_point_part_way_along_two_slanted_edges_is_not_given_as_the_maximum():
+    """With `loc` held, both ends of a truncated normal sit on the extremes all along a curve in the scale."""
+    family, rng = get_family("scipy.stats.truncnorm"), np.random.default_rng(2089637061)
+    truth = family.draw({name: rng.random() for name in family.parameters}, rng, 1)
+    x, loc = family.simulate(rng, 30, truth).x, truth["loc"]
+    ends = np.array([x.min() - 1e-12, x.max() + 1e-12]) - loc
+    highest = max(stats.truncnorm.logpdf(x, *ends / scale, loc, scale).sum() for scale in np.geomspace(0.1, 10, 200))
+    with contextlib.suppress(NoMaximum):  # Evolution may give up, and then the case is not used.
+        assert mlecheck.fit(family, x, fixed={"loc": loc}).loglik > highest - 1e-3
