@@ -14,8 +14,8 @@ from mlecheck.reference.climb import climb
 from mlecheck.reference.smooth import Trails
 
 
-def _search(family: Family, data: Sample, fixed: Params, starts: list[Params]) -> Params | None:
-    trails, inside = Trails(), filter(family.contains, (start | fixed for start in starts))
+def _search(family: Family, data: Sample, fixed: Params, starts: list[Params], trails: Trails) -> Params | None:
+    inside = filter(family.contains, (start | fixed for start in starts))
     summits = [climb(family, data, start, fixed, trails) for start in inside]
     peaks = [top for top in summits if top.strict and family.regular(data, top.params)]
     best = max(peaks, key=lambda top: top.loglik, default=None)
@@ -40,7 +40,7 @@ def no_maximum(family: Family, data: Sample, fixed: Params, where: str = "this d
 def maximise(family: Family, data: Sample, fixed: Params, hints: Iterable[Params] = (), wide: bool = True) -> Params:
     """The highest regular maximum that can be found. `hints` are further points to climb from.
 
-    A `wide` search also looks for narrow peaks far from the starts. A hint on the right hill makes that needless.
+    A `wide` search also looks for peaks that are narrow or close together. A hint on the right hill replaces it.
     """
     if family.unjudged:
         raise UsageError(f"{family.name} cannot be fitted or judged: {family.unjudged}")
@@ -52,7 +52,7 @@ def maximise(family: Family, data: Sample, fixed: Params, hints: Iterable[Params
     if found is None:
         starts = family.starts(data, fixed)
         hills = family.other_hills(data, starts[0] | fixed, fixed) if wide and isinstance(family, ProbedFamily) else ()
-        found = _search(family, data, fixed, [*hints, *starts, *hills])
+        found = _search(family, data, fixed, [*hints, *starts, *hills], Trails(wide=wide))
     if found is None or not family.contains(found):
         raise no_maximum(family, data, fixed)
     return found if fixed else family.ordered(found)

@@ -28,11 +28,13 @@ class Trails:
 
     peaks: list[Summit] = field(default_factory=list)
     points: list[Summit] = field(default_factory=list)  # On the ways that led to no peak.
+    wide: bool = True  # Whether to climb from every start on few values.
 
     def peak_above(self, family: Family, data: Sample, start: Params, held: Collection[str]) -> Summit | None:
         """A known peak to which ℓ rises all along the straight path from `start`."""
-        if data.count <= _FEW or len({*family.kinks} - {*family.end_points, *held}) > 1:
-            return None  # On few values, or where kinks cross, peaks stand too close for a path to tell them apart.
+        # On few values, or where kinks cross, peaks stand too close together for a path to tell them apart.
+        if (self.wide and data.count <= _FEW) or len({*family.kinks} - {*family.end_points, *held}) > 1:
+            return None
         for peak in self.peaks:
             chart = Chart(family, data, peak.params, held)
             # No path in the chart leaves an edge that the peak is on.

@@ -127,3 +127,9 @@ def test_a_peak_on_a_bent_ridge_shows_in_shorter_steps():
 def test_a_slope_that_is_only_rounding_does_not_keep_a_climb_going():
     top = climbed(surface(lambda t: -t * t + 1e-8 * np.sign(t) * (abs(t) > 1e-3)), t=0)
     assert (top.strict, top.params["t"]) == (True, 0)
+
+
+@pytest.mark.parametrize(("count", "wide", "known"), [(50, True, False), (50, False, True), (51, True, True)])
+def test_on_few_values_a_wide_search_takes_no_short_cut(count, wide, known):
+    family = surface(lambda t: -t * t)
+    assert bool(Trails([summit(family, t=0)], wide=wide).peak_above(family, copies(count), point(t=1), ())) == known
