@@ -103,6 +103,7 @@ class _Suites:
 
 
 def _conclude_item(record: "Record") -> None:
+    from mlecheck.record.types import DEFINITION
     from mlecheck.views import terminal
 
     by_status = {result.status: result for result in reversed(record.results)}
@@ -110,7 +111,7 @@ def _conclude_item(record: "Record") -> None:
         pytest.fail(terminal.text(record), pytrace=False)
     if "known" in by_status:
         pytest.xfail(by_status["known"].reason or "")
-    if not record.ok and (record.results[0].check, record.results[0].status) != ("definition", "pass"):
+    if not record.ok and (record.results[0].check, record.results[0].status) != (DEFINITION, "pass"):
         first = record.results[0]
         pytest.skip(first.reason or (first.failure.message if first.failure else "nothing could be judged"))
 

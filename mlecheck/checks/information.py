@@ -65,9 +65,9 @@ def plausible_roots(trial: Trial) -> Iterator[tuple[Params, float]]:
     """
     family, chart, answer = trial.family, trial.chart, trial.answer
     free = family.parameters.keys() - trial.case.fixed.keys()
-    # Holding a kink still would understate the errors of the parameters that are correlated with it.
     if answer is None or not chart.size:
         return
+    # Holding a kink still would understate the errors of the parameters that are correlated with it.
     if free - on_cliffs(family, trial.data, trial.best.params) != chart.places.keys():
         return
     if not _regular(trial):
@@ -80,4 +80,4 @@ def plausible_roots(trial: Trial) -> Iterator[tuple[Params, float]]:
 
 def _regular(trial: Trial) -> bool:
     local = trial.expansion
-    return local.finite and local.roughness < 0.02 and local.newton()[1][0] > _FLATTEST
+    return local.finite and local.smooth and local.newton()[1][0] > _FLATTEST

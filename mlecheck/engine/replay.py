@@ -5,10 +5,10 @@ import itertools
 from mlecheck.cases.case import restore
 from mlecheck.checks.registry import CHECKS, STUDIES
 from mlecheck.engine.arithmetic import own_arithmetic
-from mlecheck.engine.session import DEFINITION, Session
+from mlecheck.engine.session import Session
 from mlecheck.engine.tally import Tally
 from mlecheck.record.codec import to_json
-from mlecheck.record.types import Data, Record, Result
+from mlecheck.record.types import DEFINITION, Data, Record, Result
 
 
 def _replay_regime(session: Session, regime: str | None, results: list[Result]) -> Record:

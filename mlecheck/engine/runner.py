@@ -12,11 +12,11 @@ from mlecheck.cases.regimes import REGIMES
 from mlecheck.checks.registry import STUDIES
 from mlecheck.engine.arithmetic import own_arithmetic
 from mlecheck.engine.known import with_stale_reported
-from mlecheck.engine.session import DEFINITION, Session
+from mlecheck.engine.session import Session
 from mlecheck.errors import UsageError
 from mlecheck.record.assemble import merge
 from mlecheck.record.codec import from_json, to_json
-from mlecheck.record.types import Record
+from mlecheck.record.types import DEFINITION, Record
 
 Advance = Callable[[str, float], None]
 

@@ -23,10 +23,9 @@ from mlecheck.engine.versions import versions
 from mlecheck.errors import UsageError
 from mlecheck.families.family import KEYWORDS, Family
 from mlecheck.record.assemble import assemble
-from mlecheck.record.types import Failure, Omission, Record, Result, Run
+from mlecheck.record.types import DEFINITION, Failure, Omission, Record, Result, Run
 from mlecheck.subjects.subject import Subject
 
-DEFINITION = "definition"
 _MOST_LOST = 3  # Tasks that end in a hang or a crash before the rest are given up.
 _DEFINED = "The family's density integrates to 1, its sampler follows it, and its score has mean zero."
 

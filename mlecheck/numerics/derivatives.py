@@ -27,6 +27,10 @@ class Expansion(NamedTuple):
     def finite(self) -> bool:
         return bool(np.isfinite(self.value + self.gradient.sum() + self.hessian.sum()))
 
+    @property
+    def smooth(self) -> bool:
+        return self.roughness < 0.02
+
     def newton(self, longest: float = np.inf) -> tuple[Array, Array]:
         """The Newton step, turned uphill where the function is not concave, and the eigenvalues of -H.
 

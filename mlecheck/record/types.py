@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 FORMAT = 1
+DEFINITION = "definition"  # The check of a user's own family.
 
 Status = Literal["pass", "fail", "warn", "known", "skip", "error"]
 # Parameter values by name: numbers, or nested lists of them.
@@ -120,7 +121,7 @@ class Result(Struct, kw_only=True):
     @property
     def judged(self) -> bool:
         """`answers` alone shows only that the subject ran, and `definition` does not call it."""
-        return self.cases > 0 and self.check not in ("answers", "definition")
+        return self.cases > 0 and self.check not in ("answers", DEFINITION)
 
 
 class Omission(Struct, kw_only=True):

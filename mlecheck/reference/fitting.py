@@ -38,7 +38,7 @@ def plain(params: Params) -> Params:
 
 def _information(chart: Chart) -> Array:
     kinks = chart.places.keys() & chart.family.kinks
-    if not kinks or (kinks <= {*chart.family.end_points} and chart.expand().roughness < 0.02):
+    if not kinks or (kinks <= {*chart.family.end_points} and chart.expand().smooth):
         return observed_information(chart)
     expected = chart.expected_information()
     return score_information(chart) if expected is None else expected

@@ -63,7 +63,7 @@ def _curved(chart: Chart, local: Expansion) -> bool:
         return False
     basis = local.basis(chart.data.count)
     expansions = (chart.expand(basis / shorter) if shorter > 1 else local for shorter in (1, 8, 64))
-    return any(near.roughness < 0.02 and near.newton()[1][0] > 0 for near in expansions)
+    return any(near.smooth and near.newton()[1][0] > 0 for near in expansions)
 
 
 def newton_climb(family: Family, data: Sample, path: list[Summit], held: Collection[str], old: Trails) -> Summit:
