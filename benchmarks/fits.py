@@ -17,9 +17,9 @@ from statistics import geometric_mean
 import numpy as np
 
 import mlecheck
-from mlecheck.families.family import Family
-from mlecheck.families.registry import family_names, get_family
-from mlecheck.families.sample import Sample
+from mlecheck.core.data import Data
+from mlecheck.core.family import Family
+from mlecheck.models.registry import get_model, model_names
 
 TWELVE = "normal exponential gamma weibull lognormal beta logistic gumbel cauchy student_t gev gpd".split()  # noqa: SIM905
 WORK = ("N = 100", "N = 10⁵", "N = 10⁶", "1,000 × 100")
@@ -50,7 +50,7 @@ def scipy_call(family: Family) -> Callable[[np.ndarray], object]:
     """scipy's fit with as little of ours around it as can be."""
     peer = family.scipy
     if peer.bounds or family.support.ndim:
-        return lambda x: family.scipy_fit(Sample(x, family.support.ndim))
+        return lambda x: family.scipy_fit(Data(x, family.support.ndim))
     return partial(peer.distribution.fit, **{f"f{name}": value for name, value in peer.held.items()})
 
 
@@ -93,9 +93,9 @@ def peers() -> None:
     import openturns
     import surpyval
 
-    x = simulate(get_family("weibull"), 100)
+    x = simulate(get_model("weibull"), 100)
     limit = np.quantile(x, 0.7)
-    seen, censored, points = np.minimum(x, limit), x > limit, openturns.Sample(x[:, None])
+    seen, censored, points = np.minimum(x, limit), x > limit, openturns.Data(x[:, None])
     factory = openturns.MaximumLikelihoodFactory(openturns.WeibullMin())
     factory.setKnownParameter([2], [0.0])
     plain, flagged = partial(mlecheck.fit, "weibull", x), partial(mlecheck.fit, "weibull", seen, censored=censored)
@@ -130,7 +130,7 @@ def main() -> None:
     parser.add_argument("families", nargs="*")
     parser.add_argument("--only", default="speed,peers,memory")
     options = parser.parse_args()
-    families = [get_family(name) for name in options.families or family_names()]
+    families = [get_model(name) for name in options.families or model_names()]
     families = [family for family in families if not family.regression and family.name != "normal_mixture"]
     parts = {"speed": partial(speed_table, families), "peers": peers, "memory": partial(memory, families)}
     with warnings.catch_warnings(action="ignore"):

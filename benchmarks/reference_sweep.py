@@ -22,11 +22,10 @@ from mlecheck.cases.case import WORST_CONDITION
 from mlecheck.cases.draft import TOP, Draft, Recipe
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope
-from mlecheck.families.family import Family
-from mlecheck.families.likelihood import loglik
-from mlecheck.families.registry import family_names, get_family
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.family import Family
+from mlecheck.models.registry import get_model, model_names
 from mlecheck.numerics.types import Params
-from mlecheck.reference.chart import Chart
 from mlecheck.reference.climb import climb
 from mlecheck.reference.gap import prove
 
@@ -60,9 +59,9 @@ def by_scipy(draft: Draft) -> Iterator[tuple[Params, bool]]:
 
 def by_climbing(draft: Draft) -> Iterator[tuple[Params, bool]]:
     family, data, fixed = draft.family, draft.sample.effective(), draft.fixed
-    chart = Chart(family, data, draft.truth | fixed, fixed)
+    coordinates = Coordinates(family, data, draft.truth | fixed, fixed)
     for distance in (0, 2):
-        start = chart.at(distance * draft.rng.standard_normal(chart.size))
+        start = coordinates.at(distance * draft.rng.standard_normal(coordinates.size))
         if family.contains(start):
             top = climb(family, data, start, fixed)
             # Towards the edge of a regular region ℓ can rise with no peak, on its way to a spike.
@@ -74,7 +73,7 @@ def lead_of(best: mlecheck.Fit | None, draft: Draft, point: Params, strict: bool
     """How far a rival's point is above the reference's."""
     if best is None:
         return np.inf if strict else 0.0
-    gap = loglik(draft.family, best.data, point) - best.loglik
+    gap = draft.family.loglik(best.data, point) - best.loglik
     return prove(draft.family, best.data, best.params, point).gap if gap > 1e-8 else gap
 
 
@@ -129,7 +128,7 @@ def main() -> None:
     options = parser.parse_intermixed_args()
     columns, total = COLUMNS[options.rival], Counter()
     print("| Family |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
-    for family in map(get_family, options.families or family_names()):
+    for family in map(get_model, options.families or model_names()):
         if options.families or not (family.regression or family.name == "normal_mixture"):
             if options.rival == "suite":
                 tally = suite(family, options.seed)

@@ -11,7 +11,7 @@ import numpy as np
 import statsmodels.api as sm
 
 import mlecheck
-from mlecheck.families.registry import get_family
+from mlecheck.models.registry import get_model
 
 PEERS = {
     "linear": lambda x, y: sm.OLS(y, x).fit(),
@@ -29,7 +29,7 @@ def seconds(call, calls):
 def main():
     print("| Family | N | mlecheck, ms | statsmodels, ms | Speed-up |\n|---|--:|--:|--:|--:|")
     for name, peer in PEERS.items():
-        family = get_family(name)
+        family = get_model(name)
         for n, calls in ((100, 50), (100_000, 1)):
             data = family.simulate(np.random.default_rng(0), n, {key: TRUTH[key] for key in family.parameters})
             ours, theirs = partial(mlecheck.fit, name, data.x, data.y), partial(peer, data.x, data.y)

@@ -14,7 +14,7 @@ import pytest
 from own_models import DEFINITIONS, own
 
 from mlecheck import NoMaximum, UsageError, fit
-from mlecheck.families.registry import get_family
+from mlecheck.models.registry import get_model
 
 SCIPY = "t gamma weibull_min genextreme pareto uniform laplace skewnorm lognorm truncnorm nbinom expon cauchy"
 CATALOGUE = "gamma weibull laplace pareto student_t gev gpd cauchy"  # With intervals or a window, they are climbed.
@@ -26,7 +26,7 @@ WAYS = [(9, "plain"), (15, "plain"), (30, "fixed"), (30, "extreme"), (100, "plai
 @pytest.mark.parametrize(("n", "way"), WAYS)
 @pytest.mark.parametrize("name", NAMES)
 def test_the_same_maximum(name, n, way, quiet):
-    family, key = own(name[4:]) if name.startswith("own.") else get_family(name), f"FIT {name} {n} {way}"
+    family, key = own(name[4:]) if name.startswith("own.") else get_model(name), f"FIT {name} {n} {way}"
     rng = np.random.default_rng(zlib.crc32(key.encode()))
     truth = family.draw({one: rng.random() for one in family.parameters}, rng, 1, way == "extreme")
     x, held = family.simulate(rng, n, truth).x, str(rng.choice(list(truth)))
@@ -36,6 +36,6 @@ def test_the_same_maximum(name, n, way, quiet):
         keywords |= {"window": (x.min(), None)} if n % 100 == 0 and "window" in family.keywords else upper
     try:
         top = fit(family, x, **keywords).loglik
-    except (NoMaximum, UsageError):  # The second, if a draw was rounded onto an open end.
+    except NoMaximum, UsageError:  # The second, if a draw was rounded onto an open end.
         top = -np.inf
     assert top == pytest.approx(float(os.environ.setdefault(key, repr(top))), rel=0, abs=1e-4)

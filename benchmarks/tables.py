@@ -49,7 +49,7 @@ def main(path):
     for name, (header, row, delimiter) in TABLES.items():
         times = []
         for size in (100, ROWS):
-            path.write_text("\n".join([header, *map(row, range(size), values), ""]))
+            path.write_text("\n".join([header, *map(row, range(size), values, strict=False), ""]))
             times.append(command(path))
         few, many, reader = *times, seconds(lambda delimiter=delimiter: by_csv(path, delimiter))
         print(f"| {name} | {few:.2f} s | {many:.2f} s | {reader:.2f} s | {(many - reader) / few:.1f}× |", flush=True)

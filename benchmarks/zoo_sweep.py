@@ -14,7 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 from mlecheck.engine import regime_task, study_task
-from mlecheck.families.registry import get_family
+from mlecheck.models.registry import get_model
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import zoo
@@ -59,7 +59,7 @@ def sweep(options, counts):
             mock.patch.object(study_task, "draw_replicates", shared(study_task.draw_replicates, drawn)),
         ):
             for specimen in right:
-                family = get_family(specimen.family)
+                family = get_model(specimen.family)
                 with mock.patch.object(family, "scipy_fit", fitted_once(family.scipy_fit, fits)):
                     report = specimen.report(seed)
                 counts["right", specimen.name, report.ok] += 1

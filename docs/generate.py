@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mlecheck.cases.regimes import REGIMES
 from mlecheck.checks.registry import CHECKS, STUDIES
-from mlecheck.families.registry import family_names, get_family
+from mlecheck.models.registry import get_model, model_names
 
 MARKED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -29,12 +29,12 @@ def studies():
 def regimes():
     yield "Regime", "Data", "A refusal"
     for name, regime in REGIMES.items():
-        yield f"`{name}`", sentence(regime.build), "warns" if regime.may_refuse else "fails"
+        yield f"`{name}`", regime.description, "warns" if regime.may_refuse else "fails"
 
 
 def families():
     yield "Family", "Parameters", "Density", "For a maximum", "Further keywords", "In scipy.stats"
-    for family in map(get_family, family_names()):
+    for family in map(get_model, model_names()):
         further = ", ".join(name for name in family.keywords if name not in ("weights", "fixed"))
         peer = f"`{family.scipy.name}`" if family.scipy else ""
         yield f"`{family.name}`", family.signature, family.formula.replace("|", r"\|"), family.needs, further, peer

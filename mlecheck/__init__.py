@@ -1,6 +1,41 @@
 """mlecheck: does this code return the maximum-likelihood estimate, and if not, on which data and why?"""
 
-import lazy_loader
-
 # pytest loads our plugin in every run on a user's machine, so nothing heavy is imported until it is used.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+lazy from mlecheck import maths
+lazy from mlecheck.api import check, replay
+lazy from mlecheck.audits import audit
+lazy from mlecheck.core.kinds.interval import Interval, Location, Probability, Scale, Shape
+lazy from mlecheck.core.kinds.positive_definite import PositiveDefinite
+lazy from mlecheck.derivatives.api import check_gradient, check_identity
+lazy from mlecheck.errors import NoMaximum, UsageError
+lazy from mlecheck.models.user.defined_family import define_family
+lazy from mlecheck.reference.fitting import Fit, fit
+lazy from mlecheck.reference.many import fit_many
+lazy from mlecheck.suites import suite
+lazy from mlecheck.verification.verify import Verdict, verify
+lazy from mlecheck.views.report import Report
+
+__all__ = [
+    "Fit",
+    "Interval",
+    "Location",
+    "NoMaximum",
+    "PositiveDefinite",
+    "Probability",
+    "Report",
+    "Scale",
+    "Shape",
+    "UsageError",
+    "Verdict",
+    "audit",
+    "check",
+    "check_gradient",
+    "check_identity",
+    "define_family",
+    "fit",
+    "fit_many",
+    "maths",
+    "replay",
+    "suite",
+    "verify",
+]

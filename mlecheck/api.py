@@ -13,10 +13,10 @@ from mlecheck.subjects.subject import Subject
 from mlecheck.views.files import Where, require_writable
 
 if TYPE_CHECKING:
+    from mlecheck.core.model import Model
     from mlecheck.engine.journal import Journal
     from mlecheck.engine.runner import Task
     from mlecheck.engine.session import Session
-    from mlecheck.families.family import Family
     from mlecheck.record.types import Run
     from mlecheck.views.report import Report
 
@@ -28,14 +28,12 @@ _SUBJECT_OPTIONS = ("command", "accepts", "in_process", "name")
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C, with the report on what had been judged by then."""
 
-    def __init__(self, report: "Report") -> None:
+    def __init__(self, report: Report) -> None:
         self.report = report
 
 
 @contextlib.contextmanager
-def open_session(
-    subject: Fitter, family: "str | Family | None", eager: bool = True, **options: Any
-) -> Iterator["Session"]:
+def open_session(subject: Fitter, family: str | Model | None, eager: bool = True, **options: Any) -> Iterator[Session]:
     if family is None:
         raise UsageError("name the family that the subject fits; `mlecheck families` lists them")
     code = make_subject(subject, **{name: options.pop(name) for name in _SUBJECT_OPTIONS if name in options})
@@ -52,13 +50,13 @@ def open_session(
 
 
 def run_and_report(
-    tasks: Sequence["Task"],
+    tasks: Sequence[Task],
     html: Where,
     json: Where,
     jobs: int,
     executor: Executor | None,
-    journal: "Journal | None" = None,
-) -> "Report":
+    journal: Journal | None = None,
+) -> Report:
     """Run the tasks that the journal lacks. After Ctrl-C the report is saved too, and raised in `Interrupted`."""
     from mlecheck.engine.runner import conclude, run_tasks
     from mlecheck.views.progress import progress
@@ -86,14 +84,14 @@ def run_and_report(
 
 def check(
     subject: Fitter = None,
-    family: "str | Family | None" = None,
+    family: str | Model | None = None,
     *,
     html: Where = None,
     json: Where = None,
     jobs: int = 1,
     executor: Executor | None = None,
     **options: Any,
-) -> "Report":
+) -> Report:
     """Test whether `subject` returns the maximum-likelihood estimate for `family`.
 
     `subject` is a callable `fit(x)`, or its "FILE.py:NAME" or "MODULE:NAME". The options are those of
@@ -124,7 +122,7 @@ def check(
         return run_and_report([Task(session, name) for name in session.tasks], html, json, jobs, executor)
 
 
-def _stored_subject(run: "Run", path: Path) -> dict[str, Any]:
+def _stored_subject(run: Run, path: Path) -> dict[str, Any]:
     """Where the record says that its subject and family are. A file is also looked for beside the record."""
 
     def located(target: Any) -> Any:
@@ -138,12 +136,12 @@ def _stored_subject(run: "Run", path: Path) -> dict[str, Any]:
 def replay(
     record: str | os.PathLike[str],
     subject: Fitter = None,
-    family: "str | Family | None" = None,
+    family: str | Model | None = None,
     *,
     html: Where = None,
     json: Where = None,
     **options: Any,
-) -> "Report":
+) -> Report:
     """Put a saved record's failing data to the subject as it is now.
 
     This runs the code or the command that the record names, unless `subject` is given in its place.

@@ -17,7 +17,7 @@ from mlecheck.engine.runner import Task
 from mlecheck.engine.session import Session
 from mlecheck.engine.versions import versions
 from mlecheck.errors import UsageError, unknown
-from mlecheck.families.registry import SCIPY_PREFIX
+from mlecheck.models.registry import SCIPY_PREFIX
 from mlecheck.record.codec import to_json
 from mlecheck.subjects.library import Fitter, fitters, libraries
 from mlecheck.views.files import Where, require_writable

@@ -8,27 +8,27 @@ from typing import Any
 
 import numpy as np
 
+from mlecheck.core.data import Data
+from mlecheck.core.inputs import numbers, read_fixed
+from mlecheck.core.kinds.positive_definite import PositiveDefinite
+from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
-from mlecheck.families.family import Family
-from mlecheck.families.likelihood import loglik
-from mlecheck.families.positive_definite import PositiveDefinite
-from mlecheck.families.registry import get_family
-from mlecheck.families.sample import Sample
+from mlecheck.models.registry import get_model
 from mlecheck.numerics import determinants
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.fitting import fit, plain
-from mlecheck.reference.inputs import numbers, read_fixed, read_sample
 
 
-def _read(name: str, x: Any, params: Params) -> tuple[Family, Sample, Params]:
-    family = get_family(name)
-    data = read_sample(family, x)
+def _read(name: str, x: Any, params: Params) -> tuple[Model, Data, Params]:
+    family = get_model(name)
+    data = family.read({"x": x})
     return family, data, read_fixed(family, data, params)
 
 
 @np.errstate(all="ignore")
 def _loglik(name: str, x: Any, **params: Any) -> float:
-    return float(loglik(*_read(name, x, params)))
+    family, data, point = _read(name, x, params)
+    return float(family.loglik(data, point))
 
 
 def _score(name: str, x: Any, **params: Any) -> Params:

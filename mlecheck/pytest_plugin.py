@@ -39,7 +39,7 @@ def mlecheck_record(request: pytest.FixtureRequest) -> Callable[..., None]:
     """Add a record, such as `mlecheck.check_gradient(...).record`, to the run's report."""
     from mlecheck.record.codec import to_json
 
-    def add(record: "Record", *paths: Any) -> None:
+    def add(record: Record, *paths: Any) -> None:
         request.node.stash.setdefault(_SENT, []).append((to_json(record), [path and str(path) for path in paths]))
 
     return add
@@ -102,7 +102,7 @@ class _Suites:
         self._sessions.close()
 
 
-def _conclude_item(record: "Record") -> None:
+def _conclude_item(record: Record) -> None:
     from mlecheck.record.types import DEFINITION
     from mlecheck.views import terminal
 
@@ -140,7 +140,7 @@ class _Reporter:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._sent += [(report.nodeid, text, paths) for text, paths in getattr(report, "mlecheck", ())]
 
-    def _suites(self, partial: bool) -> Iterator[tuple["Record", list[str | None]]]:
+    def _suites(self, partial: bool) -> Iterator[tuple[Record, list[str | None]]]:
         """One record for each test function, in an order that does not depend on the workers."""
         from mlecheck.engine.runner import conclude, task_order
         from mlecheck.record.assemble import renamed

@@ -7,12 +7,12 @@ from mlecheck.api import Fitter
 from mlecheck.views.files import Where
 
 if TYPE_CHECKING:
-    from mlecheck.families.family import Family
+    from mlecheck.core.model import Model
 
 
 def suite(
     subject: Fitter = None,
-    family: "str | Family | None" = None,
+    family: str | Model | None = None,
     *,
     html: Where = None,
     json: Where = None,

@@ -5,10 +5,11 @@ import itertools
 import numpy as np
 import pytest
 
-from mlecheck.families.registry import family_names, get_family
+from mlecheck.core.family import Family
+from mlecheck.models.registry import get_model, model_names
 
 # Regressions and the mixture have tests of their own.
-FAMILIES = [f for f in map(get_family, family_names()) if not f.regression and f.name != "normal_mixture"]
+FAMILIES = [f for f in map(get_model, model_names()) if isinstance(f, Family) and f.name != "normal_mixture"]
 
 
 def each(holds=lambda family: True):

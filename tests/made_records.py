@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from mlecheck.record.assemble import assemble
-from mlecheck.record.types import Failure, Omission, Result, Run, Study
+from mlecheck.record.types import Failure, Omission, Result, Run, StudyResult
 
 HOSTILE = '<script>alert(1)</script><img src=x onerror="alert(2)">[bold]x[/red] {{ 7*7 }} \x1b[2J\u202e'
 
@@ -20,7 +20,7 @@ N_MINUS_1 = Failure(
     confirmed="at 50 digits",
     silent=True,
 )
-STUDY = Study(
+STUDY = StudyResult(
     sizes=[100, 10_000],
     subject=[0.1, 0.1],
     reference=[0.1, 0.01],

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from scipy import special, stats
 
-from mlecheck.families.defined import define_family
-from mlecheck.families.kinds import Interval, Location, Probability, Scale, Shape
+from mlecheck.core.kinds.interval import Interval, Location, Probability, Scale, Shape
+from mlecheck.models.user.defined_family import define_family
 
 SHAPE_SCALE = {"shape": Shape(), "scale": Scale()}
 LOC_SCALE = {"loc": Location(), "scale": Scale()}

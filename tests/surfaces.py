@@ -3,18 +3,17 @@
 import numpy as np
 
 from mlecheck.cases.case import Case
-from mlecheck.families.family import Family
-from mlecheck.families.kinds import Interval, Kind
-from mlecheck.families.likelihood import loglik
-from mlecheck.families.probed import ProbedFamily
-from mlecheck.families.sample import Sample
+from mlecheck.core.data import Data
+from mlecheck.core.family import Family
+from mlecheck.core.kinds.interval import Interval, Kind
+from mlecheck.models.user.probed import ProbedFamily
 
-ONE = Sample(np.zeros(1))
+ONE = Data(np.zeros(1))
 
 
 def copies(count):
     """Data on which ℓ is `count` times a surface's height."""
-    return Sample(np.zeros(1), weights=np.array([float(count)]))
+    return Data(np.zeros(1), weights=np.array([float(count)]))
 
 
 def point(**values):
@@ -43,4 +42,4 @@ def surface(height, probed=False, **given):
 
 
 def case_on(family, **best):
-    return Case(family, ONE, ONE, {}, "float64", point(**best), float(loglik(family, ONE, point(**best))))
+    return Case(family, ONE, ONE, {}, "float64", point(**best), float(family.loglik(ONE, point(**best))))

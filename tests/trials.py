@@ -5,8 +5,8 @@ import numpy as np
 from mlecheck.cases.case import admit, usual_dtype
 from mlecheck.checks.registry import CHECKS
 from mlecheck.checks.trial import Standard, Trial
-from mlecheck.families.registry import get_family
-from mlecheck.families.sample import Sample
+from mlecheck.core.data import Data
+from mlecheck.models.registry import get_model
 from mlecheck.subjects.answer import Reader
 from mlecheck.subjects.subject import Reply
 
@@ -21,16 +21,16 @@ def short_by(gap):
 
 
 def case_of(x=X, family="normal", fixed=None, dtype=None, **columns):
-    family, x = get_family(family), np.asarray(x, dtype=float)
+    family, x = get_model(family), np.asarray(x, dtype=float)
     fixed = {name: np.asarray(value, dtype=float)[()] for name, value in (fixed or {}).items()}
-    return admit(family, Sample(x, x.ndim - 1, **columns), fixed, dtype or usual_dtype(family))
+    return admit(family, Data(x, x.ndim - 1, **columns), fixed, dtype or usual_dtype(family))
 
 
 def trial_of(answer, case=None, **rest):
     """`answer` is a mapping, or a `Reply` that holds none."""
     case = case or case_of()
     reply = answer if isinstance(answer, Reply) else Reply("answered", answer)
-    read = Reader(case.family).read(reply.value) if reply.outcome == "answered" else None
+    read = Reader(case.model).read(reply.value) if reply.outcome == "answered" else None
     standard = Standard(**{name: rest.pop(name) for name in ("strict", "may_refuse") if name in rest})
     return Trial(case, reply, read, standard, np.random.default_rng(0), **rest)
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mlecheck.errors import NoMaximum
-from mlecheck.families.family import Family
-from mlecheck.families.likelihood import loglik
-from mlecheck.families.sample import COLUMNS, Sample
+from mlecheck.core.data import Data
+from mlecheck.core.model import Model
+from mlecheck.core.variables import Variable
+from mlecheck.errors import NoMaximum, UsageError
 from mlecheck.numerics.types import Array, Params
-from mlecheck.record.types import Data
+from mlecheck.record.types import Arguments
 from mlecheck.reference.fitting import plain
 from mlecheck.reference.gap import tolerance
 from mlecheck.reference.maximum import maximise
@@ -22,57 +22,69 @@ WORST_CONDITION = 1e12
 class Case:
     """A subject is called as `fit(*case.args, **case.keywords)`, and `best` is the answer to match."""
 
-    family: Family
-    sample: Sample  # As the subject sees it, but in float64.
-    data: Sample  # The part of it that bears on ℓ.
+    model: Model
+    sample: Data  # As the subject sees it, but in float64.
+    data: Data  # The part of it that bears on ℓ.
     fixed: Params
     dtype: str
     best: Params
     loglik: float  # At `best`.
     truth: Params | None = None
+    altered: bool = False  # Whether values were changed in a way that the model at `truth` does not describe.
     magnitude: float = float("nan")  # Of whatever the regime varies.
 
     @property
     def x(self) -> Array:
-        return self.sample.x.astype(self.dtype)
+        return self.args[0]
 
     @property
     def retyped(self) -> bool:
         """Whether `x` is not of the type that subjects usually get."""
-        return self.dtype != usual_dtype(self.family)
+        return self.dtype != usual_dtype(self.model)
 
     @property
-    def args(self) -> tuple[Array, ...]:
-        if self.sample.y is None:
-            return (self.x,)
-        return self.x, self.sample.y.astype("int64" if self.family.support.discrete else "float64")
+    def arguments(self) -> dict[str, Any]:
+        """What the subject gets by position, under the names in its signature."""
+        arguments = self.model.call_arguments(self.sample)
+        return arguments | {"x": self.sample.x.astype(self.dtype)} if self.retyped else arguments
+
+    @property
+    def args(self) -> tuple[Any, ...]:
+        return tuple(self.arguments.values())
 
     @property
     def keywords(self) -> dict[str, Any]:
         """The keywords that this case uses."""
         given = self.sample.columns() | {"window": self.sample.window, "fixed": plain(self.fixed) or None}
-        return {name: value for name, value in given.items() if name not in ("x", "y") and value is not None}
+        return {name: value for name, value in given.items() if name in self.model.keywords and value is not None}
 
     def neutral(self, keyword: str) -> Any:
         """The value of a keyword that changes nothing."""
-        x, n = self.sample.x, self.sample.n
-        values = {"weights": np.ones(n), "censored": np.zeros(n, bool), "upper": x.copy(), "fixed": {}}
-        return values.get(keyword, (-np.inf, np.inf))
+        n = self.sample.n
+        values = {
+            "weights": np.ones(n),
+            "censored": np.zeros(n, bool),
+            "upper": self.sample.response.copy(),
+            "window": (-np.inf, np.inf),
+            "entry": np.zeros(n),
+            "offset": np.zeros(n),
+            "z": np.ones((n, 1)),
+            "fixed": {},
+        }
+        return values.get(keyword)
 
-    def vary(self, sample: Sample, **changes: Any) -> "Case | None":
+    def vary(self, sample: Data, **changes: Any) -> Case | None:
         """A case like this one on other data, if that can be answered."""
         same: dict[str, Any] = {"fixed": self.fixed, "dtype": self.dtype, "hint": self.best}
-        return admit(self.family, sample, **same | changes)
+        return admit(self.model, sample, **same | changes)
 
-    def transformed(self, shift: Array, factor: Array) -> "Case | None":
-        """This case with its data at `shift + factor * x`."""
-        family = self.family
-        fixed, hint = (family.transform_params(params, shift, factor) for params in (self.fixed, self.best))
-        return self.vary(family.transform_data(self.sample, shift, factor), fixed=fixed, hint=hint, dtype="float64")
+    def transformed(self, variable: Variable, shift: Array, factor: Array) -> Case | None:
+        """This case with one of its variables at `shift + factor * values`."""
+        fixed, hint = (variable.transform_params(params, shift, factor) for params in (self.fixed, self.best))
+        return self.vary(variable.transform_data(self.sample, shift, factor), fixed=fixed, hint=hint, dtype=None)
 
-    def stored(self) -> Data:
-        arguments = dict(zip("xy", self.args, strict=False)) | self.keywords
-        return Data(dtype=self.dtype, **listed(arguments))
+    def stored(self) -> Arguments:
+        return Arguments(dtype=self.dtype, **listed(self.arguments | self.keywords))
 
 
 def listed(values: dict[str, Any]) -> dict[str, Any]:
@@ -83,58 +95,66 @@ def listed(values: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def usual_dtype(family: Family) -> str:
-    return "int64" if family.support.discrete and not family.regression else "float64"
+def usual_dtype(model: Model) -> str:
+    """The type of `x`, outside the `dtypes` regime."""
+    return "int64" if model.support.discrete and model.response.column == "x" else "float64"
 
 
-def _possible(family: Family, sample: Sample, dtype: str) -> bool:
-    """Whether the family could have made these values, and the type can hold them."""
-    seen = family.support.contains(sample.x if sample.y is None else sample.y)
+def _possible(model: Model, sample: Data, dtype: str) -> bool:
+    """Whether the model could have made these values, and the type can hold them."""
+    if not model.variables:  # Then no value was altered.
+        return True
+    values = sample.response
+    seen = model.support.contains(values)
     if sample.upper is not None:
-        seen = (seen & (sample.x == sample.upper)) | (sample.x < sample.upper)
-    elif not np.abs(sample.x).max() < 1e150:  # Past this, squares overflow.
+        seen = (seen & (values == sample.upper)) | (values < sample.upper)
+    elif not max(np.abs(sample.x).max(), np.abs(values).max()) < 1e150:  # Past this, squares overflow.
         return False
-    if sample.window and (sample.x.min() < sample.window[0] or sample.x.max() > sample.window[1]):
+    if sample.window and (values.min() < sample.window[0] or values.max() > sample.window[1]):
+        return False
+    if sample.entry is not None and not ((sample.entry < values) | (sample.entry == 0)).all():
         return False
     if sample.weights is not None and not sample.weights.any():
         return False
     return bool(seen.all()) and (dtype == "float64" or bool((sample.x.astype(dtype) == sample.x).all()))
 
 
-def _rounded(family: Family, best: Params, fixed: Params, dtype: str) -> Params:
+def _rounded(model: Model, best: Params, fixed: Params, dtype: str) -> Params:
     """The answer as the data's float type would hold it. An end point is a data value, and stays."""
-    free = {name: value for name, value in best.items() if name not in fixed and name not in family.end_points}
+    free = {name: value for name, value in best.items() if name not in fixed and name not in model.end_points}
     if dtype == "float32":
         return best | {name: np.float32(value).astype(float) for name, value in free.items()}
     return best | {name: value * (1 - 2.0**-53) for name, value in free.items()}
 
 
-def admit(family: Family, sample: Sample, fixed: Params, dtype: str, hint: Params | None = None) -> Case | None:
+def admit(
+    model: Model, sample: Data, fixed: Params, dtype: str | None = None, hint: Params | None = None
+) -> Case | None:
     """A case, or None for data that has no maximum or that no code could answer in floating point."""
-    if not sample.n or not _possible(family, sample, dtype):
+    dtype = dtype or usual_dtype(model)
+    if not sample.n or not _possible(model, sample, dtype):
         return None
     data = sample.effective()
     try:
-        best = maximise(family, data, fixed, [hint] if hint else [], wide=not hint)
+        best = maximise(model, data, fixed, [hint] if hint else [], wide=not hint)
     except NoMaximum:
         return None
-    top = float(loglik(family, data, best))
-    if not np.isfinite(top) or family.condition(data, best) > WORST_CONDITION:
+    top = float(model.loglik(data, best))
+    if not np.isfinite(top) or model.condition(data, best) > WORST_CONDITION:
         return None
-    if top - loglik(family, data, _rounded(family, best, fixed, dtype)) > tolerance(data) / 100:
+    if top - model.loglik(data, _rounded(model, best, fixed, dtype)) > tolerance(data) / 100:
         return None
-    return Case(family, sample, data, fixed, dtype, best, top)
+    return Case(model, sample, data, fixed, dtype, best, top)
 
 
-def restore(family: Family, stored: Data) -> Case | None:
+def restore(model: Model, stored: Arguments) -> Case | None:
     """The case that `Case.stored` wrote."""
-    columns = {
-        name: np.asarray(values, dtype=bool if name == "censored" else float)
-        for name in COLUMNS
-        if (values := getattr(stored, name)) is not None
-    }
-    sample = Sample(ndim=columns["x"].ndim - 1, window=stored.window, **columns)
+    names = [name for name in (*model.arguments, *model.keywords) if name != "fixed"]
+    try:
+        sample = model.read({name: getattr(stored, name) for name in names})
+    except UsageError:
+        return None
     fixed = {name: np.asarray(value, dtype=float)[()] for name, value in (stored.fixed or {}).items()}
     better = getattr(stored, "better", None) or {}
     hint = {name: np.asarray(value, dtype=float)[()] for name, value in better.items()}
-    return admit(family, sample, fixed, stored.dtype, hint)
+    return admit(model, sample, fixed, stored.dtype, hint)

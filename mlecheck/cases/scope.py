@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.core.kinds.interval import Interval, Range
+from mlecheck.core.model import Model
 from mlecheck.errors import UsageError, unknown
-from mlecheck.families.family import Family
-from mlecheck.families.kinds import Interval, Range
 from mlecheck.numerics.types import Array, Params
 
 Span = tuple[int, int]
@@ -24,17 +24,17 @@ class Scope:
     keywords: tuple[str, ...] = ()  # Those that may be paired with a keyword regime's own.
     largest: int = 20_000  # The top of `large-n`.
 
-    def validate(self, family: Family) -> None:
+    def validate(self, model: Model) -> None:
         for name, (low, high) in self.ranges.items():
-            if name not in family.parameters:
-                raise unknown(f"{family.name} parameter", name, family.parameters)
-            kind = family.parameters[name]
+            if name not in model.parameters:
+                raise unknown(f"{model.name} parameter", name, model.parameters)
+            kind = model.parameters[name]
             if not isinstance(kind, Interval):
                 raise UsageError(f"{name} is not a number or a vector of free numbers, so it takes no range")
             if not (low <= high and low < kind.high and high > kind.low):
                 raise UsageError(f"the range {low:g} to {high:g} holds no value of {name}, which is {kind.words}")
-        if self.dims and family.max_dim == 1:
-            raise UsageError(f"{family.name} has no dimensions to narrow")
+        if self.dims and model.max_dim == 1:
+            raise UsageError(f"{model.name} has no dimensions to narrow")
 
     def holds(self, params: Params) -> bool:
         return all(np.all((low <= params[name]) & (params[name] <= high)) for name, (low, high) in self.ranges.items())
@@ -42,12 +42,12 @@ class Scope:
     def allows_size(self, n: int) -> bool:
         return self.sizes is None or self.sizes[0] <= n <= self.sizes[1]
 
-    def brought_in(self, family: Family, params: Params, rng: Generator) -> Params:
+    def brought_in(self, model: Model, params: Params, rng: Generator) -> Params:
         """True parameters, with each that lies outside its range drawn again inside it."""
         inside = {}
         for name, (low, high) in self.ranges.items():
             value = params[name]
-            redrawn: Array = _within(family.parameters[name], low, high).draw(rng.random(), rng, np.size(value))  # type: ignore[arg-type]
+            redrawn: Array = _within(model.parameters[name], low, high).draw(rng.random(), rng, np.size(value))  # type: ignore[arg-type]
             inside[name] = np.asarray(np.where((low <= value) & (value <= high), value, redrawn))[()]
         return params | inside
 

@@ -9,10 +9,10 @@ from mlecheck.cases.case import Case
 from mlecheck.cases.draft import Recipe
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope, Span
+from mlecheck.core.kinds.interval import Range
+from mlecheck.core.model import Model
 from mlecheck.errors import unknown
-from mlecheck.families.family import Family
-from mlecheck.families.kinds import Range
-from mlecheck.families.registry import get_family
+from mlecheck.models.registry import get_model
 from mlecheck.numerics.types import Array
 
 
@@ -26,7 +26,7 @@ def places(width: int, count: int) -> st.SearchStrategy[Array]:
 
 
 def cases(
-    family: str | Family,
+    family: str | Model,
     regime: str = "ordinary",
     *,
     sizes: Span | None = None,
@@ -37,7 +37,7 @@ def cases(
 
     Call a fitter as `fit(*case.args, **case.keywords)`. Every case has a maximum that floats can hold.
     """
-    model, scope = get_family(family), Scope(sizes, dims, ranges or {})
+    model, scope = get_model(family), Scope(sizes, dims, ranges or {})
     scope.validate(model)
     regimes = regimes_of(model)
     if regime not in regimes:

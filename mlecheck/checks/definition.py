@@ -11,12 +11,11 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.data import Data
+from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
-from mlecheck.families.family import Family
-from mlecheck.families.likelihood import loglik, terms
-from mlecheck.families.sample import Sample
 from mlecheck.numerics.types import Array, Params
-from mlecheck.reference.chart import Chart
 
 _POINTS = 5
 _BATCHES, _BATCH = 40, 10_000
@@ -38,32 +37,32 @@ class _Cells(NamedTuple):
     share: Array
 
 
-def _draws(family: Family, rng: Generator, params: Params) -> Array:
+def _draws(model: Model, rng: Generator, params: Params) -> Array:
     batches: list[Array] = []
     deadline = time.process_time() + _SECONDS
     while len(batches) < _BATCHES and (not batches or time.process_time() < deadline):
-        batches.append(family.simulate(rng, _BATCH, params).x)
+        batches.append(model.simulate(rng, _BATCH, params).x)
     return np.concatenate(batches)
 
 
-def _density(family: Family, x: Array, params: Params) -> Array:
-    return np.exp(np.fmax(family.logpdf(x.ravel(), **params), -np.inf)).reshape(x.shape)
+def _density(model: Model, x: Array, params: Params) -> Array:
+    return np.exp(np.fmax(model.logpdf(x.ravel(), **params), -np.inf)).reshape(x.shape)
 
 
-def _whole_numbers(family: Family, ordered: Array, params: Params) -> _Cells:
+def _whole_numbers(model: Model, ordered: Array, params: Params) -> _Cells:
     middle = ordered[len(ordered) // 2]
     x = np.arange(max(ordered[0], middle - _MOST_COUNTS), min(ordered[-1], middle + _MOST_COUNTS) + 1)
     counts = np.searchsorted(ordered, x, "right") - np.searchsorted(ordered, x, "left")
-    return _Cells(x - 1, x, _density(family, x, params), counts / len(ordered))
+    return _Cells(x - 1, x, _density(model, x, params), counts / len(ordered))
 
 
-def _panels(family: Family, ordered: Array, params: Params) -> _Cells:
+def _panels(model: Model, ordered: Array, params: Params) -> _Cells:
     """Narrow panels between draws, less those that hold a pole, a jump or an atom: there two rules differ."""
     n = len(ordered)
     ranks = np.unique(np.rint((n - 1) * special.expit(np.arange(-15, 15, 0.005))).astype(int))
     low, high = ordered[ranks[:-1]], ordered[ranks[1:]]
     nodes = np.array([0, 0.5 - 0.15**0.5, 0.5, 0.5 + 0.15**0.5, 1])
-    heights = _density(family, low[:, None] + (high - low)[:, None] * nodes, params)
+    heights = _density(model, low[:, None] + (high - low)[:, None] * nodes, params)
     gauss, simpson = (high - low) * (np.array([[0, 5, 8, 5, 0], [3, 0, 12, 0, 3]]) @ heights.T) / 18
     # A panel only a few floats wide holds whatever rounding sent there.
     wide = high - low > 1e3 * np.spacing(np.abs(high))
@@ -71,9 +70,9 @@ def _panels(family: Family, ordered: Array, params: Params) -> _Cells:
     return _Cells(*(column[resolved] for column in (low, high, gauss, np.diff(ranks) / n)))
 
 
-def _mass_flaw(family: Family, x: Array, params: Params) -> str | None:
+def _mass_flaw(model: Model, x: Array, params: Params) -> str | None:
     """The density integrates to 1, the sampler follows it, and so does `logsf`."""
-    cells = (_whole_numbers if family.support.discrete else _panels)(family, np.sort(x), params)
+    cells = (_whole_numbers if model.support.discrete else _panels)(model, np.sort(x), params)
     if not cells.mass.size:
         return None
     unseen = max(1 - cells.share.sum(), 0.0)
@@ -90,14 +89,14 @@ def _mass_flaw(family: Family, x: Array, params: Params) -> str | None:
     if not abs(excess[-1]) <= slack:
         total = cells.mass.sum() / cells.share.sum()
         return (
-            f"the density {'sums' if family.support.discrete else 'integrates'} to {total:.4g}, "
+            f"the density {'sums' if model.support.discrete else 'integrates'} to {total:.4g}, "
             f"not 1, over the range of the sampler's draws ({x.min():.4g} to {x.max():.4g}). Either logpdf "
             "lacks a normalising term, or the sampler draws from another distribution"
         )
-    if family.logsf is None:
+    if model.logsf is None:
         return None
-    before, after = (np.exp(family.logsf(ends, **params)) for ends in (cells.low, cells.high))
-    before = np.where(cells.low < family.support.low, 1.0, before)
+    before, after = (np.exp(model.logsf(ends, **params)) for ends in (cells.low, cells.high))
+    before = np.where(cells.low < model.support.low, 1.0, before)
     errors = np.nan_to_num(np.abs(np.cumsum(before - after - cells.mass)), nan=np.inf)
     if errors.max() > _QUADRATURE:
         at = (errors > _QUADRATURE).argmax()
@@ -109,19 +108,19 @@ def _mass_flaw(family: Family, x: Array, params: Params) -> str | None:
     return None
 
 
-def _score_flaw(family: Family, x: Array, params: Params) -> str | None:
+def _score_flaw(model: Model, x: Array, params: Params) -> str | None:
     """The score has mean zero, in a form that needs neither a derivative nor a variance.
 
     A likelihood ratio against the truth has a mean of at most 1, so it is rarely large (Markov).
     """
-    data = Sample(x[:_SCORE_DRAWS])
-    truth = terms(family, data, params)
+    data = Data(x[:_SCORE_DRAWS])
+    truth = model.terms(data, params)
     if not np.isfinite(truth).all():
         return None  # Draws were rounded onto a pole or an end, and the rest are not a fair sample.
-    chart = Chart(family, data, params)
-    for name, axis in zip(chart.places, np.eye(chart.size), strict=True):
-        for point in (chart.at(_SCORE_STEP * axis), chart.at(-_SCORE_STEP * axis)):
-            gain = loglik(family, data, point) - truth.sum()
+    coordinates = Coordinates(model, data, params)
+    for name, axis in zip(coordinates.places, np.eye(coordinates.size), strict=True):
+        for point in (coordinates.at(_SCORE_STEP * axis), coordinates.at(-_SCORE_STEP * axis)):
+            gain = model.loglik(data, point) - truth.sum()
             if _SURPRISE < gain < np.inf:
                 return (
                     f"the score of {name} does not have mean zero: {data.n:,} draws are {gain:.0f} nats more "
@@ -131,29 +130,29 @@ def _score_flaw(family: Family, x: Array, params: Params) -> str | None:
     return None
 
 
-def _flaw(family: Family, rng: Generator, params: Params) -> str | None:
-    x = _draws(family, rng, params)
-    support = family.support
+def _flaw(model: Model, rng: Generator, params: Params) -> str | None:
+    x = _draws(model, rng, params)
+    support = model.support
     # Rounding can put a right sampler's draw on an open end.
     strays = x[~(support.contains(x) | (x == support.low) | (x == support.high))]
     if strays.size:
         return f"the sampler drew {strays[0]:.6g}, but the support is {support.words}"
-    return _mass_flaw(family, x, params) or _score_flaw(family, x, params)
+    return _mass_flaw(model, x, params) or _score_flaw(model, x, params)
 
 
 @np.errstate(all="ignore")
-def examine(family: Family, seed: int) -> tuple[int, str | None]:
+def examine(model: Model, seed: int) -> tuple[int, str | None]:
     """The density integrates to 1, the sampler follows it, and the score has mean zero.
 
     Returns how many true parameter points were examined, and the first flaw found.
     """
     rng = np.random.default_rng(seed)
     # Each parameter visits each fifth of its range once.
-    levels = {name: (rng.permutation(_POINTS) + rng.random(_POINTS)) / _POINTS for name in family.parameters}
+    levels = {name: (rng.permutation(_POINTS) + rng.random(_POINTS)) / _POINTS for name in model.parameters}
     for point in range(_POINTS):
-        params = family.draw({name: level[point] for name, level in levels.items()}, rng, 1)
+        params = model.draw({name: level[point] for name, level in levels.items()}, rng, 1)
         try:
-            flaw = _flaw(family, rng, params)
+            flaw = _flaw(model, rng, params)
         except UsageError as error:
             return point + 1, f"{error}."
         if flaw:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from mlecheck.checks.trial import Trial
+from mlecheck.core.coordinates import Coordinates
 from mlecheck.numerics.types import Array, Params
-from mlecheck.reference.chart import Chart
-from mlecheck.reference.uncertainty import covariance_roots, observed_information, on_cliffs
+from mlecheck.reference.uncertainty import covariance_roots, observed_information, pinned_end_points
 from mlecheck.subjects.answer import Answer
 
 MARGIN = 0.05
@@ -35,27 +35,29 @@ def reported_errors(answer: Answer, order: Iterable[str] | None = None) -> dict[
     return {name: value for name, value in numeric.items() if name in answer.given}
 
 
-def simulated_information(chart: Chart, rng: np.random.Generator) -> Array:
+def simulated_information(coordinates: Coordinates, rng: np.random.Generator) -> Array:
     """One estimate of the expected information, from a large sample drawn at the chart's centre."""
-    held = chart.family.parameters.keys() - chart.places.keys()
-    sample = chart.family.simulate(rng, _DRAWS, chart.centre)
-    return -Chart(chart.family, sample, chart.centre, held).expand().hessian * (chart.data.count / _DRAWS)
+    held = coordinates.model.parameters.keys() - coordinates.places.keys()
+    sample = coordinates.model.simulate(rng, _DRAWS, coordinates.centre)
+    return -Coordinates(coordinates.model, sample, coordinates.centre, held).expand().hessian * (
+        coordinates.data.count / _DRAWS
+    )
 
 
-def _informations(trial: Trial) -> Iterator[tuple[Chart, Array, float]]:
-    family, chart = trial.family, trial.chart
-    yield chart, observed_information(chart), MARGIN
-    if (expected := chart.expected_information()) is not None:
-        yield chart, expected, MARGIN
+def _informations(trial: Trial) -> Iterator[tuple[Coordinates, Array, float]]:
+    model, coordinates = trial.model, trial.coordinates
+    yield coordinates, observed_information(coordinates), MARGIN
+    if (expected := coordinates.expected_information()) is not None:
+        yield coordinates, expected, MARGIN
     # Short of the maximum, the observed information depends on the parametrisation.
-    top = Chart(family, trial.data, trial.best.params, family.parameters.keys() - chart.places.keys())
-    if top.size == chart.size:
+    top = Coordinates(model, trial.data, trial.best.params, model.parameters.keys() - coordinates.places.keys())
+    if top.size == coordinates.size:
         yield top, observed_information(top), MARGIN
-    if expected is None and trial.data.complete and not family.regression:
-        estimates = [simulated_information(chart, trial.rng) for _ in range(4)]
+    if expected is None and trial.data.complete and len(model.variables) < 2:  # Fresh regressors would not be these.
+        estimates = [simulated_information(coordinates, trial.rng) for _ in range(4)]
         errors = np.sqrt([np.diag(np.linalg.pinv(np.nan_to_num(estimate))) for estimate in estimates])
         noise = np.nan_to_num((np.ptp(errors, axis=0) / errors.mean(axis=0)).max(), nan=1.0)
-        yield chart, np.mean(estimates, axis=0), MARGIN + 0.02 + 2 * noise
+        yield coordinates, np.mean(estimates, axis=0), MARGIN + 0.02 + 2 * noise
 
 
 def plausible_roots(trial: Trial) -> Iterator[tuple[Params, float]]:
@@ -63,17 +65,17 @@ def plausible_roots(trial: Trial) -> Iterator[tuple[Params, float]]:
 
     There are none where the answer is on an edge, or the maximum is too flat or too sharp to have errors.
     """
-    family, chart, answer = trial.family, trial.chart, trial.answer
-    free = family.parameters.keys() - trial.case.fixed.keys()
-    if answer is None or not chart.size:
+    model, coordinates, answer = trial.model, trial.coordinates, trial.answer
+    free = model.parameters.keys() - trial.case.fixed.keys()
+    if answer is None or not coordinates.size:
         return
     # Holding a kink still would understate the errors of the parameters that are correlated with it.
-    if free - on_cliffs(family, trial.data, trial.best.params) != chart.places.keys():
+    if free - pinned_end_points(model, trial.data, trial.best.params) != coordinates.places.keys():
         return
     if not _regular(trial):
         return
     for at, information, margin in _informations(trial):
-        roots = covariance_roots(at, information, answer.spell)
+        roots = covariance_roots(at, information, answer.as_returned)
         if all(np.isfinite(root).all() for root in roots.values()):
             yield roots, margin
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from mlecheck.checks import diagnoses, exact, statistical
 from mlecheck.checks.check import Check
-from mlecheck.checks.hypothesis import Hypothesis
+from mlecheck.checks.diagnosis import Diagnosis
 from mlecheck.checks.study import Study
 
 
@@ -20,4 +20,4 @@ def _found(package: ModuleType, kind: type) -> dict[str, Any]:
 
 CHECKS: dict[str, Check] = _found(exact, Check)
 STUDIES: dict[str, Study] = _found(statistical, Study)
-HYPOTHESES: dict[str, Hypothesis] = _found(diagnoses, Hypothesis)
+DIAGNOSES: dict[str, Diagnosis] = _found(diagnoses, Diagnosis)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mlecheck.checks.trial import Trial
+from mlecheck.core.coordinates import Coordinates
 from mlecheck.numerics.types import Array, Params
-from mlecheck.reference.chart import Chart
 
 BUDGET = 1e-6  # The chance, at most, that the statistical checks of one run raise a false alarm.
 _BETS = np.array([0.1, 0.25, 0.5, 0.75, 0.95])
@@ -56,13 +56,13 @@ def p_value(scores: Array) -> float:
 def errors(trial: Trial, held: Sequence[str] = ()) -> tuple[float, float]:
     """How far the subject's answer and the reference's lie from the truth, in its local coordinates."""
     assert trial.case.truth
-    family = trial.family
-    chart = Chart(family, trial.data, family.ordered(trial.case.truth), held)
+    model = trial.model
+    coordinates = Coordinates(model, trial.data, model.ordered(trial.case.truth), held)
 
     def distance(params: Params) -> float:
-        if any(np.shape(params[name]) != np.shape(chart.centre[name]) for name in params):
+        if any(np.shape(params[name]) != np.shape(coordinates.centre[name]) for name in params):
             return np.nan
-        return float(np.linalg.norm(chart.step_to(family.ordered(params))))
+        return float(np.linalg.norm(coordinates.step_to(model.ordered(params))))
 
     return distance(trial.point), distance(trial.best.params)
 

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.cases.case import Case
-from mlecheck.families.likelihood import loglik
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.inputs import shape_fault
 from mlecheck.numerics.derivatives import Expansion
 from mlecheck.numerics.types import Array, Params
-from mlecheck.reference.chart import Chart
 from mlecheck.reference.climb import climb
 from mlecheck.reference.gap import DEFAULT_TOLERANCE, WARNING_SHARE, tolerance
-from mlecheck.reference.inputs import shape_fault
-from mlecheck.reference.summit import Summit
+from mlecheck.reference.optimum import Optimum
 from mlecheck.reference.valley import beyond_valley
 from mlecheck.subjects.answer import Answer
 from mlecheck.subjects.subject import Reply
@@ -51,11 +50,11 @@ class Trial:
     standard: Standard
     rng: Generator
     index: int = 0  # The case's place in its task.
-    first: "Trial | None" = None  # For a follow-up call, the trial that it follows.
+    first: Trial | None = None  # For a follow-up call, the trial that it follows.
     earlier: tuple[Case, ...] = ()  # The calls just before this one.
 
     def __post_init__(self) -> None:
-        self.family, self.data = self.case.family, self.case.data
+        self.model, self.data = self.case.model, self.case.data
         self.tolerance = tolerance(self.data, self.standard.tolerance)
         self.notable = WARNING_SHARE * self.tolerance
         self.limit = self.notable if self.standard.strict else self.tolerance
@@ -69,9 +68,9 @@ class Trial:
             if isinstance(given, str | dict):
                 return f"returned {name} = {given}, which is not a number"
         for name, value in self.answer.params.items():
-            if fault := shape_fault(self.family, self.data, name, value):
+            if fault := shape_fault(self.model, self.data, name, value):
                 return f"returned an answer in which {fault}"
-            if not (kind := self.family.parameters[name]).contains(value):
+            if not (kind := self.model.parameters[name]).contains(value):
                 shown = f"a {name}" if np.ndim(value) > 1 and np.isfinite(value).all() else f"{name} = {value}"
                 return f"returned {shown}, but it must be {kind.words}"
         return None
@@ -81,9 +80,9 @@ class Trial:
         """The fixed parameters that did not come back as they were given."""
         if not self.case.fixed or self.answer is None:
             return []
-        units, moved = self.family.units(self.data, self.case.best), []
+        units, moved = self.model.units(self.data, self.case.best), []
         for name, given in self.case.fixed.items():
-            kind, returned = self.family.parameters[name], self.answer.params[name]
+            kind, returned = self.model.parameters[name], self.answer.params[name]
             if np.shape(given) != np.shape(returned) or not (
                 np.allclose(returned, given, rtol=_SAME / 8, atol=0)
                 or np.abs(kind.step_to(given, returned, units.get(name))).max() < _SAME
@@ -103,39 +102,39 @@ class Trial:
 
     @cached_property
     def loglik(self) -> float:
-        return float(loglik(self.family, self.data, self.point))
+        return float(self.model.loglik(self.data, self.point))
 
     @cached_property
-    def chart(self) -> Chart:
+    def coordinates(self) -> Coordinates:
         """Coordinates at the answer, in the free parameters in which ℓ is smooth."""
-        return Chart(self.family, self.data, self.point, [*self.case.fixed, *self.family.kinks])
+        return Coordinates(self.model, self.data, self.point, [*self.case.fixed, *self.model.kinks])
 
     @cached_property
     def expansion(self) -> Expansion:
-        return self.chart.expand()
+        return self.coordinates.expand()
 
     @cached_property
-    def summit(self) -> Summit:
+    def local_optimum(self) -> Optimum:
         """Where the reference gets to when it starts from the answer."""
-        top = climb(self.family, self.data, self.point, self.case.fixed)
-        return top._replace(strict=top.strict and bool(self.family.regular(self.data, top.params)))
+        top = climb(self.model, self.data, self.point, self.case.fixed)
+        return top._replace(strict=top.strict and bool(self.model.regular(self.data, top.params)))
 
     @cached_property
     def _on_lower_hill(self) -> bool:
         """Whether the answer is at a peak, or at a limit from which the way to the best point leads down first."""
-        top = self.summit
+        top = self.local_optimum
         return top.loglik - self.loglik <= self.limit and (
-            top.strict or beyond_valley(self.family, self.data, self.point, self.best.params, self.case.fixed)
+            top.strict or beyond_valley(self.model, self.data, self.point, self.best.params, self.case.fixed)
         )
 
     @cached_property
-    def best(self) -> Summit:
+    def best(self) -> Optimum:
         """The highest regular maximum known."""
-        known = Summit(self.case.best, self.case.loglik, True)
+        known = Optimum(self.case.best, self.case.loglik, True)
         ahead = self.loglik - known.loglik
-        if ahead > self.notable or (self.family.multimodal and ahead < -self.notable):
-            top = self.summit
-            return top if top.loglik > known.loglik and (top.strict or not self.family.region) else known
+        if ahead > self.notable or (self.model.multimodal and ahead < -self.notable):
+            top = self.local_optimum
+            return top if top.loglik > known.loglik and (top.strict or not self.model.region) else known
         return known
 
     @cached_property
@@ -168,24 +167,24 @@ class Trial:
 
     def challenge(self, better: Params, message: str, value: float | None = None) -> Fault | None:
         """The fault that a proposed point shows, if it is a witness. `value` is its ℓ, if that is known."""
-        value = float(loglik(self.family, self.data, better)) if value is None else value
+        value = float(self.model.loglik(self.data, better)) if value is None else value
         if not value - self.loglik > self.notable:
             return None
-        if not (value < np.inf and self.family.contains(better) and self.family.regular(self.data, better)):
+        if not (value < np.inf and self.model.contains(better) and self.model.regular(self.data, better)):
             return None
-        if self.family.region and value > self.best.loglik:  # It may be on its way up a spike.
+        if self.model.region and value > self.best.loglik:  # It may be on its way up a spike.
             return self.challenge(self.best.params, message, self.best.loglik)
         gap = value - self.loglik
-        if gap > self.limit and self.family.multimodal and self._on_lower_hill:
+        if gap > self.limit and self.model.multimodal and self._on_lower_hill:
             return Fault("the answer is a local maximum, but there is a higher one", "warn", better, gap)
         return Fault(message, "fail" if gap > self.limit else "warn", better, gap)
 
-    def challenge_steps(self, chart: Chart, steps: Array, message: str) -> Fault | None:
+    def challenge_steps(self, coordinates: Coordinates, steps: Array, message: str) -> Fault | None:
         """`challenge` with the best of several steps."""
-        values = chart.loglik(steps)
+        values = coordinates.loglik(steps)
         for index in np.argsort(-values)[:3]:
             if not values[index] - self.loglik > self.notable:
                 break
-            if fault := self.challenge(chart.at(steps[index]), message):
+            if fault := self.challenge(coordinates.at(steps[index]), message):
                 return fault
         return None

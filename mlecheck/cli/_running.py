@@ -41,7 +41,7 @@ calling = options(
 )
 
 
-def finish(run: Callable[[], "Report"]) -> NoReturn:
+def finish(run: Callable[[], Report]) -> NoReturn:
     """Run, show the report, and exit with its code. Being told to stop is treated as Ctrl-C is."""
     from mlecheck.api import Interrupted
     from mlecheck.views import terminal

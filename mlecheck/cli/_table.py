@@ -13,7 +13,7 @@ from mlecheck.errors import UsageError
 from mlecheck.views.words import inert
 
 if TYPE_CHECKING:
-    from mlecheck.families.family import Family
+    from mlecheck.core.model import Model
 
 _DELIMITERS = {",": ",", ";": ";", "|": "|", "tab": "\t", "space": " "}
 table_options = options(
@@ -63,7 +63,7 @@ def assignments(text: str, option: str) -> dict[str, Any]:
             raise ValueError
         quoted = (re.sub(r"[^\[\],\s]+", _quoted_number, value) for value in values)
         return dict(zip(names, map(json.loads, quoted), strict=True))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise UsageError(
             f"cannot read {option} {text!r}. Give each name once, with decimal points, "
             "as in shape=2.1,scale=0.7 or coef=[1.5,-0.2]"
@@ -111,7 +111,7 @@ class Picked:
 
 
 def pick(
-    family: "Family",
+    family: Model,
     table: IO[bytes],
     columns: tuple[str, ...],
     no_intercept: bool,
@@ -128,11 +128,11 @@ def pick(
     from mlecheck.tables.layout import Dialect
     from mlecheck.tables.table import Table
 
-    several = family.regression or family.support.ndim
+    several = ("y" in family.arguments) or family.support.ndim
     keys = [key for given in columns for key in (given.split(",") if several else [given])]
     named = {role: key for role, key in roles.items() if key is not None}
-    if family.regression != ("response" in named):
-        advice = "is a regression: name its" if family.regression else "is not a regression, so it takes no"
+    if ("y" in family.arguments) != ("response" in named):
+        advice = "is a regression: name its" if ("y" in family.arguments) else "is not a regression, so it takes no"
         raise UsageError(f"{family.name} {advice} --response")
     if {"censored", "observed"} <= named.keys():
         raise UsageError("give --censored or --observed, not both")
@@ -145,7 +145,7 @@ def pick(
     places = [source.find(key) for key in keys] or [p for p in source.numeric if p not in others]
     if not places and not keys and len(source.names) == 1 and not others:
         places = [0]
-    if not family.regression and not (places if several else len(places) == 1):
+    if "y" not in family.arguments and not (places if several else len(places) == 1):
         choices = ", ".join(repr(source.names[place]) for place in (places or range(len(source.names)))[:20])
         raise UsageError(
             f"{family.name} is fitted to one column, with a value on each line. Choose it with --column, from {choices}"
@@ -171,7 +171,7 @@ def pick(
     }
     typed = {source.find(key): key.strip() for key in keys if not key.strip().isdecimal()}
     names = {"x": [typed.get(place, source.names[place]) for place in places]}
-    if family.regression and not no_intercept:
+    if ("y" in family.arguments) and not no_intercept:
         keywords["x"] = np.column_stack([np.ones(len(x)), x])
         names["x"].insert(0, "intercept")
     for role, place, column in zip(named, others, values.T[len(places) :], strict=True):

@@ -26,7 +26,7 @@ def command(libraries: tuple[str, ...], **options: Any) -> None:
     With no LIBRARY it lists them. After an interruption, the same command resumes.
     """
 
-    def run() -> "Report":
+    def run() -> Report:
         from mlecheck.api import Interrupted
         from mlecheck.audits import audit
 

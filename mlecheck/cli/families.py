@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from mlecheck.families.family import Family
+    from mlecheck.core.model import Model
 
 _WIDTH = 80
 _MORE = (
@@ -16,11 +16,14 @@ _MORE = (
 )
 
 
-def _facts(family: "Family") -> Iterator[tuple[str, str]]:
+def _facts(family: Model) -> Iterator[tuple[str, str]]:
     yield "Density", family.formula
-    yield "Responses" if family.regression else "Data", family.support.words
+    yield "Responses" if ("y" in family.arguments) else "Data", family.support.words
     yield "Parameters", "; ".join(f"{name}: {kind.words}" for name, kind in family.parameters.items())
-    yield "Also read", "; ".join(f"{', '.join(one.theirs)} for {', '.join(one.ours)}" for one in family.spellings)
+    yield (
+        "Also read",
+        "; ".join(f"{', '.join(one.theirs)} for {', '.join(one.ours)}" for one in family.parametrisations),
+    )
     yield "Keywords", ", ".join(family.keywords)
     yield "For a maximum", family.needs
     yield "Regular region", family.region
@@ -39,11 +42,11 @@ def command(names: tuple[str, ...]) -> None:
 
     An answer may use the names in brackets instead.
     """
-    from mlecheck.engine.families import resolve_family
-    from mlecheck.families.registry import family_names
+    from mlecheck.engine.resolve import resolve_model
+    from mlecheck.models.registry import model_names
     from mlecheck.views.terminal import emit
 
-    families = [resolve_family(name) for name in names or family_names()]
+    families = [resolve_model(name) for name in names or model_names()]
     if names:
         lines = []
         for family in families:

@@ -9,13 +9,13 @@ from mlecheck.cli._table import Picked, deliver, pick, require_outputs, table_op
 from mlecheck.errors import NoMaximum, UsageError
 
 if TYPE_CHECKING:
-    from mlecheck.families.family import Family
+    from mlecheck.core.model import Model
     from mlecheck.reference.fitting import Fit
 
 
 def _fit_each(
-    families: list["Family"], picked: Picked, level: float, method: str
-) -> tuple[list[tuple["Fit", dict[str, Any]]], dict[str, str]]:
+    families: list[Model], picked: Picked, level: float, method: str
+) -> tuple[list[tuple[Fit, dict[str, Any]]], dict[str, str]]:
     """The fits with their descriptions in order of AIC, and why each other family has none."""
     from mlecheck.reference.fitting import fit
     from mlecheck.views.estimates import describe
@@ -51,12 +51,12 @@ def command(
 
     TABLE is a file of columns, such as a CSV. Without it, standard input is read.
     """
-    from mlecheck.engine.families import resolve_family
+    from mlecheck.engine.resolve import resolve_model
     from mlecheck.views import estimates, files
 
     require_outputs(where["table"], json_path, html_path)
-    families = [resolve_family(name) for name in dict.fromkeys(re.split(r"\s*,\s*", ",".join(names)))]
-    if len({(family.regression, family.support.ndim, family.support.discrete) for family in families}) > 1:
+    families = [resolve_model(name) for name in dict.fromkeys(re.split(r"\s*,\s*", ",".join(names)))]
+    if len({(("y" in family.arguments), family.support.ndim, family.support.discrete) for family in families}) > 1:
         raise UsageError(
             "AIC ranks only likelihoods of one kind. Do not mix discrete families with continuous ones, "
             "or families of numbers with those of vectors or with regressions"

@@ -21,13 +21,13 @@ def command(name: str, params: str, tolerance: float | None, json_path: str | No
     """
     from dataclasses import asdict
 
-    from mlecheck.engine.families import resolve_family
-    from mlecheck.engine.verify import verify
+    from mlecheck.engine.resolve import resolve_model
     from mlecheck.subjects.answer import REPORTED, Reader
+    from mlecheck.verification.verify import verify
     from mlecheck.views import estimates
 
     require_outputs(where["table"], json_path)
-    family, values = resolve_family(name), assignments(params, "--params")
+    family, values = resolve_model(name), assignments(params, "--params")
     # A value that was passed over, such as scipy's loc, would make the verdict one on another fit.
     names = Reader(family).names.difference(REPORTED)
     if strangers := values.keys() - names:

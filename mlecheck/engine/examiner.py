@@ -6,13 +6,13 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.cases.case import Case
+from mlecheck.cases.generation import draw_cases
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope
 from mlecheck.checks.trial import Standard, Trial
-from mlecheck.engine.drawing import draw_cases
+from mlecheck.core.model import Model
 from mlecheck.engine.options import Options
 from mlecheck.errors import UsageError
-from mlecheck.families.family import Family
 from mlecheck.subjects.answer import Answer, Reader, Unreadable
 from mlecheck.subjects.subject import Reply, Subject
 
@@ -23,10 +23,10 @@ _PROBES = 5
 class Examiner:
     """Turns each case into a trial, and remembers what the subject has been through."""
 
-    def __init__(self, subject: Subject, family: Family, options: Options) -> None:
-        self.subject, self.family, self.options = subject, family, options
-        self.reader = Reader(family, options.returns)
-        self.keywords = subject.keywords(2 if family.regression else 1)
+    def __init__(self, subject: Subject, model: Model, options: Options) -> None:
+        self.subject, self.model, self.options = subject, model, options
+        self.reader = Reader(model, options.returns)
+        self.keywords = subject.keywords(model.arguments)
         self.rng: Generator = np.random.default_rng(0)
         self.ignored: set[str] = set()  # Keys of its answers that mean nothing to us.
         self._recent: deque[Case] = deque(maxlen=_REMEMBERED)
@@ -49,7 +49,7 @@ class Examiner:
         return {name: case.neutral(name) for name, always in self.keywords.items() if always} | case.keywords
 
     def _call(self, case: Case) -> Reply:
-        return self.subject.call(case.args, self.keywords_for(case), self.reader.names, self.options.timeout)
+        return self.subject.call(case.arguments, self.keywords_for(case), self.reader.names, self.options.timeout)
 
     def _read(self, reply: Reply) -> Answer | None:
         if reply.outcome != "answered":
@@ -67,7 +67,7 @@ class Examiner:
     def _require_readable(self, error: Unreadable) -> None:
         """Answers that can never be read are the call's fault. One among readable ones is the subject's."""
         scope = Scope(self.options.sizes, self.options.dims, self.options.ranges or {})
-        for case in draw_cases(self.family, regimes_of(self.family)["ordinary"], scope, _PROBES, 0):
+        for case in draw_cases(self.model, regimes_of(self.model)["ordinary"], scope, _PROBES, 0):
             if self._readable:
                 break
             try:

@@ -33,7 +33,7 @@ class Journal:
             theirs, self.seed = json.loads(head)
             entries = [line.partition(b"\t") for line in lines]
             self.done = {label.decode(): from_json(record) for label, _, record in entries}
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             theirs = None
         if theirs != run:
             raise UsageError(f"{self.path} is not a journal of this audit. Delete it, or name another with --journal")

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import replace
 
-from mlecheck.cases.regimes import REGIMES
+from mlecheck.cases.regimes import regime_names
 from mlecheck.checks.registry import CHECKS, STUDIES
 from mlecheck.errors import UsageError, unknown
 from mlecheck.record.types import Record, Result
@@ -61,9 +61,10 @@ def read_known(given: str | os.PathLike[str] | Mapping[str, str] | Iterable[Any]
             "name a subject, family, check and regime"
         ) from None
     for entry in entries:
-        for what, pattern, names in (("check", entry.check, [*CHECKS, *STUDIES]), ("regime", entry.regime, REGIMES)):
-            if not any(_fits(name, pattern) for name in names):
-                raise unknown(f"{what} in a known failure:", pattern, names)
+        if not any(_fits(name, entry.check) for name in (*CHECKS, *STUDIES)):
+            raise unknown("check in a known failure:", entry.check, (*CHECKS, *STUDIES))
+        if not any(_fits(name, entry.regime) for name in regime_names()):
+            raise unknown("regime in a known failure:", entry.regime, regime_names())
     return entries
 
 

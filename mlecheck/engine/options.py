@@ -2,11 +2,11 @@
 
 import math
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, NamedTuple
 
-from mlecheck.cases.regimes import REGIMES
+from mlecheck.cases.regimes import regime_names
 from mlecheck.checks.registry import CHECKS, STUDIES
 from mlecheck.engine.known import read_known
 from mlecheck.errors import UsageError, unknown
@@ -30,13 +30,15 @@ EFFORTS = {
 }
 
 
-def _names(what: str, given: str | Iterable[str] | None, choices: Iterable[str]) -> tuple[str, ...] | None:
+def _names(
+    what: str, given: str | Iterable[str] | None, choices: Callable[[], Iterable[str]]
+) -> tuple[str, ...] | None:
     if given is None:
         return None
     names = tuple(name.strip() for name in (given.split(",") if isinstance(given, str) else given))
     for name in names or ("",):
-        if name not in choices:
-            raise unknown(what, name, choices)
+        if name not in choices():
+            raise unknown(what, name, choices())
     return names
 
 
@@ -70,7 +72,7 @@ class Options:
     among: int = 1  # The number of subjects that share the run's false-alarm budget.
 
     @classmethod
-    def read(cls, **given: Any) -> "Options":
+    def read(cls, **given: Any) -> Options:
         """From a user's keywords, among which None asks for the default."""
         for name in given.keys() - {option.name for option in fields(cls)}:
             raise unknown("option", name, [option.name for option in fields(cls)], "See help(mlecheck.check)")
@@ -85,13 +87,13 @@ class Options:
         for name in ("timeout", "tolerance"):
             if not (isinstance(value := getattr(self, name), int | float) and 0 < value < math.inf):
                 raise UsageError(f"the {name} must be a number above 0, not {value!r}")
-        self.regimes = _names("regime", self.regimes, REGIMES)
-        self.checks = _names("check", self.checks, [*CHECKS, *STUDIES])
+        self.regimes = _names("regime", self.regimes, regime_names)
+        self.checks = _names("check", self.checks, lambda: [*CHECKS, *STUDIES])
         self.sizes = _span("sizes", self.sizes, MOST_POINTS)
         self.dims = _span("dims", self.dims, MOST_DIMENSIONS)
         try:
             self.ranges = self.ranges and {name: (float(a), float(b)) for name, (a, b) in self.ranges.items()}
-        except (AttributeError, TypeError, ValueError):
+        except AttributeError, TypeError, ValueError:
             raise UsageError(f"ranges must map parameter names to (low, high), not {self.ranges!r}") from None
         self.known = read_known(self.known) if self.known else None
         if self.returns is not None and not isinstance(self.returns, str | Mapping):

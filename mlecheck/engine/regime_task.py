@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from mlecheck.cases.draft import Regime
+from mlecheck.cases.generation import draw_cases
+from mlecheck.cases.regime import Regime
 from mlecheck.cases.scope import Scope
+from mlecheck.checks import curves
 from mlecheck.checks.exact.answers import answers
 from mlecheck.checks.registry import CHECKS
 from mlecheck.checks.trial import Trial
-from mlecheck.engine import pictures
-from mlecheck.engine.drawing import draw_cases
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.options import EFFORTS
 from mlecheck.engine.tally import MakeResult, Tally
@@ -24,7 +24,7 @@ def _follow_up(examiner: Examiner, tally: Tally, trial: Trial, scope: Scope) -> 
     last = trial
     for check in tally.checks:
         case = check.follow_up(trial) if check.follow_up and not last.reply.lost else None
-        if case and scope.allows_size(case.sample.n) and (scope.holds(case.best) or case is trial.case):
+        if case and scope.allows_size(case.sample.size) and (scope.holds(case.best) or case is trial.case):
             last = examiner.attempt(case, trial.standard, trial.index, first=trial)
             tally.judge(last, (answers, check))
     return last
@@ -42,7 +42,7 @@ def run_regime(
         Sweep(label=regime.magnitude, magnitudes=[], gaps=[], failed=[]),
     )
     lost, too_slow = False, None
-    for index, case in enumerate(draw_cases(examiner.family, regime, scope, count, seed)):
+    for index, case in enumerate(draw_cases(examiner.model, regime, scope, count, seed)):
         trial = examiner.attempt(case, standard, index)
         if regime.costly and trial.reply.outcome == "hung":
             too_slow = f"the subject {trial.reply.message} at N = {case.sample.n:,}"
@@ -56,7 +56,7 @@ def run_regime(
         if lost or sum(sweep.failed) >= _ENOUGH_FAILURES:
             break
     results = tally.results(examiner, make)
-    sweep.magnitudes, sweep.gaps = pictures.brief(sweep.magnitudes, 3), pictures.brief(sweep.gaps, 2)
+    sweep.magnitudes, sweep.gaps = curves.brief(sweep.magnitudes, 3), curves.brief(sweep.gaps, 2)
     for result in results:
         if result.status in ("pass", "skip") and (too_slow or not sweep.failed):
             result.status, result.reason = (
@@ -66,5 +66,5 @@ def run_regime(
         if result.check == "maximum" and sweep.failed:
             result.sweep = sweep
             if result.status == "pass" and regime.name == "ordinary" and tally.right:
-                result.slice = pictures.slice_through(tally.right[0], None)
+                result.slice = curves.slice_through(tally.right[0], None)
     return results, lost

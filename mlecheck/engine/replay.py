@@ -8,21 +8,23 @@ from mlecheck.engine.arithmetic import own_arithmetic
 from mlecheck.engine.session import Session
 from mlecheck.engine.tally import Tally
 from mlecheck.record.codec import to_json
-from mlecheck.record.types import DEFINITION, Data, Record, Result
+from mlecheck.record.types import DEFINITION, Arguments, Record, Result
 
 
 def _replay_regime(session: Session, regime: str | None, results: list[Result]) -> Record:
-    examiner, family = session.examiner, session.family
+    examiner, model = session.examiner, session.model
     standard = examiner.standard(regime is None or session.regimes[regime].may_refuse)
     tally = Tally(check for check in CHECKS.values() if session.options.wants(check.name))
     failures = [result.failure for result in results if result.failure]
     # Several checks usually share one witness.
-    for failure in {to_json([getattr(one, name) for name in Data.__struct_fields__]): one for one in failures}.values():
+    for failure in {
+        to_json([getattr(one, name) for name in Arguments.__struct_fields__]): one for one in failures
+    }.values():
         session.subject.close()
-        case = restore(family, failure)
+        case = restore(model, failure)
         if not case or case.keywords.keys() - examiner.keywords.keys():  # The subject may have given up a keyword.
             continue
-        for earlier in filter(None, (restore(family, data) for data in failure.earlier)):
+        for earlier in filter(None, (restore(model, data) for data in failure.earlier)):
             examiner.attempt(earlier, standard)
         tally.judge(examiner.attempt(case, standard))
     replayed = tally.results(examiner, session.maker(regime), shrinks=False)

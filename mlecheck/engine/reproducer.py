@@ -24,17 +24,17 @@ def _literal(value: Any) -> str:
 
 def _call(examiner: Examiner, case: Case) -> tuple[list[str], str]:
     """The lines that define the arguments, and the call."""
-    arrays, keywords = dict(zip("xy", case.args, strict=False)), examiner.keywords_for(case)
+    arrays, keywords = case.arguments, examiner.keywords_for(case)
     lines = [f"{name} = {_literal(value)}" for name, value in (arrays | keywords).items()]
     return lines, f"fit({', '.join([*arrays, *(f'{name}={name}' for name in keywords)])})"
 
 
 def _comparison(trial: Trial, better: Params) -> list[str]:
     """Both log-likelihoods by scipy.stats, where it has the density and the data is plain enough."""
-    peer, sample = trial.family.scipy, trial.case.sample
+    peer, sample = trial.model.scipy, trial.case.sample
     if peer is None or sample.upper is not None or sample.window or sample.y is not None or trial.reply.changed:
         return [f"# A higher likelihood is at {_literal(better)}"]
-    density = f"model.{'logpmf' if trial.family.support.discrete else 'logpdf'}(x.astype(float))"
+    density = f"model.{'logpmf' if trial.model.support.discrete else 'logpdf'}(x.astype(float))"
     if sample.censored is not None:
         density = f"np.where(censored, model.logsf(x), {density})"
     total = f"np.sum({density})" if sample.weights is None else f"np.dot(weights[weights > 0], {density}[weights > 0])"

@@ -8,7 +8,7 @@ from concurrent.futures import Executor, as_completed
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from mlecheck.cases.regimes import REGIMES
+from mlecheck.cases.regimes import regime_names
 from mlecheck.checks.registry import STUDIES
 from mlecheck.engine.arithmetic import own_arithmetic
 from mlecheck.engine.known import with_stale_reported
@@ -31,7 +31,7 @@ class Task(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.session.subject.name} on {self.session.family.name}: {self.name}"
+        return f"{self.session.subject.name} on {self.session.model.name}: {self.name}"
 
 
 def _retire(*keys: tuple[int, bytes]) -> None:
@@ -114,7 +114,7 @@ def _end_with(parent: int) -> None:
 
 def run_tasks(
     tasks: Sequence[Task], advance: Advance, jobs: int = 1, executor: Executor | None = None
-) -> Generator[tuple[Task, Record], None, None]:
+) -> Generator[tuple[Task, Record]]:
     """Each task with its record, as it finishes. Close the iterator to stop every subject."""
     if not isinstance(jobs, int) or jobs < 1:
         raise UsageError(f"jobs must be a whole number from 1 up, not {jobs!r}")
@@ -138,6 +138,6 @@ def conclude(records: Sequence[Record], partial: bool = False) -> Record:
 
 def task_order(record: Record) -> int:
     """Where a task's record comes in a serial run."""
-    names = [DEFINITION, *REGIMES, *STUDIES]
+    names = [DEFINITION, *regime_names(), *STUDIES]
     task = record.results[-1].regime or record.results[-1].check if record.results else ""
     return names.index(task) if task in names else len(names)

@@ -6,22 +6,22 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from mlecheck.cases.generation import derive
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope, overlap
 from mlecheck.checks.definition import examine
 from mlecheck.checks.registry import CHECKS, STUDIES
+from mlecheck.core.model import Model
 from mlecheck.engine.arithmetic import own_arithmetic
-from mlecheck.engine.drawing import derive
 from mlecheck.engine.examiner import Examiner
-from mlecheck.engine.families import resolve_family
 from mlecheck.engine.known import excused
 from mlecheck.engine.options import EFFORTS, Options
 from mlecheck.engine.regime_task import run_regime
+from mlecheck.engine.resolve import resolve_model
 from mlecheck.engine.study_task import ladder, run_study
 from mlecheck.engine.tally import MakeResult
 from mlecheck.engine.versions import versions
 from mlecheck.errors import UsageError
-from mlecheck.families.family import KEYWORDS, Family
 from mlecheck.record.assemble import assemble
 from mlecheck.record.types import DEFINITION, Failure, Omission, Record, Result, Run
 from mlecheck.subjects.subject import Subject
@@ -33,10 +33,10 @@ _DEFINED = "The family's density integrates to 1, its sampler follows it, and it
 class Session:
     """It pickles, so that another process can run any of its tasks."""
 
-    def __init__(self, subject: Subject, family: str | Family, options: Options, components: int | None = None) -> None:
+    def __init__(self, subject: Subject, family: str | Model, options: Options, components: int | None = None) -> None:
         self.subject, self.options = subject, options
-        self.family = resolve_family(family, components)
-        self.regimes = regimes_of(self.family)
+        self.model = resolve_model(family, components)
+        self.regimes = regimes_of(self.model)
         self._family_source = family if isinstance(family, str) and ":" in family else None
         self._lost = 0
 
@@ -44,21 +44,25 @@ class Session:
         return {name: value for name, value in vars(self).items() if name not in ("examiner", "regimes")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, regimes=regimes_of(state["family"]))
+        vars(self).update(state, regimes=regimes_of(state["model"]))
 
     @cached_property
     def examiner(self) -> Examiner:
-        return Examiner(self.subject, self.family, self.options)
+        return Examiner(self.subject, self.model, self.options)
 
     @cached_property
     def scope(self) -> Scope:
         options = self.options
         # A keyword that is known to fail would spread its failure to the regimes that it was paired with.
-        known = [entry.regime for entry in options.known or () if entry.concerns(self.subject.name, self.family.name)]
-        paired = [name for name in KEYWORDS if name in self.regimes and name in self.examiner.keywords]
-        paired = [name for name in paired if name in (options.regimes or KEYWORDS) and name not in known]
+        known = [entry.regime for entry in options.known or () if entry.concerns(self.subject.name, self.model.name)]
+        paired = [
+            regime.keyword
+            for name, regime in self.regimes.items()
+            if regime.keyword and regime.keyword in self.examiner.keywords
+            if name in (options.regimes or self.regimes) and name not in known
+        ]
         scope = Scope(options.sizes, options.dims, options.ranges or {}, tuple(paired), EFFORTS[options.effort].largest)
-        scope.validate(self.family)
+        scope.validate(self.model)
         return scope
 
     def _why_not(self, task: str) -> str | None:
@@ -66,12 +70,14 @@ class Session:
         if regime is None:
             if not self.options.wants(task) or "ordinary" not in (chosen or ["ordinary"]):
                 return "left out by the user"
+            if self.model.pseudo:
+                return self.model.pseudo
             return None if ladder(STUDIES[task], self.scope) else "the sizes given span less than a factor of 10"
-        if regime.keyword and task not in self.examiner.keywords:
+        if regime.keyword and regime.keyword not in self.examiner.keywords:
             return "the subject does not take this keyword"
         if chosen and task not in chosen:
             return "left out by the user"
-        if regime.sizes and not overlap(regime.sizes(self.scope), self.scope.sizes):
+        if regime.sizes and not overlap(regime.sizes(self.model, self.scope), self.scope.sizes):
             return "outside the sizes given"
         return "a command sees only JSON numbers" if task == "dtypes" and not self.subject.typed else None
 
@@ -79,32 +85,33 @@ class Session:
     def _plan(self) -> dict[str, str | None]:
         """Each task, with the reason if it is left out."""
         plan = {task: self._why_not(task) for task in (*self.regimes, *STUDIES)}
-        foreign = [name for name in (*(self.options.regimes or ()), *self.examiner.keywords) if name not in plan]
-        return plan | dict.fromkeys(foreign, f"it does not apply to {self.family.name}")
+        foreign = [name for name in self.options.regimes or () if name not in plan]
+        foreign += [name for name in self.examiner.keywords if name not in self.model.keywords and name not in plan]
+        return plan | dict.fromkeys(foreign, f"it does not apply to {self.model.name}")
 
     @cached_property
     def tasks(self) -> list[str]:
-        if self.family.unjudged:
+        if self.model.unjudged:
             return [DEFINITION]
         tasks = [task for task, reason in self._plan.items() if reason is None]
         if not tasks:
             reasons = "; ".join(f"{task}: {self._plan[task]}" for task in self.options.regimes or ())
             raise UsageError(f"nothing is left to check ({reasons}). Choose other regimes")
-        return [DEFINITION] * (not self.family.trusted) + tasks
+        return [DEFINITION] * (not self.model.trusted) + tasks
 
     @cached_property
     def _definition(self) -> tuple[int, str | None]:
-        return (0, None) if self.family.trusted else examine(self.family, derive(self.options.seed, DEFINITION))
+        return (0, None) if self.model.trusted else examine(self.model, derive(self.options.seed, DEFINITION))
 
     def maker(self, task: str | None) -> MakeResult:
-        own: dict[str, Any] = {"subject": self.subject.name, "family": self.family.name}
+        own: dict[str, Any] = {"subject": self.subject.name, "family": self.model.name}
         own["regime"] = task if task in self.regimes else None
         return lambda check, status, cases, **rest: Result(check=check, status=status, cases=cases, **own, **rest)
 
     def _results(self, task: str, make: MakeResult, advance: Callable[[float], None]) -> list[Result]:
         check = "answers" if task in self.regimes else task
-        if self.family.unjudged:
-            return [make(check, "skip", 0, reason=self.family.unjudged)]
+        if self.model.unjudged:
+            return [make(check, "skip", 0, reason=self.model.unjudged)]
         points, flaw = self._definition
         if task == DEFINITION:
             cause = "the family's definition is at fault, so the fitter was not judged."
@@ -137,7 +144,7 @@ class Session:
 
     def record(self, results: list[Result]) -> Record:
         functions = {name: one.judge for name, one in (CHECKS | STUDIES).items()}
-        sentences = {name: inspect.getdoc(regime.build) for name, regime in self.regimes.items()}
+        sentences = {name: regime.description for name, regime in self.regimes.items()}
         sentences |= {name: inspect.getdoc(judge) for name, judge in functions.items()} | {DEFINITION: _DEFINED}
         named = dict.fromkeys(name for result in results for name in (result.check, result.regime) if name)
         return assemble(
@@ -149,10 +156,10 @@ class Session:
         )
 
     def _described(self) -> Run:
-        options, family = self.options, self.family
+        options, model = self.options, self.model
         source = self.subject.source | ({"family": self._family_source} if self._family_source else {})
-        run = Run(subject=self.subject.name, family=family.name, options=options.changed(), source=source)
-        if family.unjudged:
+        run = Run(subject=self.subject.name, family=model.name, options=options.changed(), source=source)
+        if model.unjudged:
             return run
         run.omitted = [Omission(what=task, reason=reason) for task, reason in self._plan.items() if reason]
         run.omitted += [
@@ -168,7 +175,7 @@ class Session:
             *self.subject.notes,
             *(f"The key {key!r} of its answers was ignored." for key in sorted(self.examiner.ignored)),
         ]
-        run.notes += [f"The support of {family.name} is taken as {family.support.words}."] * (not family.trusted)
+        run.notes += [f"The support of {model.name} is taken as {model.support.words}."] * (not model.trusted)
         return run
 
     def close(self) -> None:

@@ -2,44 +2,41 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from mlecheck.cases.case import Case
+from mlecheck.core.data import Data
 from mlecheck.numerics.types import Array
 
 _DIGITS = (1, 2, 3, 4, 6)
 
 
 def _without_keywords(case: Case) -> Iterator[Case | None]:
-    for name in case.keywords.keys() & {"weights", "censored", "window"}:
-        yield case.vary(replace(case.sample, **{name: None}))  # type: ignore[arg-type]
+    for name in case.keywords:
+        if name not in ("upper", "fixed"):
+            without: dict[str, Any] = {name: None}
+            yield case.vary(replace(case.sample, **without), hint=None if name == "z" else case.best)
     for name in case.fixed:
         yield case.vary(case.sample, fixed={key: value for key, value in case.fixed.items() if key != name})
 
 
 def _fewer_columns(case: Case) -> Iterator[Case | None]:
-    dim, least = case.sample.dim, case.family.dims[0]
-    for kept in dict.fromkeys((least, dim // 2, dim - 1)) if not case.fixed else ():
-        if least <= kept < dim:
-            x = case.sample.x[:, :kept]
-            yield case.vary(
-                replace(case.sample, x=x if case.family.regression else case.family.support.tidy(x)), hint=None
-            )
+    if case.fixed:
+        return
+    for variable in case.model.variables:
+        for narrower in variable.fewer_columns(case.sample):
+            yield case.vary(narrower, hint=None)
 
 
 def _fewer_rows(case: Case) -> Iterator[Case | None]:
-    n = case.sample.n
-    rows = np.arange(n)
-    for kept in (3, 4):
-        if kept < n // 2:
-            yield case.vary(case.sample.take(rows[:kept]))
-    size = n // 2
-    while size:
-        # In long data a few places stand for all: what fails there is usually the length itself.
-        for start in [*range(0, n, size)][::-1][: 12 if n <= 50 else 4]:
-            yield case.vary(case.sample.take((rows < start) | (rows >= start + size)))
-        size //= 2
+    rng = np.random.default_rng(case.sample.size)
+
+    def simulate(size: int) -> Data:
+        return case.model.simulate(rng, size, case.best)
+
+    return map(case.vary, case.model.structure.smaller(case.sample, simulate))
 
 
 def _short(values: Array, scale: float, digits: int) -> Array:
@@ -55,24 +52,27 @@ def _significant(values: Array, digits: int) -> Array:
 
 
 def _shorter_numbers(case: Case) -> Iterator[Case | None]:
-    sample, support = case.sample, case.family.support
+    sample, model = case.sample, case.model
+    if not model.variables:
+        return
     if not sample.ndim and not sample.two_sided:
         ranks = np.unique(sample.x, return_inverse=True)[1].astype(float)
         if not np.isin(sample.x, np.arange(sample.n + 1)).all():
             yield from (case.vary(replace(sample, x=ranks + start)) for start in (0, 1))
-    if not sample.ndim and sample.complete and sample.weights is None and (np.diff(sample.x) < 0).any():
+    plain = model.structure.independent and not sample.ndim and sample.complete and sample.weights is None
+    if plain and (np.diff(sample.x) < 0).any():
         yield case.vary(sample.take(np.argsort(sample.x)))
     spread = float(np.std(sample.x[np.isfinite(sample.x)]))
     for name, column in sample.columns().items():
-        for digits in _DIGITS if name != "censored" else ():
+        for digits in _DIGITS if name not in ("censored", "groups") else ():
             for short in (_short(column, spread, digits),) * (name == "x") + (_significant(column, digits),):
                 short = short.astype(case.dtype).astype(float) if name == "x" and case.dtype == "float32" else short
-                short = support.tidy(short) if name == ("y" if case.family.regression else "x") else short
+                short = model.support.tidy(short) if name == model.response.column else short
                 if len(repr(short.tolist())) < len(repr(column.tolist())):
                     yield case.vary(replace(sample, **{name: short}))
     for name, value in case.fixed.items():
         short = _significant(value, 2)
-        if not np.array_equal(short, value) and case.family.parameters[name].contains(short):
+        if not np.array_equal(short, value) and case.model.parameters[name].contains(short):
             yield case.vary(sample, fixed=case.fixed | {name: short})
 
 

@@ -12,10 +12,10 @@ from mlecheck.cases.scope import Scope
 from mlecheck.checks.exact.answers import answers
 from mlecheck.checks.registry import STUDIES
 from mlecheck.checks.study import BUDGET, Replicate, Study, p_value
+from mlecheck.core.model import Model
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.options import EFFORTS
 from mlecheck.engine.tally import MakeResult, Tally
-from mlecheck.families.family import Family
 from mlecheck.record import types
 from mlecheck.record.types import Failure, Result
 
@@ -30,15 +30,15 @@ def ladder(study: Study, scope: Scope) -> list[int] | None:
     return sorted(set(sizes)) if len(sizes) == 1 or sizes[-1] >= 10 * sizes[0] else None
 
 
-def draw_replicates(family: Family, sizes: list[int], scope: Scope, seed: int, count: int) -> Iterator[list[Case]]:
+def draw_replicates(model: Model, sizes: list[int], scope: Scope, seed: int, count: int) -> Iterator[list[Case]]:
     """Independent replicates: each has its own true parameters, and a fresh sample at each N."""
     rng, made = np.random.default_rng(seed), 0
     for salt in range(seed, seed + _MOST_DRAWS * count):
-        dim, *levels = rng.integers(TOP + 1, size=1 + len(family.parameters)).tolist()
-        draft = Draft(family, Recipe(0, 0, dim // 2, 0, tuple(levels)), scope, salt)
+        dim, *levels = rng.integers(TOP + 1, size=1 + len(model.parameters)).tolist()
+        draft = Draft(model, Recipe(0, 0, dim // 2, 0, tuple(levels)), scope, salt)
         draft.simulate(sizes[0])
-        samples = itertools.chain([draft.sample], (family.simulate(rng, n, draft.truth) for n in sizes[1:]))
-        cases = list(itertools.takewhile(bool, (admit(family, x, {}, draft.dtype, draft.truth) for x in samples)))
+        samples = itertools.chain([draft.sample], (model.simulate(rng, n, draft.truth) for n in sizes[1:]))
+        cases = list(itertools.takewhile(bool, (admit(model, x, {}, draft.dtype, draft.truth) for x in samples)))
         if len(cases) == len(sizes):
             yield [replace(case, truth=draft.truth) for case in cases if case]
             if (made := made + 1) == count:
@@ -48,7 +48,7 @@ def draw_replicates(family: Family, sizes: list[int], scope: Scope, seed: int, c
 def _verdict(study: Study, replicates: list[Replicate], among: int, make: MakeResult) -> Result:
     evidence = study.judge(replicates)
     p, threshold = p_value(evidence.scores), BUDGET / (len(STUDIES) * among)
-    measured = types.Study(
+    measured = types.StudyResult(
         sizes=[trial.data.n for trial in replicates[0]],
         subject=[float(value) for value in evidence.subject],
         reference=[float(value) for value in evidence.reference],
@@ -68,7 +68,7 @@ def run_study(
     """The results, and whether the task ended in a crash."""
     wanted = max(_FEWEST, round(study.replicates * EFFORTS[examiner.options.effort].replicates))
     standard, tally, judged = examiner.standard(may_refuse=True), Tally([answers]), list[Replicate]()
-    drawn = draw_replicates(examiner.family, ladder(study, scope) or [], scope, seed, wanted)
+    drawn = draw_replicates(examiner.model, ladder(study, scope) or [], scope, seed, wanted)
     for index, cases in enumerate(drawn):
         trials = []
         for case in cases:

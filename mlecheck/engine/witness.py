@@ -9,11 +9,10 @@ import msgspec
 import numpy as np
 
 from mlecheck.cases.case import Case, listed
-from mlecheck.cases.draft import ORDINARY_SIZES
+from mlecheck.checks import curves
 from mlecheck.checks.check import Check
 from mlecheck.checks.exact.purity import UNSTEADY, purity
 from mlecheck.checks.trial import Fault, Trial
-from mlecheck.engine import pictures
 from mlecheck.engine.diagnose import diagnose, predicted
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.options import EFFORTS
@@ -44,12 +43,13 @@ def proven(sighting: Sighting, most: float = _MOST_PRECISE) -> Proof | None:
     """The proof of a fault's gap, if the gap is as large as its severity says."""
     trial, fault = sighting
     assert fault.better
-    proof = prove(trial.family, trial.data, trial.point, fault.better, most)
+    proof = prove(trial.model, trial.data, trial.point, fault.better, most)
     return proof if proof.gap > (trial.limit if fault.severity == "fail" else trial.notable) else None
 
 
 def _on_edge(case: Case) -> bool:
-    return not case.family.regression and bool(np.isin(case.sample.x, case.family.support.edges).any())
+    variables = [variable for variable in case.model.variables if variable.column == "x"]
+    return any(np.isin(variable.values(case.sample), variable.support.edges).any() for variable in variables)
 
 
 def _kind(fault: Fault) -> str:
@@ -98,7 +98,7 @@ class Investigation:
         if fresh is None or not fresh.right or (check is purity and self._again(check, fresh, seen.fault)):
             self.examiner.steady = True
             return None
-        twin = case.vary(case.sample.take(np.arange(case.sample.n) // 2))  # Other values in the same shape.
+        twin = case.vary(case.model.simulate(trial.rng, case.sample.size, case.best), dtype=None)  # Of the same shape.
         for earlier in (trial.earlier[-1:], (twin,) if twin else (), trial.earlier):
             if earlier and (again := self._again(check, self.examiner.afresh(trial, earlier), seen.fault)):
                 return _Witness(again, _STATE, earlier)
@@ -108,12 +108,12 @@ class Investigation:
         found, rerun, options = [seen], self._rerun(seen.trial), self.examiner.options
         # Fewer points, or rounder ones, would make a refusal an honest one.
         gentle = seen.trial.refused
-        fewest = options.sizes[0] if options.sizes else ORDINARY_SIZES[0] if gentle else 1
+        fewest = options.sizes[0] if options.sizes else seen.trial.model.sizes[0] if gentle else 1
 
         def fails(case: Case) -> bool:
             if _on_edge(case) and not _on_edge(seen.trial.case):  # A zero could bring in another fault.
                 return False
-            if case.sample.n < fewest or (options.dims and case.sample.dim < options.dims[0]):
+            if case.sample.size < fewest or (options.dims and case.sample.dim < options.dims[0]):
                 return False
             again = self._again(check, rerun(case), seen.fault)
             if again and not again.fault.gap <= 2 * again.trial.limit:
@@ -196,8 +196,8 @@ class Investigation:
             failure.better = listed(fault.better)
             failure.returned_loglik, failure.better_loglik, failure.gap, failure.confirmed = proof
             if pictured:
-                failure.slice = pictures.slice_through(trial, fault.better)
-                failure.densities = pictures.densities(trial, fault.better)
+                failure.slice = curves.slice_through(trial, fault.better)
+                failure.densities = curves.densities(trial, fault.better)
         return failure
 
 

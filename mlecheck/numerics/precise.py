@@ -154,7 +154,7 @@ class Precise(NDArrayOperatorsMixin):
         # Silently dropping to 16 digits would let a proof claim 50.
         raise TypeError("a high-precision array cannot become a NumPy array")
 
-    def __getitem__(self, index: Any) -> "Precise":
+    def __getitem__(self, index: Any) -> Precise:
         return Precise(self.values[index])
 
     def __len__(self) -> int:
@@ -171,7 +171,7 @@ class Precise(NDArrayOperatorsMixin):
     def ndim(self) -> int:
         return self.values.ndim
 
-    def sum(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> "Precise":
+    def sum(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Precise:
         return Precise(self.values.sum(axis=axis, keepdims=keepdims))
 
     def rounded(self) -> Array:

@@ -1,8 +1,11 @@
 """Names for the types that every layer shares."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
-# A NumPy array, a NumPy scalar, a float or a `Precise` array: one formula serves them all.
-Array: TypeAlias = Any
-Params: TypeAlias = dict[str, Array]
-Size: TypeAlias = int | tuple[int, ...]
+from numpy.typing import NDArray
+
+# NumPy's scalars and the high-precision `Precise` array answer to the same operators and ufuncs, and pass as one.
+type Array = NDArray[Any]
+type Number = Array | float
+type Params = dict[str, Any]  # A `Number` for each parameter, by name.
+type Size = int | tuple[int, ...]

@@ -12,7 +12,7 @@ Status = Literal["pass", "fail", "warn", "known", "skip", "error"]
 Values = dict[str, Any]
 
 
-class Data(Struct, kw_only=True, omit_defaults=True):
+class Arguments(Struct, kw_only=True, omit_defaults=True):
     """The arguments of one call of a subject."""
 
     x: list[Any] = []
@@ -23,6 +23,11 @@ class Data(Struct, kw_only=True, omit_defaults=True):
     fixed: Values | None = None
     upper: list[float] | None = None
     window: tuple[float, float] | None = None
+    entry: list[float] | None = None
+    offset: list[float] | None = None
+    groups: list[int] | None = None
+    z: list[list[float]] | None = None
+    data: Any = None  # The one argument of a fitter of a user's own model, in place of `x`.
 
 
 class Slice(Struct, kw_only=True):
@@ -54,7 +59,7 @@ class Worst(Struct, kw_only=True):
     confirmed: str
 
 
-class Failure(Data, kw_only=True, omit_defaults=True):
+class Failure(Arguments, kw_only=True, omit_defaults=True):
     """What went wrong, on which data. `x` is empty where no one data set shows it, as in a study."""
 
     message: str
@@ -67,7 +72,7 @@ class Failure(Data, kw_only=True, omit_defaults=True):
     better_loglik: float | None = None
     confirmed: str | None = None  # Follows the word "confirmed".
     worst: Worst | None = None
-    earlier: list[Data] = []  # Calls that must come first for the failure to show.
+    earlier: list[Arguments] = []  # Calls that must come first for the failure to show.
     silent: bool | None = None  # For a wrong answer: it came with no warning and no `converged` of false.
     warnings: list[str] = []
     output: str = ""  # What the subject printed during the call, and its traceback.
@@ -85,7 +90,7 @@ class Sweep(Struct, kw_only=True):
     failed: list[bool]
 
 
-class Study(Struct, kw_only=True, omit_defaults=True):
+class StudyResult(Struct, kw_only=True, omit_defaults=True):
     """What a statistical check measured at each N in `sizes`, for the subject and the reference.
 
     The measure is the root-mean-square error in local coordinates, or for `coverage` the share of intervals
@@ -116,7 +121,7 @@ class Result(Struct, kw_only=True):
     refused: int = 0  # Cases that the subject refused; on `answers`.
     sweep: Sweep | None = None  # On `maximum`.
     slice: Slice | None = None  # On a `maximum` that passes on ordinary data.
-    study: Study | None = None
+    study: StudyResult | None = None
 
     @property
     def judged(self) -> bool:

@@ -3,26 +3,26 @@
 from collections.abc import Mapping
 from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from scipy import special
 
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.data import Data
+from mlecheck.core.inputs import read_fixed
+from mlecheck.core.keywords import DataKeywords
+from mlecheck.core.model import Model
 from mlecheck.errors import UsageError, unknown
-from mlecheck.families.family import Family
-from mlecheck.families.likelihood import loglik
-from mlecheck.families.registry import get_family
-from mlecheck.families.sample import Sample
+from mlecheck.models.registry import get_model
 from mlecheck.numerics.types import Array, Params
-from mlecheck.reference.chart import Chart
-from mlecheck.reference.inputs import read_fixed, read_sample
 from mlecheck.reference.intervals import profile_intervals
 from mlecheck.reference.kept import Kept
 from mlecheck.reference.maximum import maximise
 from mlecheck.reference.uncertainty import (
     covariance_roots,
     observed_information,
-    on_cliffs,
+    pinned_end_points,
     score_information,
     standard_errors,
 )
@@ -36,12 +36,12 @@ def plain(params: Params) -> Params:
     return {name: value if type(value) is np.ndarray and value.ndim else float(value) for name, value in params.items()}
 
 
-def _information(chart: Chart) -> Array:
-    kinks = chart.places.keys() & chart.family.kinks
-    if not kinks or (kinks <= {*chart.family.end_points} and chart.expand().smooth):
-        return observed_information(chart)
-    expected = chart.expected_information()
-    return score_information(chart) if expected is None else expected
+def _information(coordinates: Coordinates) -> Array:
+    kinks = coordinates.places.keys() & coordinates.model.kinks
+    if not kinks or (kinks <= {*coordinates.model.end_points} and coordinates.expand().smooth):
+        return observed_information(coordinates)
+    expected = coordinates.expected_information()
+    return score_information(coordinates) if expected is None else expected
 
 
 def _require_at_most(most: int, count: int, what: str, unit: str) -> None:
@@ -52,30 +52,30 @@ def _require_at_most(most: int, count: int, what: str, unit: str) -> None:
 class Fit(Kept):
     """A maximum-likelihood estimate. All but `params` is computed on demand."""
 
-    def __init__(self, family: Family, data: Sample, fixed: Params, params: Params) -> None:
+    def __init__(self, model: Model, data: Data, fixed: Params, params: Params) -> None:
         super().__init__(data)
-        self.family, self.fixed, self._point = family, fixed, params
+        self.model, self.fixed, self._point = model, fixed, params
         self.params = plain(params)
 
     @property
     def _free(self) -> int:
-        kinds = self.family.parameters
+        kinds = self.model.parameters
         return sum(kinds[name].size(value) for name, value in self._point.items() if name not in self.fixed)
 
     @cached_property
     @np.errstate(all="ignore")
     def loglik(self) -> float:
-        return float(loglik(self.family, self.data, self._point))
+        return float(self.model.loglik(self.data, self._point))
 
     @cached_property
     @np.errstate(all="ignore")
     def _roots(self) -> Params:
         _require_at_most(MOST_WITH_ERRORS, self._free, "standard errors are computed", "free numbers")
-        held = [*self.fixed, *on_cliffs(self.family, self.data, self._point)]
-        chart = Chart(self.family, self.data, self._point, held)
-        roots = covariance_roots(chart, _information(chart)) if chart.size else {}
-        for name in self._point.keys() - chart.places.keys():
-            shape = (max(chart.size, 1), *np.shape(self._point[name]))
+        held = [*self.fixed, *pinned_end_points(self.model, self.data, self._point)]
+        coordinates = Coordinates(self.model, self.data, self._point, held)
+        roots = covariance_roots(coordinates, _information(coordinates)) if coordinates.size else {}
+        for name in self._point.keys() - coordinates.places.keys():
+            shape = (max(coordinates.size, 1), *np.shape(self._point[name]))
             roots[name] = np.full(shape, 0.0 if name in self.fixed else np.nan)
         return {name: roots[name] for name in self._point}
 
@@ -88,7 +88,7 @@ class Fit(Kept):
     @property
     def vcov(self) -> Array:
         """The covariance of the parameters in order. A matrix counts as its lower triangle, row by row."""
-        kinds = self.family.parameters
+        kinds = self.model.parameters
         rows = np.concatenate([kinds[name].entries(root) for name, root in self._roots.items()], axis=1)
         _require_at_most(MOST_WITH_ERRORS, rows.shape[1], "vcov is computed", "rows")
         return rows.T @ rows
@@ -114,7 +114,7 @@ class Fit(Kept):
             errors = self.stderr
             return {name: (value - z * errors[name], value + z * errors[name]) for name, value in self.params.items()}
         _require_at_most(MOST_WITH_PROFILES, self._free, "profile intervals are computed", "free numbers")
-        return profile_intervals(self.family, self.data, self.fixed, self._point, z * z / 2)
+        return profile_intervals(self.model, self.data, self.fixed, self._point, z * z / 2)
 
     def _repr_markdown_(self) -> str:
         rows = [
@@ -126,27 +126,24 @@ class Fit(Kept):
         return "\n".join([*table, "", f"Log-likelihood: {self.loglik:.4f}"])
 
     def __repr__(self) -> str:
-        return f"Fit({self.family.name!r}, params={self.params}, loglik={self.loglik})"
+        return f"Fit({self.model.name!r}, params={self.params}, loglik={self.loglik})"
 
 
 @np.errstate(all="ignore")
 def fit(
-    family: str | Family,
+    family: str | Model,
     x: Any,
     y: Any = None,
     *,
-    weights: Any = None,
-    censored: Any = None,
     fixed: Mapping[str, Any] | None = None,
-    upper: Any = None,
-    window: tuple[float | None, float | None] | None = None,
+    **keywords: Unpack[DataKeywords],
 ) -> Fit:
     """The maximum-likelihood estimate of a family's parameters.
 
     Raises `NoMaximum` where the data has none, and `UsageError` for data that the family cannot have made.
     Both are `ValueError`s.
     """
-    family = get_family(family)
-    data = read_sample(family, x, y, weights, censored, upper, window).effective()
-    held = read_fixed(family, data, fixed)
-    return Fit(family, data, held, maximise(family, data, held))
+    model = get_model(family)
+    data = model.read({"x": x, **keywords} if y is None else {"x": x, "y": y, **keywords}).effective()
+    held = read_fixed(model, data, fixed)
+    return Fit(model, data, held, maximise(model, data, held))

@@ -5,20 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlecheck.families.family import Family
-from mlecheck.families.likelihood import terms
-from mlecheck.families.probed import ProbedFamily
-from mlecheck.families.sample import Sample
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.data import Data
+from mlecheck.core.model import Model
+from mlecheck.models.user.probed import ProbedFamily
 from mlecheck.numerics.precise import DIGITS, Precise
 from mlecheck.numerics.types import Array, Params
-from mlecheck.reference.chart import Chart
 
 DEFAULT_TOLERANCE = 0.01
 WARNING_SHARE = 0.1  # A gap above this share of the tolerance warns.
 _WIDE_STEP = 0.03
 
 
-def tolerance(data: Sample, base: float = DEFAULT_TOLERANCE) -> float:
+def tolerance(data: Data, base: float = DEFAULT_TOLERANCE) -> float:
     """The largest gap that passes: 0.01 + 2·10⁻⁶ N nats by default, and in proportion for another `base`."""
     return base * (1 + 2e-4 * max(data.n, float(data.count)))
 
@@ -32,54 +31,54 @@ class Proof(NamedTuple):
     method: str
 
 
-def _precise_loglik(family: Family, data: Sample, params: Params) -> Precise:
-    lifted = {name: Precise(column) for name, column in data.columns().items() if name != "censored"}
+def _precise_loglik(model: Model, data: Data, params: Params) -> Precise:
+    lifted = {name: Precise(column) for name, column in data.columns().items() if name not in ("censored", "groups")}
     precise = replace(data, **lifted)  # type: ignore[arg-type]
-    values = terms(family, precise, {name: Precise(value) for name, value in params.items()})
-    return Precise(precise.total(values))
+    values = model.terms(precise, {name: Precise(value) for name, value in params.items()})
+    return Precise(model.total(precise, values))
 
 
-def _graininess(family: Family, data: Sample, params: Params) -> float:
+def _graininess(model: Model, data: Data, params: Params) -> float:
     """The error in a typical term of a formula such as log(1 + tiny), which is flat between its jumps.
 
     Tiny changes never reach a jump. A sixth difference over wide steps does, and leaves little else.
     """
-    chart, grain = Chart(family, data, params, family.kinks), 0.0  # A kink is not rounding.
-    for axis in _WIDE_STEP * np.eye(chart.size):
-        down, up = terms(family, data, chart.at(np.outer([-1, 1], axis)))
+    coordinates, grain = Coordinates(model, data, params, model.kinks), 0.0  # A kink is not rounding.
+    for axis in _WIDE_STEP * np.eye(coordinates.size):
+        down, up = model.terms(data, coordinates.at(np.outer([-1, 1], axis)))
         shorter = np.fmax(np.median(np.abs(up - down)) / (2 * _WIDE_STEP), 1.0)
-        values = terms(family, data, chart.at(np.outer(np.arange(-3, 4), axis / shorter)))
+        values = model.terms(data, coordinates.at(np.outer(np.arange(-3, 4), axis / shorter)))
         # A quantile, since a kink or an end of the support disturbs the few terms beside it.
         noise = np.nan_to_num(np.abs(np.diff(values, 6, axis=0)), nan=0.0, posinf=0.0)
         grain = max(grain, float(np.quantile(noise, 0.7)))
     return grain
 
 
-def _rounding_bound(family: Family, data: Sample, params: Params, values: Array) -> float:
+def _rounding_bound(model: Model, data: Data, params: Params, values: Array) -> float:
     """A generous bound on the error of a float64 ℓ: its terms' size, and its jitter under tiny changes."""
     if not np.isfinite(values).all():
         return 0.0
     jitter = 0.0
     for name, value in params.items():
-        nudged = [terms(family, data, params | {name: value * (1 + ulps * 2.0**-52)}) for ulps in (-8, 8)]
+        nudged = [model.terms(data, params | {name: value * (1 + ulps * 2.0**-52)}) for ulps in (-8, 8)]
         noise = np.nan_to_num(np.abs(nudged[0] + nudged[1] - 2 * values), nan=0.0, posinf=0.0)
-        jitter = max(jitter, float(data.total(noise)))
-    grain = _graininess(family, data, params) if isinstance(family, ProbedFamily) else 0.0
-    return 10 * jitter + grain * float(data.count) + 1e-13 * float(data.total(np.abs(values)))
+        jitter = max(jitter, float(model.total(data, noise)))
+    grain = _graininess(model, data, params) if isinstance(model, ProbedFamily) else 0.0
+    return 10 * jitter + grain * float(data.count) + 1e-13 * float(model.total(data, np.abs(values)))
 
 
-def prove(family: Family, data: Sample, returned: Params, better: Params, most: float = np.inf) -> Proof:
+def prove(model: Model, data: Data, returned: Params, better: Params, most: float = np.inf) -> Proof:
     """Confirm a gap at 50 digits.
 
     Where the density cannot run so, or the data holds more than `most` numbers, the gap is the one in
     float64, less a bound on its rounding error.
     """
-    low, high = (terms(family, data, params) for params in (returned, better))
-    low_sum, high_sum = (float(np.fmax(data.total(values), -np.inf)) for values in (low, high))
-    distinct = data.distinct()  # High precision pays for each observation.
+    low, high = (model.terms(data, params) for params in (returned, better))
+    low_sum, high_sum = (float(np.fmax(model.total(data, values), -np.inf)) for values in (low, high))
+    distinct = model.structure.merged(data)  # High precision pays for each observation.
     if distinct.x.size <= most:
         try:
-            first, second = (_precise_loglik(family, distinct, params) for params in (returned, better))
+            first, second = (_precise_loglik(model, distinct, params) for params in (returned, better))
             proof = Proof(first.rounded(), second.rounded(), (second - first).rounded(), f"at {DIGITS} digits")
         except Exception:  # A user's density can refuse the high-precision type with any error.
             pass
@@ -87,5 +86,5 @@ def prove(family: Family, data: Sample, returned: Params, better: Params, most: 
             # An end point that misses a value by less than float64 can see is not held against the answer.
             if np.isfinite(proof.better) and (np.isfinite(proof.returned) or proof.returned == low_sum):
                 return proof
-    bound = _rounding_bound(family, data, returned, low) + _rounding_bound(family, data, better, high)
+    bound = _rounding_bound(model, data, returned, low) + _rounding_bound(model, data, better, high)
     return Proof(low_sum, high_sum, high_sum - low_sum - bound, "against a bound on rounding error")

@@ -4,14 +4,13 @@ from typing import cast
 
 import numpy as np
 
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.data import Data
+from mlecheck.core.kinds.interval import Interval
+from mlecheck.core.model import Model
 from mlecheck.errors import NoMaximum
-from mlecheck.families.family import Family
-from mlecheck.families.kinds import Interval
-from mlecheck.families.likelihood import loglik
-from mlecheck.families.sample import Sample
 from mlecheck.numerics.triangular import cholesky, invert_lower
 from mlecheck.numerics.types import Array, Params
-from mlecheck.reference.chart import Chart
 from mlecheck.reference.climb import climb
 from mlecheck.reference.maximum import maximise
 from mlecheck.reference.uncertainty import observed_information
@@ -22,10 +21,10 @@ _EDGE = 30.0  # This many unit steps from a typical value, a parameter is as goo
 class _Profile:
     """ℓ with one scalar parameter held a distance from its estimate, and the others at their best."""
 
-    def __init__(self, family: Family, data: Sample, fixed: Params, best: Params, name: str, side: int) -> None:
-        self.family, self.data, self.fixed, self.name, self.side = family, data, fixed, name, side
-        self.kind = cast(Interval, family.parameters[name])
-        self.last, self.origin, self.unit = best, best[name], family.units(data, best).get(name)
+    def __init__(self, model: Model, data: Data, fixed: Params, best: Params, name: str, side: int) -> None:
+        self.model, self.data, self.fixed, self.name, self.side = model, data, fixed, name, side
+        self.kind = cast(Interval, model.parameters[name])
+        self.last, self.origin, self.unit = best, best[name], model.units(data, best).get(name)
         self.edge = self.kind.high if side > 0 else self.kind.low
         if not self.kind.interior(self.origin) and self.origin != self.edge:
             typical = self.kind.draw(0.5, np.random.default_rng(0), 1)
@@ -37,12 +36,12 @@ class _Profile:
     def height(self, distance: float) -> float:
         held = self.fixed | {self.name: self.value_at(distance)}
         try:
-            self.last = maximise(self.family, self.data, held, [self.last], wide=False)
+            self.last = maximise(self.model, self.data, held, [self.last], wide=False)
         except NoMaximum:
             # The data is impossible here, or the others run off to a limit, which a climb gets near.
             start = self.last | held
-            return climb(self.family, self.data, start, held).loglik if self.family.contains(start) else -np.inf
-        return float(loglik(self.family, self.data, self.last))
+            return climb(self.model, self.data, start, held).loglik if self.model.contains(start) else -np.inf
+        return float(self.model.loglik(self.data, self.last))
 
     def end(self, floor: float) -> float:
         """Where the profile falls to `floor`, or the edge of the domain if it never does."""
@@ -50,7 +49,7 @@ class _Profile:
 
         near, far = 0.0, 0.5 / np.sqrt(self.data.count)
         while far < 1e15 and self.kind.interior(value := self.value_at(far)):
-            if not self.family.regular(self.data, self.last | {self.name: value}):
+            if not self.model.regular(self.data, self.last | {self.name: value}):
                 if far - near < 1e-3:
                     break
                 far = (near + far) / 2
@@ -62,29 +61,29 @@ class _Profile:
         return float(self.edge)
 
 
-def _entry_ends(chart: Chart, name: str, drop: float) -> tuple[Array, Array]:
+def _entry_ends(coordinates: Coordinates, name: str, drop: float) -> tuple[Array, Array]:
     """The extremes of each entry of a vector or a matrix, over the points within `drop` of the maximum."""
     from scipy.optimize import minimize
 
-    centre = chart.centre[name]
+    centre = coordinates.centre[name]
     ends = np.full((2, *centre.shape), np.nan)
-    axes = invert_lower(cholesky(observed_information(chart))) if name in chart.places else np.nan
+    axes = invert_lower(cholesky(observed_information(coordinates))) if name in coordinates.places else np.nan
     if not np.isfinite(axes).all():
         return ends[0], ends[1]
-    floor, nudges = chart.loglik(np.zeros(chart.size)) - drop, 1e-4 * np.eye(chart.size)
+    floor, nudges = coordinates.loglik(np.zeros(coordinates.size)) - drop, 1e-4 * np.eye(coordinates.size)
 
     def slope(function: Array, errors: Array) -> Array:
         return (function(errors + nudges) - function(errors - nudges)) / 2e-4
 
     def room(errors: Array) -> Array:
-        return chart.loglik(errors @ axes) - floor
+        return coordinates.loglik(errors @ axes) - floor
 
     for side, *at in np.ndindex(ends.shape):
 
         def entry(errors: Array, at: list[int] = at) -> Array:
-            return chart.at(errors @ axes)[name][..., *at] - centre[*at]
+            return coordinates.at(errors @ axes)[name][..., *at] - centre[*at]
 
-        way = slope(entry, np.zeros(chart.size))
+        way = slope(entry, np.zeros(coordinates.size))
         if error := np.linalg.norm(way) * (1 if side else -1):
             found = minimize(
                 lambda errors, error=error: -entry(errors) / error,
@@ -99,15 +98,15 @@ def _entry_ends(chart: Chart, name: str, drop: float) -> tuple[Array, Array]:
 
 
 def profile_intervals(
-    family: Family, data: Sample, fixed: Params, best: Params, drop: float
+    model: Model, data: Data, fixed: Params, best: Params, drop: float
 ) -> dict[str, tuple[Array, Array]]:
-    floor, intervals = float(loglik(family, data, best)) - drop, {}
-    for name, kind in family.parameters.items():
+    floor, intervals = float(model.loglik(data, best)) - drop, {}
+    for name, kind in model.parameters.items():
         if name in fixed:
             intervals[name] = (fixed[name], fixed[name]) if kind.ndim else (float(fixed[name]),) * 2
         elif kind.ndim:
-            intervals[name] = _entry_ends(Chart(family, data, best, fixed), name, drop)
+            intervals[name] = _entry_ends(Coordinates(model, data, best, fixed), name, drop)
         else:
-            low, high = (_Profile(family, data, fixed, best, name, side).end(floor) for side in (-1, 1))
+            low, high = (_Profile(model, data, fixed, best, name, side).end(floor) for side in (-1, 1))
             intervals[name] = low, high
     return intervals

@@ -1,28 +1,28 @@
 """A fit's data, kept for what is computed later. The user may meanwhile reuse the arrays."""
 
+from mlecheck.core.data import COLUMNS, Data
 from mlecheck.errors import UsageError
-from mlecheck.families.sample import Sample
 
 _MOST_COPIED = 20_000  # Past this, a copy would take longer than a closed-form fit.
 _WATCHED = 101
 
 
-def _glimpse(data: Sample) -> list[bytes]:
+def _glimpse(data: Data) -> list[bytes]:
     return [column.flat[:: column.size // _WATCHED | 1].tobytes() for column in data.columns().values()]
 
 
 class Kept:
     """Small data is copied. Of large data a hundred values are watched, so that a change is an error."""
 
-    def __init__(self, data: Sample) -> None:
+    def __init__(self, data: Data) -> None:
         self._data, self._seen = data, None if data.x.size <= _MOST_COPIED else _glimpse(data)
         if self._seen is None:
-            for name in ("x", "y", "weights", "upper"):
+            for name in COLUMNS:
                 if (column := getattr(data, name)) is not None:
                     setattr(data, name, column.copy())
 
     @property
-    def data(self) -> Sample:
+    def data(self) -> Data:
         if self._seen is not None and self._seen != _glimpse(self._data):
             raise UsageError("the data has changed since it was fitted. Fit a copy, or ask for this before changing it")
         return self._data

@@ -5,26 +5,26 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
+from mlecheck.core.data import Data
+from mlecheck.core.inputs import read_fixed
+from mlecheck.core.keywords import DataKeywords
+from mlecheck.core.model import Model
 from mlecheck.errors import NoMaximum
-from mlecheck.families.family import Family
-from mlecheck.families.likelihood import loglik
-from mlecheck.families.registry import get_family
-from mlecheck.families.sample import Sample
+from mlecheck.models.registry import get_model
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.fitting import Fit
-from mlecheck.reference.inputs import read_fixed, read_sample
 from mlecheck.reference.kept import Kept
 from mlecheck.reference.maximum import maximise, no_maximum
 
 
-def _stacked(family: Family, data: Sample, fixed: Params, rows: list[Params | None]) -> Params:
+def _stacked(model: Model, data: Data, fixed: Params, rows: list[Params | None]) -> Params:
     """Each parameter with a first axis for the data sets, and NaN for those that have none."""
     stacked = {}
-    for name, shape in family.shapes(data).items():
+    for name, shape in model.shapes(data).items():
         values = [row[name] for row in rows if row is not None]
         like = values[0] if values else fixed.get(name)
         blank = np.full(np.shape(like) if like is not None else (1,) if shape is None else shape, np.nan)
@@ -38,18 +38,18 @@ class Fits(Kept):
     `fits[i]` is one data set's `Fit`.
     """
 
-    def __init__(self, family: Family, data: Sample, fixed: Params, params: Params, found: Array) -> None:
+    def __init__(self, model: Model, data: Data, fixed: Params, params: Params, found: Array) -> None:
         super().__init__(data)
-        self.family, self.fixed, self.params, self.found = family, fixed, params, found
+        self.model, self.fixed, self.params, self.found = model, fixed, params, found
 
     def __len__(self) -> int:
         return len(self.found)
 
     def __getitem__(self, row: int) -> Fit:
         if not self.found[operator.index(row)]:
-            raise no_maximum(self.family, self.data.rows(row), self.fixed, f"row {row}")
+            raise no_maximum(self.model, self.data.rows(row), self.fixed, f"row {row}")
         point = {name: values[row] for name, values in self.params.items()}
-        return Fit(self.family, self.data.rows(row).effective(), self.fixed, point)
+        return Fit(self.model, self.data.rows(row).effective(), self.fixed, point)
 
     @cached_property
     @np.errstate(all="ignore")
@@ -57,20 +57,20 @@ class Fits(Kept):
         values, rows = np.full(len(self), np.nan), np.flatnonzero(self.found)
         if rows.size:
             params = {name: column[rows] for name, column in self.params.items()}
-            values[rows] = loglik(self.family, self.data.rows(rows), params)
+            values[rows] = self.model.loglik(self.data.rows(rows), params)
         return values
 
     @cached_property
     def stderr(self) -> Params:
         """As `Fit.stderr`, one data set at a time."""
         rows = [self[row].stderr if found else None for row, found in enumerate(self.found)]
-        return _stacked(self.family, self.data, self.fixed, rows)
+        return _stacked(self.model, self.data, self.fixed, rows)
 
     def __repr__(self) -> str:
-        return f"Fits({self.family.name!r}, {self.found.sum()} of {len(self)} found)"
+        return f"Fits({self.model.name!r}, {self.found.sum()} of {len(self)} found)"
 
 
-def _without_weightless(data: Sample) -> Sample:
+def _without_weightless(data: Data) -> Data:
     """Rows must keep their length, so an observation of weight 0 becomes a copy of one that counts."""
     if data.weights is None or data.weights.all():
         return data
@@ -80,44 +80,40 @@ def _without_weightless(data: Sample) -> Sample:
     return replace(data, **columns)
 
 
-def _one_by_one(family: Family, data: Sample, fixed: Params) -> Params:
+def _one_by_one(model: Model, data: Data, fixed: Params) -> Params:
     rows: list[Params | None] = [None] * len(data.x)
     for row in range(len(rows)):
         with suppress(NoMaximum):
-            rows[row] = maximise(family, data.rows(row).effective(), fixed)
-    return _stacked(family, data, fixed, rows)
+            rows[row] = maximise(model, data.rows(row).effective(), fixed)
+    return _stacked(model, data, fixed, rows)
 
 
 @np.errstate(all="ignore")
 def fit_many(
-    family: str | Family,
+    family: str | Model,
     xs: Any,
     y: Any = None,
     *,
-    weights: Any = None,
-    censored: Any = None,
     fixed: Mapping[str, Any] | None = None,
-    upper: Any = None,
-    window: tuple[float | None, float | None] | None = None,
+    **keywords: Unpack[DataKeywords],
 ) -> Fits:
     """`fit` on each of B data sets of N observations, all at once. `xs` has shape (B, N) or (B, N, d).
 
     `y`, `weights`, `censored` and `upper` have shape (B, N), or (N,) if every data set shares them. Data
     sets of different lengths can be padded with any valid value at weight 0.
     """
-    family = get_family(family)
-    data = _without_weightless(read_sample(family, xs, y, weights, censored, upper, window, batch=True))
-    held = read_fixed(family, data, fixed)
-    vectorised = len(held) < len(family.parameters) and not data.two_sided
-    params = family.estimate(data, held) if vectorised else None
+    model = get_model(family)
+    data = _without_weightless(model.read({"x": xs, "y": y, **keywords}, batch=True))
+    held = read_fixed(model, data, fixed)
+    params = model.estimate_many(data, held) if len(held) < len(model.parameters) else None
     if params is None:
-        params = _one_by_one(family, data, held)
+        params = _one_by_one(model, data, held)
     elif not held:
-        params = family.ordered(params)
+        params = model.ordered(params)
     for name, value in held.items():
         # An estimator marks data that a fixed value makes impossible by a NaN in its place.
         params[name] = np.broadcast_to(params[name], (len(data.x), *value.shape)).copy()
-    found = family.contains(params)
+    found = model.contains(params)
     if not found.all():
         params = {name: np.where(found, values.T, np.nan).T for name, values in params.items()}
-    return Fits(family, data, held, params, found)
+    return Fits(model, data, held, params, found)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from mlecheck.core.model import Model
+from mlecheck.core.parametrisation import Parametrisation
 from mlecheck.errors import UsageError, unknown
-from mlecheck.families.family import Family
-from mlecheck.families.spelling import Spelling
 from mlecheck.numerics.types import Array, Params
 
 REPORTED = ("loglik", "stderr", "vcov", "converged")
@@ -22,25 +22,25 @@ class Unreadable(Exception):
 class Answer:
     params: Params  # By the family's first names.
     given: Params  # By the names that the subject used, in its order. What is not a number is its `repr`.
-    spellings: list[Spelling]
+    parametrisations: list[Parametrisation]
     loglik: Any = None
     stderr: Any = None
     vcov: Any = None
     converged: bool = True
     ignored: list[str] = field(default_factory=list)
 
-    def spell(self, params: Params) -> Params:
+    def as_returned(self, params: Params) -> Params:
         """Any point, by the names that the subject used."""
-        for spelling in self.spellings:
-            params = spelling.write(params)
+        for parametrisation in self.parametrisations:
+            params = parametrisation.write(params)
         return params
 
 
 class Reader:
     """Reads the answers of one subject. `returns` names the places of a tuple, or renames keys (`mu=mean`)."""
 
-    def __init__(self, family: Family, returns: str | Iterable[str] | Mapping[str, str] | None = None) -> None:
-        self.family = family
+    def __init__(self, model: Model, returns: str | Iterable[str] | Mapping[str, str] | None = None) -> None:
+        self.model = model
         if isinstance(returns, Mapping):
             returns = [f"{key}={name}" for key, name in returns.items()]
         entries = [entry.strip() for entry in (returns.split(",") if isinstance(returns, str) else returns or ())]
@@ -48,27 +48,27 @@ class Reader:
         self.renames = {key.strip(): name.strip() for key, name in pairs}
         self.places = [entry for entry in entries if "=" not in entry]
         known = [
-            *family.parameters,
-            *(name for spelling in family.spellings for name in spelling.theirs),
+            *model.parameters,
+            *(name for parametrisation in model.parametrisations for name in parametrisation.theirs),
             *REPORTED,
         ]
         self.names = frozenset([*known, *self.renames])
         named = [name for name in (*self.places, *self.renames.values()) if name != "_"]
         for name in named:
             if name not in known:
-                raise unknown(f"name in `returns` for {family.name}:", name, known)
+                raise unknown(f"name in `returns` for {model.name}:", name, known)
         if len(set(named)) < len(named) or (self.places and self.renames):
             raise UsageError("`returns` either names each place once (mean,sd) or renames each key once (mu=mean)")
-        if self.places and (missing := self._spellings(self.places)[1]):
-            raise UsageError(f"`returns` leaves out {', '.join(missing)}, which {family.name} needs")
+        if self.places and (missing := self._parametrisations(self.places)[1]):
+            raise UsageError(f"`returns` leaves out {', '.join(missing)}, which {model.name} needs")
 
-    def _spellings(self, present: Collection[str]) -> tuple[list[Spelling], list[str]]:
+    def _parametrisations(self, present: Collection[str]) -> tuple[list[Parametrisation], list[str]]:
         """The spellings that these names use, and the parameters that they still lack."""
-        missing, used = [name for name in self.family.parameters if name not in present], []
-        for spelling in self.family.spellings:
-            if set(spelling.ours) & set(missing) and all(name in present for name in spelling.theirs):
-                used.append(spelling)
-                missing = [name for name in missing if name not in spelling.ours]
+        missing, used = [name for name in self.model.parameters if name not in present], []
+        for parametrisation in self.model.parametrisations:
+            if set(parametrisation.ours) & set(missing) and all(name in present for name in parametrisation.theirs):
+                used.append(parametrisation)
+                missing = [name for name in missing if name not in parametrisation.ours]
         return used, missing
 
     def _by_name(self, value: Any) -> dict[str, Any]:
@@ -81,11 +81,11 @@ class Reader:
         if not self.places:
             raise Unreadable(
                 "returned values with no names. Name their places in order, as in "
-                f"returns={tuple(self.family.parameters)} or --returns {','.join(self.family.parameters)}"
+                f"returns={tuple(self.model.parameters)} or --returns {','.join(self.model.parameters)}"
             )
         items = tuple(value) if isinstance(value, tuple) or np.ndim(value) else (value,)
         if len(self.places) == 1:
-            kind = self.family.parameters.get(self.places[0]) or next(iter(self.family.parameters.values()))
+            kind = self.model.parameters.get(self.places[0]) or next(iter(self.model.parameters.values()))
             items = (value,) if kind.ndim and not (len(items) == 1 and isinstance(value, tuple)) else items
         if len(items) != len(self.places):
             raise Unreadable(
@@ -102,22 +102,22 @@ class Reader:
         if not isinstance(errors, dict):
             return errors
         named = self._renamed({key: self._renamed(v) if isinstance(v, dict) else v for key, v in errors.items()})
-        vectors = [name for name, kind in self.family.parameters.items() if kind.ndim == 1]
+        vectors = [name for name, kind in self.model.parameters.items() if kind.ndim == 1]
         if named.keys() & self.names or [np.size(given.get(name, ())) for name in vectors] != [len(named)]:
             return named
         return _array([[row.get(key) for key in named] if isinstance(row, dict) else row for row in named.values()])
 
     def read(self, value: Any) -> Answer:
         values = self._by_name(value)
-        spellings, missing = self._spellings(values)
+        parametrisations, missing = self._parametrisations(values)
         if missing:
             other = next((key for key in values if key not in self.names), "KEY")
             raise Unreadable(
                 f"returned no {' and no '.join(missing)}; its answer holds {', '.join(values) or 'nothing'}. "
                 f"Return it by that name, or rename a key, as in --returns {other}={missing[0]}"
             )
-        own = {*self.family.parameters} - {name for spelling in spellings for name in spelling.ours}
-        own |= {name for spelling in spellings for name in spelling.theirs}
+        own = {*self.model.parameters} - {name for parametrisation in parametrisations for name in parametrisation.ours}
+        own |= {name for parametrisation in parametrisations for name in parametrisation.theirs}
         given = {name: np.nan if value is None else value for name, value in values.items() if name in own}
         stderr, vcov = (self._errors(values.get(name), given) for name in ("stderr", "vcov"))
         converged = values.get("converged")
@@ -125,9 +125,9 @@ class Reader:
         for key, errors in (("stderr", stderr), ("vcov", vcov)):
             ignored += [f"{key}.{name}" for name in errors if name not in own] if isinstance(errors, dict) else []
         return Answer(
-            self._first_names(given, spellings),
+            self._first_names(given, parametrisations),
             given,
-            spellings,
+            parametrisations,
             values.get("loglik"),
             stderr,
             vcov,
@@ -135,21 +135,26 @@ class Reader:
             ignored,
         )
 
-    def _first_names(self, given: Params, spellings: list[Spelling]) -> Params:
-        kinds = dict(self.family.parameters)
-        for spelling in spellings:
-            kinds |= {theirs: kinds[ours] for ours, theirs in zip(spelling.ours, spelling.theirs, strict=True)}
+    def _first_names(self, given: Params, parametrisations: list[Parametrisation]) -> Params:
+        kinds = dict(self.model.parameters)
+        for parametrisation in parametrisations:
+            kinds |= {
+                theirs: kinds[ours] for ours, theirs in zip(parametrisation.ours, parametrisation.theirs, strict=True)
+            }
         params = {name: kinds[name].tidy(_array(value)) for name, value in given.items()}
-        for spelling in spellings:
+        for parametrisation in parametrisations:
             try:
-                params = spelling.read(params)
-            except (ValueError, IndexError):  # A wrong shape, which `answers` will name.
-                params |= {ours: params[theirs] for ours, theirs in zip(spelling.ours, spelling.theirs, strict=True)}
-        return {name: params[name] for name in self.family.parameters}
+                params = parametrisation.read(params)
+            except ValueError, IndexError:  # A wrong shape, which `answers` will name.
+                params |= {
+                    ours: params[theirs]
+                    for ours, theirs in zip(parametrisation.ours, parametrisation.theirs, strict=True)
+                }
+        return {name: params[name] for name in self.model.parameters}
 
 
 def _array(value: Any) -> Array:
     try:
         return np.asarray(value, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return np.asarray(np.nan)

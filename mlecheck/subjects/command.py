@@ -41,7 +41,7 @@ def _reply(answer: dict[str, Any], names: Collection[str]) -> Reply:
     elif refusal is not None:
         reply = Reply("refused", message=f"declined: {refusal}"[:1000])
     else:
-        reply = invoke(lambda: answer, [], {}, names)
+        reply = invoke(lambda: answer, {}, {}, names)
     reply.warnings = [str(warning)[:300] for warning in (warnings if isinstance(warnings, list) else [warnings])][:5]
     return reply
 
@@ -74,15 +74,17 @@ class Command(Subject):
                 why = getattr(error, "strerror", error)
                 raise UsageError(f"cannot run {self.words[0]!r}: {why}. The command is not given to a shell") from None
 
-    def keywords(self, arity: int) -> Mapping[str, bool]:
-        from mlecheck.families.family import KEYWORDS
+    def keywords(self, arguments: Sequence[str]) -> Mapping[str, bool]:
+        from mlecheck.core.keywords import KEYWORDS
 
         for keyword in self._accepts:
             if keyword not in KEYWORDS:
                 raise unknown("keyword in `accepts`:", keyword, KEYWORDS)
         return dict.fromkeys(self._accepts, False)
 
-    def call(self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float) -> Reply:
+    def call(
+        self, args: Mapping[str, Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float
+    ) -> Reply:
         import msgspec
 
         from mlecheck.subjects.answer import REPORTED
@@ -91,7 +93,7 @@ class Command(Subject):
         talk = self._talk
         assert talk
         # msgspec writes the shortest digits that read back exactly, and an infinity as null.
-        request = dict(zip("xy", args, strict=False), **keywords)
+        request = {**args, **keywords}
         line = msgspec.json.encode(request, enc_hook=lambda array: array.tolist())
         keys = {*names, "refused", "error"} - {*REPORTED}  # A line with only a `loglik` is a log of progress.
         try:

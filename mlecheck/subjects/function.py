@@ -43,12 +43,14 @@ class Function(Subject):
     def _function(self) -> Any:
         return targets.load(self._given) if isinstance(self._given, str) else self._given
 
-    def keywords(self, arity: int) -> Mapping[str, bool]:
+    def keywords(self, arguments: Sequence[str]) -> Mapping[str, bool]:
         from mlecheck.subjects.invoke import named_keywords
 
-        return named_keywords(self._function, self.name, arity)
+        return named_keywords(self._function, self.name, arguments)
 
-    def call(self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float) -> Reply:
+    def call(
+        self, args: Mapping[str, Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float
+    ) -> Reply:
         import numpy as np
 
         from mlecheck.subjects.invoke import invoke

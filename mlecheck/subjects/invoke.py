@@ -11,31 +11,30 @@ from typing import Any
 
 import numpy as np
 
+from mlecheck.core.keywords import KEYWORDS
 from mlecheck.errors import UsageError
 from mlecheck.subjects.subject import Reply
 
-_KEYWORDS = ("weights", "censored", "fixed", "upper", "window")
 
-
-def named_keywords(function: Any, name: str, arity: int) -> dict[str, bool]:
+def named_keywords(function: Any, name: str, arguments: Sequence[str]) -> dict[str, bool]:
     """See `Subject.keywords`."""
     if not callable(function):
         raise UsageError(f"{name} is of type {type(function).__name__}, which cannot be called. Name a function")
     try:
         signature = inspect.signature(function)
-    except (TypeError, ValueError):  # Some built-in functions have none.
+    except TypeError, ValueError:  # Some built-in functions have none.
         return {}
     later = list(signature.parameters.values())
-    later = [p for i, p in enumerate(later) if i >= arity or p.kind is p.KEYWORD_ONLY]
+    later = [p for i, p in enumerate(later) if i >= len(arguments) or p.kind is p.KEYWORD_ONLY]
     named = {
         p.name: p.default is p.empty
         for p in later
-        if p.name in _KEYWORDS and p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD)
+        if p.name in KEYWORDS and p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD)
     }
     try:
-        signature.bind(*range(arity), **named)
+        signature.bind(*arguments, **named)
     except TypeError as error:
-        call = "fit(x, y)" if arity == 2 else "fit(x)"
+        call = f"fit({', '.join(arguments)})"
         raise UsageError(
             f"{name} has the signature {signature}, so it cannot be called as {call}: {error}. "
             "Wrap it in a function that takes the data first and needs nothing else"
@@ -109,13 +108,13 @@ def _same(before: Any, after: Any) -> bool:
 
 def invoke(
     function: Callable[..., Any],
-    args: Sequence[Any],
+    args: Mapping[str, Any],
     keywords: Mapping[str, Any],
     names: Collection[str],
     passing: tuple[type[BaseException], ...] = (),
 ) -> Reply:
     """Call a function on copies of the arguments. Only exceptions of the types in `passing` get out."""
-    own_args, own_keywords = [array.copy() for array in args], copy.deepcopy(keywords)
+    own_args, own_keywords = copy.deepcopy(list(args.values())), copy.deepcopy(keywords)
     with warnings.catch_warnings(record=True) as caught:
         try:
             reply = Reply("answered", _reduce(function(*own_args, **own_keywords), names))
@@ -131,7 +130,7 @@ def invoke(
                 reply.outcome = "mistyped"
     reply.warnings = list(dict.fromkeys(f"{w.category.__name__}: {w.message}"[:300] for w in caught))[:5]
     pairs = [
-        *zip("xy", args, own_args, strict=False),
+        *zip(args, args.values(), own_args, strict=True),
         *((key, keywords[key], own_keywords[key]) for key in keywords),
     ]
     reply.changed = [name for name, before, after in pairs if not _same(before, after)]

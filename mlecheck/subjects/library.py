@@ -16,9 +16,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from mlecheck.core.keywords import KEYWORDS
 from mlecheck.errors import UsageError, unknown
-from mlecheck.families.family import KEYWORDS
-from mlecheck.families.registry import SCIPY_PREFIX, family_names, get_family
+from mlecheck.models.registry import SCIPY_PREFIX, get_model, model_names
 from mlecheck.subjects import adapters
 from mlecheck.subjects.command import Command
 from mlecheck.subjects.subject import Reply, Subject
@@ -83,10 +83,12 @@ class _InPython(Worker):
         self._file, self._attribute, self._accepts = file.name, attribute, accepts
         self._payload = target  # It is known to load, so planning an audit need start no worker.
 
-    def keywords(self, arity: int) -> Mapping[str, bool]:
+    def keywords(self, arguments: Sequence[str]) -> Mapping[str, bool]:
         return dict.fromkeys(self._accepts, False)
 
-    def call(self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float) -> Reply:
+    def call(
+        self, args: Mapping[str, Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float
+    ) -> Reply:
         reply = super().call(args, keywords, names, timeout)
         if reply.output:  # Audits get published, so a traceback names files from their package down.
             folders = sorted({*filter(None, sys.path), str(_FOLDER.parents[2])}, key=len, reverse=True)
@@ -133,7 +135,7 @@ def _describe_python(library: str, file: Path) -> _Description:
         module = vars(importlib.import_module(f"{adapters.__name__}.{file.stem}"))
     except (ImportError, AttributeError) as error:  # The second, from a release that lacks one of the fitters.
         raise UsageError(f"cannot load {library}: {error}. Install it with: pip install -U {library}") from None
-    functions = {name: one for name, one in module.items() if name.partition("__")[0] in family_names()}
+    functions = {name: one for name, one in module.items() if name.partition("__")[0] in model_names()}
     functions |= {f"STATS.{name}": one for name, one in vars(module.get("STATS", SimpleNamespace())).items()}
     arguments = {name: list(inspect.signature(one).parameters) for name, one in functions.items()}
     return arguments, {library: version(library)}, module.get("KNOWN", [])
@@ -141,7 +143,7 @@ def _describe_python(library: str, file: Path) -> _Description:
 
 def _accepted(family: str, arguments: list[str]) -> list[str]:
     """To fix the only parameter would leave nothing to fit."""
-    alone = family in family_names() and len(get_family(family).parameters) == 1
+    alone = family in model_names() and len(get_model(family).parameters) == 1
     return [name for name in arguments if name in KEYWORDS and not (alone and name == "fixed")]
 
 

@@ -6,6 +6,7 @@ import pickle
 import random
 import sys
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -57,9 +58,9 @@ class _Server:
         sys.meta_path.insert(0, self)
         return ""
 
-    def keywords(self, name: str, arity: int) -> dict[str, bool] | str:
+    def keywords(self, name: str, arguments: Sequence[str]) -> dict[str, bool] | str:
         try:
-            return named_keywords(self._function, name, arity)
+            return named_keywords(self._function, name, arguments)
         except UsageError as error:
             return str(error)
 

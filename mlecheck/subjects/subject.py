@@ -40,14 +40,16 @@ class Subject(ABC):
         """Begin starting up, without waiting for it."""
 
     @abstractmethod
-    def keywords(self, arity: int) -> Mapping[str, bool]:
+    def keywords(self, arguments: Sequence[str]) -> Mapping[str, bool]:
         """Each keyword that it names, and whether that must always be passed.
 
-        Raises `UsageError` if it cannot be loaded, or cannot be called with `arity` arrays.
+        Raises `UsageError` if it cannot be loaded, or cannot be called with `arguments` by position.
         """
 
     @abstractmethod
-    def call(self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float) -> Reply:
+    def call(
+        self, args: Mapping[str, Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float
+    ) -> Reply:
         """Call it once. `names` are the keys or attributes that are wanted of the answer."""
 
     def seed(self, seed: int) -> None:  # noqa: B027

@@ -84,7 +84,7 @@ class Worker(Function):
                 with process.within(seconds):
                     if (answer := pickle.load(process.stdout)) is not None:
                         return answer
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             hung = Reply("hung", message=f"gave no answer within {seconds:g} s")
             reply = hung if process.timed_out else Reply("died", message=process.fate())
             reply.output = process.output()
@@ -112,11 +112,11 @@ class Worker(Function):
         self._stranded = True
         self.notes = [f"The subject ran in this process, with no timeout. A worker could not load it: {why}."]
 
-    def keywords(self, arity: int) -> Mapping[str, bool]:
+    def keywords(self, arguments: Sequence[str]) -> Mapping[str, bool]:
         if not isinstance(self._given, str | bytes):
-            return super().keywords(arity)
+            return super().keywords(arguments)
         self._load()
-        named = self._ask(START_UP, "keywords", self.name, arity)
+        named = self._ask(START_UP, "keywords", self.name, arguments)
         if isinstance(named, str):
             raise UsageError(named)
         return named
@@ -124,7 +124,9 @@ class Worker(Function):
     def seed(self, seed: int) -> None:
         self._seed = seed
 
-    def call(self, args: Sequence[Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float) -> Reply:
+    def call(
+        self, args: Mapping[str, Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float
+    ) -> Reply:
         self._load()
         if self._stranded:
             return super().call(args, keywords, names, timeout)

@@ -60,7 +60,7 @@ class Notation:
         """Text in which `float` reads this notation's decimal mark, and refuses the other."""
         return text if self.mark == "." else text.replace(".", "?").replace(",", ".")
 
-    def read_all(self, cells: list[str]) -> "array[float]":
+    def read_all(self, cells: list[str]) -> array[float]:
         """As `read`, with `float` itself doing the plain cells, which is ten times as fast."""
         text = "\0".join(cells)
         spelt = self.for_float(text).replace("_", "?")  # It would take a label such as 2024_01 for a number.

@@ -22,7 +22,7 @@ def as_lists(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def describe(fit: Fit, level: float, method: str) -> Document:
     return {
-        "family": fit.family.name,
+        "family": fit.model.name,
         "params": as_lists(fit.params),
         "fixed": list(fit.fixed),
         "stderr": as_lists(fit.stderr),

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from mlecheck.families.circle import CIRCLE, wrapped
-from mlecheck.families.likelihood import terms
-from mlecheck.families.regression import Regression
-from mlecheck.families.sample import Sample
+from mlecheck.core.data import Data
+from mlecheck.core.kinds.circle import CIRCLE, wrapped
+from mlecheck.models.regression._regression import Regression
 from mlecheck.numerics.types import Array
 from mlecheck.reference.fitting import Fit
 from mlecheck.views import estimates
@@ -27,14 +26,14 @@ _MOST_COLUMNS = 12
 
 def _simulated(fit: Fit) -> Array:
     """Draws of what was observed, with a column for each dimension."""
-    family, data, rng = fit.family, fit.data, np.random.default_rng(0)
+    family, data, rng = fit.model, fit.data, np.random.default_rng(0)
     draws = family.simulate(rng, (_DRAWS,), fit.params).x
     if data.window:
         draws = draws[(draws >= data.window[0]) & (draws <= data.window[1])]
     return draws if data.ndim else draws[:, None]
 
 
-def _observed(data: Sample) -> tuple[Array, Array]:
+def _observed(data: Data) -> tuple[Array, Array]:
     """A column for each dimension, and which rows are censored. An interval stands at its middle."""
     x = data.x
     censored = np.zeros(data.n, bool) if data.censored is None else data.censored
@@ -45,7 +44,7 @@ def _observed(data: Sample) -> tuple[Array, Array]:
 
 
 def _density(fit: Fit, name: str, values: Array, mass: Array, draws: Array) -> Plot:
-    family, discrete = fit.family, fit.family.support.discrete
+    family, discrete = fit.model, fit.model.support.discrete
     # Far values would squeeze the rest into one bar. The Q–Q plot shows them.
     first, third = values[np.searchsorted(mass.cumsum(), mass.sum() * np.array([0.25, 0.75]))]
     reach = 5 * (third - first) or np.inf
@@ -64,7 +63,7 @@ def _density(fit: Fit, name: str, values: Array, mass: Array, draws: Array) -> P
         grid = grid[family.support.contains(grid) & (discrete | (grid > family.support.low + margin / 10))]
         if window := fit.data.window:
             grid = grid[(grid >= window[0]) & (grid <= window[1])]
-        heights = np.exp(terms(family, Sample(grid, window=fit.data.window), fit.params))
+        heights = np.exp(family.terms(Data(grid, window=fit.data.window), fit.params))
         curve = Series("dots" if discrete else "line", "better", grid.tolist(), heights.tolist(), family.name)
     series = [bars(values, mass, low, high, discrete, n), curve]
     return Plot("The fit over the data.", name, "probability" if discrete else "density", series)
@@ -83,12 +82,12 @@ def _quantiles(name: str, values: Array, mass: Array, draws: Array) -> Plot:
 
 @np.errstate(all="ignore")
 def plots_of(fit: Fit, names: Sequence[str]) -> list[Plot]:
-    if isinstance(fit.family, Regression):
-        return regression_plots(fit.family, fit, names[0])
+    if isinstance(fit.model, Regression):
+        return regression_plots(fit.model, fit, names[0])
     plots = []
     columns, censored = _observed(fit.data)
     for name, x, draws in zip(names[:_MOST_COLUMNS], columns.T, _simulated(fit).T, strict=False):
-        if fit.family.support is CIRCLE:
+        if fit.model.support is CIRCLE:
             # The circle is cut open opposite the fit's direction.
             centre = np.angle(np.exp(1j * draws).sum()) % (2 * np.pi)
             x, draws = (centre + wrapped(angles - centre) for angles in (x, draws))

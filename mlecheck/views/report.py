@@ -18,7 +18,7 @@ class Report:
         self.saved = saved  # Where its JSON record is, for `mlecheck replay`.
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "Report":
+    def load(cls, path: str | PathLike[str]) -> Report:
         """A report that was saved as JSON."""
         return cls(load(path), path)
 

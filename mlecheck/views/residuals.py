@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlecheck.families.regression import Regression
+from mlecheck.models.regression._regression import Regression
 from mlecheck.reference.fitting import Fit
 from mlecheck.views.drawing import Plot, Series
 

@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from mlecheck.record.types import Data, Failure
+from mlecheck.record.types import Arguments, Failure
 from mlecheck.views.words import abridged, contrasted, entries, rough
 
 _MOST_ENTRIES = 12
 
 
-def arguments(data: Data, most: int) -> list[str]:
+def arguments(data: Arguments, most: int) -> list[str]:
     """Lines such as `x = [0.0, 1.0]`, each with about `most` numbers at most."""
     if not data.x:
         return []
     typed = "" if data.dtype == "float64" else f"  # as {data.dtype}"
-    others = {name: getattr(data, name) for name in Data.__struct_fields__ if name not in ("x", "dtype")}
+    others = {name: getattr(data, name) for name in Arguments.__struct_fields__ if name not in ("x", "dtype")}
     return [
         f"x = {abridged(data.x, most)}{typed}",
         *(f"{name} = {abridged(value, most)}" for name, value in others.items() if value is not None),

@@ -90,4 +90,4 @@ def aligned(rows: Iterable[Iterable[str]]) -> list[str]:
     """A table as lines of plain text."""
     table = [[inert(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+    return ["   ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in table]

@@ -1,23 +1,22 @@
 import numpy as np
 import pytest
 
+from mlecheck.cases.generation import draw_cases
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope
-from mlecheck.engine.drawing import draw_cases
-from mlecheck.families.likelihood import loglik
-from mlecheck.families.registry import get_family
+from mlecheck.models.registry import get_model
 
 NAMES = ["linear", "logit", "probit", "poisson_regression"]
 
 
 def drawn(name, regime, count=40):
-    family = get_family(name)
+    family = get_model(name)
     return list(draw_cases(family, regimes_of(family)[regime], Scope(), count, seed=0))
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_regime_fills_its_quota_and_keeps_the_intercept(name):
-    for regime in regimes_of(get_family(name)):
+    for regime in regimes_of(get_model(name)):
         cases = drawn(name, regime, 8)
         assert len(cases) == 8
         assert all((case.x[:, 0] == 1).all() and case.x.shape[1] > 1 for case in cases)
@@ -28,7 +27,7 @@ def test_every_regime_fills_its_quota_and_keeps_the_intercept(name):
 def test_the_truth_follows_the_design(name, regime):
     for case in drawn(name, regime, 20):
         with np.errstate(all="ignore"):
-            shortfall = case.loglik - loglik(case.family, case.data, case.truth)
+            shortfall = case.loglik - case.model.loglik(case.data, case.truth)
         # Twice the shortfall is about χ² on one degree of freedom for each parameter.
         assert -1e-6 < shortfall < 20 + 2 * case.data.dim
 

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
+from mlecheck.cases.generation import draw_cases
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope
 from mlecheck.cases.strategies import cases
-from mlecheck.engine.drawing import draw_cases
 from mlecheck.errors import UsageError
-from mlecheck.families.registry import get_family
+from mlecheck.models.registry import get_model
 
 
 @pytest.fixture
 def draw(seed):
     def draw(regime, name="normal", count=100, **scope):
-        family = get_family(name)
+        family = get_model(name)
         drawn = list(draw_cases(family, regimes_of(family)[regime], Scope(**scope), count, seed))
         assert len(drawn) == count
         return drawn

@@ -8,7 +8,7 @@ from surfaces import surface
 
 from mlecheck.checks import definition
 from mlecheck.checks.definition import examine
-from mlecheck.families.support import UNIT, between
+from mlecheck.core.support import UNIT, between
 
 FAST = [name for name in DEFINITIONS if name != "scalar_lognormal"]
 

@@ -6,10 +6,10 @@ from scipy import stats
 from trials import BEST, case_of, trial_of
 
 from mlecheck.cases.case import admit
-from mlecheck.checks.hypothesis import resembles
+from mlecheck.checks.diagnosis import resembles
+from mlecheck.core.data import Data
 from mlecheck.engine.diagnose import diagnose, predicted
-from mlecheck.families.registry import get_family
-from mlecheck.families.sample import Sample
+from mlecheck.models.registry import get_model
 
 RNG = np.random.default_rng(0)
 X = RNG.gamma(3.0, 2.0, 9)
@@ -45,7 +45,7 @@ def ill(x, y):
 
 
 def regression(x=DESIGN):
-    return admit(get_family("linear"), Sample(x, 1, y=Y), {}, "float64")
+    return admit(get_model("linear"), Data(x, 1, y=Y), {}, "float64")
 
 
 def cause(fit, *cases, right=()):
@@ -209,7 +209,7 @@ def test_a_cause_must_fit_every_wrong_answer(fit, family, first):
     ("strengths", "words"), [((6.3, 6.3), "strength 6.3 shrinks"), ((6.3, 4.2), "0.21 N"), ((6.3, 9), None)]
 )
 def test_a_penalty_must_have_one_strength_whole_or_for_each_observation(strengths, words):
-    cases = [admit(get_family("linear"), Sample(DESIGN[:n], 1, y=Y[:n]), {}, "float64") for n in (30, 20)]
+    cases = [admit(get_model("linear"), Data(DESIGN[:n], 1, y=Y[:n]), {}, "float64") for n in (30, 20)]
     found = cause(lambda x, y: linear(x, y, strengths[len(y) == 20] * np.array([0, 1, 1])), *cases)
     assert words in found if words else found is None
 

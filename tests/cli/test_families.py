@@ -2,13 +2,13 @@ import os
 
 from running import cli, python
 
-from mlecheck.families.registry import family_names
+from mlecheck.models.registry import model_names
 
 
 def test_every_family_is_listed_with_its_parameters():
     result = cli("families")
     listed = dict(line.split(maxsplit=1) for line in result.stdout.partition("\n\n")[0].splitlines())
-    assert (result.exit_code, tuple(listed)) == (0, family_names())
+    assert (result.exit_code, tuple(listed)) == (0, model_names())
     assert listed["negative_binomial"] == "mean, size [n, p]"
 
 

@@ -6,7 +6,7 @@ import pytest
 from own_models import own
 
 import mlecheck
-from mlecheck.families.registry import get_family
+from mlecheck.models.registry import get_model
 
 mp = mpmath.MPContext()
 mp.dps = 1000  # Enough to subtract two probabilities within 10⁻⁹⁰⁰ of 1.
@@ -42,7 +42,7 @@ FAR = {
 
 
 def family_of(name):
-    return own(name) if name == "lomax" else get_family(name)
+    return own(name) if name == "lomax" else get_model(name)
 
 
 def mass(name, low, high, params):

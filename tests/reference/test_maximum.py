@@ -8,14 +8,13 @@ from scipy import optimize, special, stats
 from surfaces import ONE, point, surface
 
 import mlecheck
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.data import Data
+from mlecheck.core.kinds.interval import Interval
 from mlecheck.engine import options
-from mlecheck.families.kinds import Interval
-from mlecheck.families.likelihood import loglik
-from mlecheck.families.registry import get_family
-from mlecheck.families.sample import Sample
+from mlecheck.models.registry import get_model
 from mlecheck.reference import maximum
-from mlecheck.reference.chart import Chart
-from mlecheck.reference.summit import Summit
+from mlecheck.reference.optimum import Optimum
 
 INF = np.inf
 
@@ -23,21 +22,21 @@ INF = np.inf
 @np.errstate(all="ignore")
 def assert_unbeaten(best, *starts):
     """The slope is 0 at the answer, and Nelder and Mead's method finds nothing higher from any start."""
-    family, data = best.family, best.data
+    family, data = best.model, best.data
     found = {name: np.asarray(value)[()] for name, value in best.params.items()}
     assert list(found) == list(family.parameters)
     assert all(np.array_equal(found[name], value) for name, value in best.fixed.items())
-    smooth = Chart(family, data, found, [*best.fixed, *family.kinks])
+    smooth = Coordinates(family, data, found, [*best.fixed, *family.kinks])
     for step in 1e-5 * np.eye(smooth.size):
         assert abs(smooth.loglik(step) - smooth.loglik(-step)) < 2e-5 * 1e-6 * data.count
     for start in starts:
-        chart = Chart(family, data, start | best.fixed, best.fixed)
+        coordinates = Coordinates(family, data, start | best.fixed, best.fixed)
 
-        def cost(step, chart=chart):
-            allowed = family.contains(chart.at(step)) and family.regular(data, chart.at(step))
-            return min(-chart.loglik(step), 1e300) if allowed else 1e300
+        def cost(step, coordinates=coordinates):
+            allowed = family.contains(coordinates.at(step)) and family.regular(data, coordinates.at(step))
+            return min(-coordinates.loglik(step), 1e300) if allowed else 1e300
 
-        corners = 0.3 * np.eye(chart.size + 1, chart.size, k=-1)
+        corners = 0.3 * np.eye(coordinates.size + 1, coordinates.size, k=-1)
         limits = {"initial_simplex": corners, "xatol": 1e-3, "fatol": 1e-4, "maxfev": 150}
         assert -optimize.minimize(cost, corners[0], method="Nelder-Mead", options=limits).fun <= best.loglik + 1e-8
 
@@ -175,12 +174,12 @@ def test_von_mises_location_is_reported_between_minus_pi_and_pi():
 @pytest.mark.parametrize("size", [0.05, 1e7])
 @np.errstate(all="ignore")
 def test_fit_holds_far_beyond_the_shapes_that_regimes_draw(name, size):
-    family = get_family(name)
+    family = get_model(name)
     params = {key: value * (size if family.parameters[key].extreme else 1) for key, value in truth(family).items()}
     best = mlecheck.fit(family, draw(family, 50, params))
     for key, value in best.params.items():
         for factor in (1 - 1e-4, 1 + 1e-4):
-            assert loglik(family, best.data, best.params | {key: value * factor}) < best.loglik
+            assert family.loglik(best.data, best.params | {key: value * factor}) < best.loglik
 
 
 def test_dirichlet_of_a_thousand_shares_solves_its_likelihood_equations():
@@ -212,9 +211,9 @@ def test_pareto_scale_can_lie_below_every_end_of_an_interval():
 
 
 def test_hint_on_a_lower_peak_does_not_win():
-    data, fixed = Sample(np.array([0.0, 0.1, 0.2, 50.0, 50.1])), {"scale": np.float64(0.1)}
+    data, fixed = Data(np.array([0.0, 0.1, 0.2, 50.0, 50.1])), {"scale": np.float64(0.1)}
     with np.errstate(all="ignore"):
-        found = maximum.maximise(get_family("cauchy"), data, fixed, [{"loc": np.float64(50), "scale": np.float64(1)}])
+        found = maximum.maximise(get_model("cauchy"), data, fixed, [{"loc": np.float64(50), "scale": np.float64(1)}])
     assert found["loc"] == pytest.approx(0.1, abs=1e-3)
 
 
@@ -229,10 +228,16 @@ def test_hint_on_a_lower_peak_does_not_win():
     ],
 )
 def test_peak_is_the_answer_unless_a_regular_peak_or_a_limit_is_higher(other, xi, monkeypatch):
-    def summit(xi=0.5, **rest):
-        return Summit({"xi": np.float64(xi), "scale": np.float64(1)}, **rest)
+    def local_optimum(xi=0.5, **rest):
+        return Optimum({"xi": np.float64(xi), "scale": np.float64(1)}, **rest)
 
-    summits = iter([summit(0.1, loglik=-10.0, strict=True), summit(**other), summit(loglik=-11.0, strict=True)])
+    summits = iter(
+        [
+            local_optimum(0.1, loglik=-10.0, strict=True),
+            local_optimum(**other),
+            local_optimum(loglik=-11.0, strict=True),
+        ]
+    )
     monkeypatch.setattr(maximum, "climb", lambda *arguments: next(summits))
     given = {"x": [0.2, 0.4, 3, 5, 7, 9, 11, 13], "censored": [0] * 7 + [1]}
     if xi is None:

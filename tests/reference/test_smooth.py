@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from surfaces import ONE, copies, point, surface
 
-from mlecheck.families.kinds import Interval, Probability
-from mlecheck.families.likelihood import loglik
-from mlecheck.reference.chart import Chart
-from mlecheck.reference.smooth import Trails, newton_climb
-from mlecheck.reference.summit import Summit, heights
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.kinds.interval import Interval, Probability
+from mlecheck.reference.optimum import Optimum, heights
+from mlecheck.reference.smooth import Visited, newton_climb
 
 pytestmark = pytest.mark.usefixtures("quiet")
 
@@ -14,12 +13,12 @@ MANY = copies(51)
 TWO = {"a": Interval(), "b": Interval()}
 
 
-def summit(family, data=ONE, **at):
-    return Summit(point(**at), float(loglik(family, data, point(**at))))
+def local_optimum(family, data=ONE, **at):
+    return Optimum(point(**at), float(family.loglik(data, point(**at))))
 
 
-def climbed(family, data=ONE, trails=None, **start):
-    return newton_climb(family, data, [summit(family, data, **start)], (), trails or Trails())
+def climbed(family, data=ONE, visited=None, **start):
+    return newton_climb(family, data, [local_optimum(family, data, **start)], (), visited or Visited())
 
 
 @pytest.mark.parametrize("count", [1, 1e6])
@@ -99,25 +98,25 @@ def test_no_climb_stands_on_a_pole():
 @pytest.mark.parametrize(("start", "known"), [(2, True), (-0.01, True), (5, False)])
 def test_a_known_peak_serves_a_start_from_which_the_way_rises(start, known):
     family = surface(lambda t: np.cos(t))
-    peak = summit(family, t=0)
-    assert Trails([peak]).peak_above(family, MANY, point(t=start), ()) is (peak if known else None)
+    peak = local_optimum(family, t=0)
+    assert Visited([peak]).peak_above(family, MANY, point(t=start), ()) is (peak if known else None)
 
 
 @pytest.mark.parametrize(("kinks", "held", "known"), [("a", "", True), ("ab", "", False), ("ab", "b", True)])
 def test_no_known_peak_serves_where_kinks_cross(kinks, held, known):
     family = surface(lambda a, b: -abs(a) - abs(b), kinks=tuple(kinks), **TWO)
-    assert bool(Trails([summit(family, a=0, b=0)]).peak_above(family, MANY, point(a=1, b=0), held)) == known
+    assert bool(Visited([local_optimum(family, a=0, b=0)]).peak_above(family, MANY, point(a=1, b=0), held)) == known
 
 
 def test_a_known_peak_on_an_edge_serves_no_start_off_it():
     family = surface(lambda p, t: np.cos(7 * p) + p - t * t, p=Probability(), t=Interval())
-    assert Trails([summit(family, p=0, t=0)]).peak_above(family, MANY, point(p=0.8, t=1), ()) is None
+    assert Visited([local_optimum(family, p=0, t=0)]).peak_above(family, MANY, point(p=0.8, t=1), ()) is None
 
 
 @pytest.mark.parametrize(("apart", "higher", "joined"), [(0.09, 1, True), (0.11, 1, False), (0.0, -1, False)])
 def test_a_way_is_joined_within_a_tenth_of_a_standard_error_and_only_upwards(apart, higher, joined):
-    chart = Chart(surface(lambda t: -50 * t * t), ONE, point(t=0))
-    assert Trails(points=[Summit(point(t=apart / 10), higher)]).joined(chart, chart.expand()) == joined
+    coordinates = Coordinates(surface(lambda t: -50 * t * t), ONE, point(t=0))
+    assert Visited(points=[Optimum(point(t=apart / 10), higher)]).joined(coordinates, coordinates.expand()) == joined
 
 
 def test_a_peak_on_a_bent_ridge_shows_in_shorter_steps():
@@ -132,4 +131,7 @@ def test_a_slope_that_is_only_rounding_does_not_keep_a_climb_going():
 @pytest.mark.parametrize(("count", "wide", "known"), [(50, True, False), (50, False, True), (51, True, True)])
 def test_on_few_values_a_wide_search_takes_no_short_cut(count, wide, known):
     family = surface(lambda t: -t * t)
-    assert bool(Trails([summit(family, t=0)], wide=wide).peak_above(family, copies(count), point(t=1), ())) == known
+    assert (
+        bool(Visited([local_optimum(family, t=0)], wide=wide).peak_above(family, copies(count), point(t=1), ()))
+        == known
+    )

@@ -11,11 +11,11 @@ from statsmodels.tools.numdiff import approx_hess
 from surfaces import point, surface
 
 import mlecheck
-from mlecheck.families.kinds import Interval
-from mlecheck.families.registry import get_family
-from mlecheck.families.sample import Sample
-from mlecheck.reference.chart import Chart
-from mlecheck.reference.uncertainty import covariance_roots, on_cliffs, standard_errors
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.data import Data
+from mlecheck.core.kinds.interval import Interval
+from mlecheck.models.registry import get_model
+from mlecheck.reference.uncertainty import covariance_roots, pinned_end_points, standard_errors
 
 X = np.array([0.7, 1.1, 1.9, 2.4, 3.0, 4.6, 8.2])
 Z = 1.959963984540054
@@ -176,8 +176,8 @@ def test_a_huge_error_is_still_the_linear_one():
 
 def test_a_fixed_vector_has_no_error():
     x = np.random.default_rng(0).normal(size=(9, 2))
-    chart = Chart(get_family("mvnormal"), Sample(x, 1), {"mean": np.zeros(2), "cov": np.eye(2)}, ["mean"])
-    assert standard_errors(covariance_roots(chart, np.eye(3)))["mean"].tolist() == [0, 0]
+    coordinates = Coordinates(get_model("mvnormal"), Data(x, 1), {"mean": np.zeros(2), "cov": np.eye(2)}, ["mean"])
+    assert standard_errors(covariance_roots(coordinates, np.eye(3)))["mean"].tolist() == [0, 0]
 
 
 def test_a_profile_goes_on_where_the_other_parameters_run_off_to_a_limit():
@@ -219,7 +219,7 @@ def test_a_category_that_was_not_seen_is_on_an_edge():
 
 @pytest.mark.parametrize(("low", "high", "pinned"), [(1, 2, {"low", "high"}), (0.9, 2, {"high"}), (1, 2.1, {"low"})])
 def test_an_end_point_is_pinned_from_either_side(low, high, pinned, quiet):
-    assert on_cliffs(get_family("uniform"), Sample(np.array([1.0, 2.0])), point(low=low, high=high)) == pinned
+    assert pinned_end_points(get_model("uniform"), Data(np.array([1.0, 2.0])), point(low=low, high=high)) == pinned
 
 
 def test_a_free_end_point_has_the_observed_information_also_where_the_model_fits_badly():

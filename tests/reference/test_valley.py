@@ -3,8 +3,8 @@ import pytest
 from own_models import own
 from surfaces import ONE, point, surface
 
-from mlecheck.families.kinds import Interval, Location, Probability
-from mlecheck.families.sample import Sample
+from mlecheck.core.data import Data
+from mlecheck.core.kinds.interval import Interval, Location, Probability
 from mlecheck.reference.maximum import maximise
 from mlecheck.reference.valley import beyond_valley
 
@@ -18,7 +18,7 @@ def profile(t, at, depth, width):
 
 @pytest.mark.parametrize("x", [[1.0, 3000.0, 4000.0], [1.0, 2.0, 30.0]])
 def test_valley_parts_the_lomax_peak_from_its_limit_only_where_the_data_is_less_spread_than_an_exponential(x):
-    data = Sample(np.array(x))
+    data = Data(np.array(x))
     limit, peak = point(shape=1e9, scale=1e9 * np.mean(x)), maximise(own("lomax"), data, {})
     assert beyond_valley(own("lomax"), data, limit, peak, ()) == (np.std(x) < np.mean(x))
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from mlecheck.errors import UsageError
-from mlecheck.families.registry import get_family
+from mlecheck.models.registry import get_model
 from mlecheck.subjects.answer import Reader, Unreadable
 
 
 def read(value, returns=None, family="normal"):
-    return Reader(get_family(family), returns).read(value)
+    return Reader(get_model(family), returns).read(value)
 
 
 @pytest.mark.parametrize(

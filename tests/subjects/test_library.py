@@ -9,13 +9,13 @@ import pytest
 from scipy import stats
 
 import mlecheck
+from mlecheck.cases.generation import draw_cases
 from mlecheck.cases.scope import Scope
 from mlecheck.checks.exact.stderr import stderr
-from mlecheck.engine.drawing import draw_cases
 from mlecheck.engine.options import Options
 from mlecheck.engine.reproducer import reproducer
 from mlecheck.engine.session import Session
-from mlecheck.families.registry import get_family
+from mlecheck.models.registry import get_model
 from mlecheck.subjects import library
 from mlecheck.subjects.function import Function
 from mlecheck.subjects.library import fitters, libraries
@@ -46,7 +46,7 @@ def trials(fitter, regime):
     """Trials with a valid answer. A Python library runs in this process, to be imported only once."""
     source = fitter.subject.source
     session = Session(Function(source["subject"]) if "subject" in source else fitter.subject, fitter.family, Options(0))
-    for case in draw_cases(session.family, session.regimes[regime], SCOPE, CASES, 0):
+    for case in draw_cases(session.model, session.regimes[regime], SCOPE, CASES, 0):
         trial = session.examiner.attempt(case, session.examiner.standard(False))
         if trial.valid and np.isfinite(trial.loglik):
             yield trial
@@ -54,7 +54,7 @@ def trials(fitter, regime):
 
 def agrees(fitter, trial, own_loglik):
     excused = {entry.get("check") for entry in fitter.known if entry.get("family") == fitter.family}
-    has_errors = trial.answer.stderr and not trial.family.kinks and "stderr" not in excused
+    has_errors = trial.answer.stderr and not trial.model.kinks and "stderr" not in excused
     return (
         own_loglik(trial) == pytest.approx(trial.loglik, abs=1e-5)
         and (trial.gap < 0.5 or "maximum" in excused)
@@ -66,7 +66,7 @@ def disagreements(fitters, own_loglik):
     """A library may miss the maximum. But with each keyword, some answer must show that it saw the same problem."""
     found = []
     for fitter in fitters:
-        keywords = [name for name in fitter.subject.keywords(1) if name in get_family(fitter.family).keywords]
+        keywords = [name for name in fitter.subject.keywords(1) if name in get_model(fitter.family).keywords]
         for regime in ("ordinary", *keywords):
             if not any(agrees(fitter, trial, own_loglik) for trial in trials(fitter, regime)):
                 found.append((fitter.subject.name, fitter.family, regime))
@@ -98,7 +98,7 @@ def test_mapped_answer_has_the_density_of_scipys_own_answer(offered, monkeypatch
             spy(monkeypatch, distribution, "fit", calls)
 
     def own_loglik(trial):
-        if trial.family.support.discrete:
+        if trial.model.support.discrete:
             return trial.answer.loglik
         distribution, _, values = calls[-1]
         model, data = distribution(*values), trial.case.sample
@@ -120,7 +120,7 @@ def test_mapped_answer_has_the_density_of_scikit_learns_own_model(offered, monke
         spy(monkeypatch, estimator, "fit", calls)
 
     def own_loglik(trial):
-        if not trial.family.regression:
+        if not trial.model.regression:
             return trial.answer.loglik
         model, (x, y), weights = calls[-1][2], trial.case.args, trial.case.sample.weights
         if isinstance(model, PoissonRegressor):

@@ -1,8 +1,12 @@
-"""The regimes, written over parameter kinds and supports, so that a new family gets them all."""
+"""The regimes, written over a model's parameter kinds and variables, so that a new model gets them all."""
 
-from mlecheck.cases.draft import Regime
-from mlecheck.cases.regimes import design, dtypes, keywords, magnitudes, sizes, values
-from mlecheck.families.family import Family
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mlecheck.cases.regime import Regime
+from mlecheck.cases.regimes import dtypes, keywords, magnitudes, sizes, values
+from mlecheck.core.model import Model
+from mlecheck.models.registry import get_model, model_names
 
 REGIMES = {
     regime.name: regime
@@ -22,7 +26,23 @@ REGIMES = {
 }
 
 
-def regimes_of(family: Family) -> dict[str, Regime]:
-    """The regimes that apply to a family, in order."""
-    regimes = design.REGIMES if family.regression else REGIMES.values()
-    return {regime.name: regime for regime in regimes if regime.applies(family)}
+def regimes_of(model: Model) -> dict[str, Regime]:
+    """The regimes that apply to a model, in order, each with the model's own scenarios for it."""
+    regimes = {}
+    for name in dict.fromkeys([*REGIMES, *(scenario.regime for scenario in model.scenarios)]):
+        regime = REGIMES.get(name) or Regime(name, None)
+        scenarios = tuple(scenario for scenario in model.scenarios if scenario.regime == name)
+        build = regime.build if regime.applies(model) else None
+        if scenarios:
+            # A scenario and `build` vary different things, so N is all that their cases can be plotted against.
+            regimes[name] = replace(regime, build=build, scenarios=scenarios, magnitude="N")
+        elif build:
+            regimes[name] = regime
+    return regimes
+
+
+def regime_names() -> Iterator[str]:
+    """The name of every regime. Those that models add come last, since finding them imports every model."""
+    yield from REGIMES
+    added = (scenario.regime for name in model_names() for scenario in get_model(name).scenarios)
+    yield from (name for name in dict.fromkeys(added) if name not in REGIMES)

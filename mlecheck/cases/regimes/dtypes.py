@@ -1,51 +1,75 @@
-"""The regime of the types that data arrives in."""
+"""The regime of the types that `x` arrives in."""
 
 import numpy as np
 
-from mlecheck.cases.draft import ORDINARY_SIZES, Draft, Regime
+from mlecheck.cases.draft import Draft
+from mlecheck.cases.regime import Regime
 from mlecheck.cases.regimes.values import on_grid
-from mlecheck.families.family import Family
-from mlecheck.families.kinds import log_uniform
+from mlecheck.core.kinds.interval import log_uniform
+from mlecheck.core.model import Model
+from mlecheck.core.variables import Variable
 
 # From where the largest value is drawn. Squares overflow within each span.
 _LARGEST = {"uint8": (60, 254), "int32": (1e3, 2e9), "int64": (1e6, 1e13)}
 
 
-def _types(family: Family) -> list[str]:
-    support = family.support
+def _variable(model: Model) -> Variable | None:
+    return next((variable for variable in model.variables if variable.column == "x"), None)
+
+
+def _types(model: Model, variable: Variable) -> list[str]:
+    support = variable.support
     if support.discrete:
-        return ["uint8", "uint8", "int32", "float32", *["bool"] * (support.high == 1)]
-    if not family.rescales:
+        types = ["uint8", "uint8", "int32", "float32"]
+        return [*types, "bool"] if support.high == 1 else types
+    if not variable.rescales:
         return ["float32"]
-    return ["float32", "float32", "int32", "int64", *["uint8"] * (family.shifts or support.low >= 0)]
+    types = ["float32", "float32", "int32", "int64"]
+    if variable.shifts or support.low >= 0:
+        types.append("uint8")
+    if variable is not model.response:  # Regressors are often indicators.
+        types.append("bool")
+    return types
 
 
-def _float32_offset(draft: Draft) -> float:
-    x = draft.sample.x
-    if not draft.sample.ndim:
-        return log_uniform(draft.hardness, 1, 1e4) * draft.spread
+def _float32_offset(draft: Draft, variable: Variable) -> float:
+    x = variable.values(draft.sample)
+    if x.ndim == 1 or variable is not draft.model.response:
+        return log_uniform(draft.hardness, 1, 1e4) * variable.spread(draft.sample)
     # NumPy sums down columns in order, which costs a digit: further out, plain `x.mean(axis=0)` would fail.
     narrowest = np.linalg.svd(x - x.mean(axis=0), compute_uv=False)[-1] / np.sqrt(len(x))
     return log_uniform(draft.hardness, 1, 1e3) * narrowest
 
 
+def _make_whole(draft: Draft, variable: Variable, dtype: str) -> None:
+    """Move continuous values into the type's range, and round them."""
+    if dtype == "uint8" and variable.shifts:
+        least = variable.values(draft.sample).min(initial=0)
+        draft.transform(variable, draft.rng.uniform(0, 3) * variable.spread(draft.sample) - least, 1.0)
+    largest = np.abs(variable.values(draft.sample)).max(initial=1e-300)
+    draft.transform(variable, 0.0, log_uniform(draft.hardness, *_LARGEST[dtype]) / largest)
+    draft.alter(variable, on_grid(variable.support, variable.values(draft.sample), 1.0))
+
+
 def dtypes(draft: Draft) -> None:
     """int64, int32, uint8, float32 and bool. The values fit the type; their sums and squares need not."""
-    family = draft.family
-    draft.dtype = dtype = draft.choose(_types(family))
+    model, variable = draft.model, _variable(draft.model)
+    assert variable
+    draft.dtype = dtype = draft.choose(_types(model, variable))
+    discrete = variable.support.discrete
     # Sums overflow only in long data, and squares of counts only if the counts are large.
-    longest = draft.count(ORDINARY_SIZES, 1.0) if draft.rng.random() < 0.5 else None
-    draft.simulate(longest, extreme=family.support.discrete and dtype != "uint8" and draft.hardness > 0.5)
+    longest = draft.count(model.sizes, 1.0) if draft.rng.random() < 0.5 else None
+    draft.simulate(longest, extreme=discrete and dtype != "uint8" and draft.hardness > 0.5)
     if dtype == "float32":
-        if family.shifts:
-            draft.transform(_float32_offset(draft), 1.0)
+        if variable.shifts:
+            chosen = variable.choose_columns(draft.rng, draft.sample)
+            draft.transform(variable, chosen * _float32_offset(draft, variable), 1.0)
         draft.set(x=draft.sample.x.astype(dtype).astype(float))
-    elif not family.support.discrete:
-        if dtype == "uint8" and family.shifts:
-            draft.transform(draft.rng.uniform(0, 3) * draft.spread - draft.sample.x.min(), 1.0)
-        draft.transform(0.0, log_uniform(draft.hardness, *_LARGEST[dtype]) / np.abs(draft.sample.x).max())
-        draft.set(x=on_grid(family.support, draft.sample.x, 1.0))
+    elif dtype == "bool" and not discrete:
+        draft.alter(variable, (variable.values(draft.sample) > 0).astype(float))
+    elif not discrete:
+        _make_whole(draft, variable, dtype)
     draft.magnitude = np.abs(draft.sample.x).max()
 
 
-DTYPES = Regime("dtypes", dtypes, "largest value")
+DTYPES = Regime("dtypes", dtypes, "largest value", lambda model: _variable(model) is not None)

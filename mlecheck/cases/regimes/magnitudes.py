@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from mlecheck.cases.draft import Draft, Regime
-from mlecheck.families.family import Family
-from mlecheck.families.kinds import log_uniform
+from mlecheck.cases.draft import Draft
+from mlecheck.cases.regime import Regime
+from mlecheck.core.kinds.interval import log_uniform
+from mlecheck.core.model import Model
 
 
 def hard_scale(level: float) -> float:
@@ -13,30 +14,38 @@ def hard_scale(level: float) -> float:
 
 
 def units(draft: Draft) -> None:
-    """Data in other units, with scales from 10⁻⁹ to 10⁹."""
+    """Data or regressors in other units, with scales from 10⁻⁹ to 10⁹."""
     draft.simulate()
+    variable = draft.choose_variable(lambda variable: variable.rescales)
     draft.magnitude = hard_scale(draft.hardness)
-    draft.transform(0.0, draft.magnitude / draft.spread)
+    chosen = variable.choose_columns(draft.rng, draft.sample)
+    draft.transform(variable, 0.0, np.where(chosen, draft.magnitude / variable.spread(draft.sample), 1.0)[()])
 
 
 def offset(draft: Draft) -> None:
-    """Data that lies 10⁴ to 10⁹ of its own scales from zero."""
+    """Data or regressors that lie 10⁴ to 10⁹ of their own scales from zero, as years and timestamps do."""
     draft.simulate()
+    variable = draft.choose_variable(lambda variable: variable.shifts)
     draft.magnitude = log_uniform(draft.hardness, 1e4, 1e9)
-    draft.transform(draft.choose((-1, 1)) * draft.magnitude * draft.spread, 1.0)
+    shift, factor = variable.far_from_zero(draft.sample, draft.choose((-1, 1)) * draft.magnitude)
+    chosen = variable.choose_columns(draft.rng, draft.sample)
+    draft.transform(variable, np.where(chosen, shift, 0.0)[()], np.where(chosen, factor, 1.0)[()])
 
 
-def _shapes(family: Family) -> list[str]:
-    return [name for name, kind in family.parameters.items() if kind.extreme]
+def _shapes(model: Model) -> list[str]:
+    return [name for name, kind in model.parameters.items() if kind.extreme]
 
 
 def shape(draft: Draft) -> None:
     """Shapes from 0.1 to 1,000, probabilities near 0 or 1, condition numbers to 10⁸, up to 30 dimensions."""
     draft.simulate(extreme=True)
-    value = draft.truth[_shapes(draft.family)[0]]
-    draft.magnitude = np.linalg.cond(value) if np.ndim(value) == 2 else np.ravel(value)[0]
+    if names := _shapes(draft.model):
+        value = draft.truth[names[0]]
+        draft.magnitude = np.linalg.cond(value) if np.ndim(value) == 2 else np.ravel(value)[0]
 
 
-UNITS = Regime("units", units, "scale", lambda family: family.rescales)
-OFFSET = Regime("offset", offset, "offset in scales", lambda family: family.shifts)
-SHAPE = Regime("shape", shape, "shape", lambda family: bool(_shapes(family)))
+UNITS = Regime("units", units, "scale", lambda model: any(variable.rescales for variable in model.variables))
+OFFSET = Regime(
+    "offset", offset, "offset in scales", lambda model: any(variable.shifts for variable in model.variables)
+)
+SHAPE = Regime("shape", shape, "shape", lambda model: bool(_shapes(model)) or model.max_dim > model.dims[1])

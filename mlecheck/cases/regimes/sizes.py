@@ -1,9 +1,9 @@
 """Regimes that differ only in N."""
 
-from mlecheck.cases.draft import ORDINARY_SIZES, Draft, Regime
+from mlecheck.cases.draft import Draft
+from mlecheck.cases.regime import Regime
 from mlecheck.cases.scope import Scope, Span
-
-_MOST_SMALL = 9
+from mlecheck.core.model import Model
 
 
 def ordinary(draft: Draft) -> None:
@@ -11,20 +11,30 @@ def ordinary(draft: Draft) -> None:
     draft.simulate()
 
 
+def _small_sizes(model: Model, scope: Scope) -> Span:
+    return 1, model.sizes[0] - 1
+
+
 def small(draft: Draft) -> None:
     """From the fewest points that have a maximum, up to 9."""
-    draft.simulate(draft.count((min(draft.dim(), _MOST_SMALL), _MOST_SMALL)))
+    model, most = draft.model, _small_sizes(draft.model, draft.scope)[1]
+    dim, fewest_dims = draft.dim(), (draft.scope.dims or model.dims)[0]
+    while dim > fewest_dims and model.fewest(dim) > most:
+        dim -= 1
+    draft.simulate(draft.count((min(model.fewest(dim), most), most)), dim=dim)
 
 
-def _large_sizes(scope: Scope) -> Span:
-    return ORDINARY_SIZES[1] + 1, scope.largest
+def _large_sizes(model: Model, scope: Scope) -> Span:
+    # A user who asks for data beyond our own range gets all of theirs.
+    beyond = scope.sizes is not None and scope.sizes[1] > scope.largest
+    return model.sizes[1] + 1, scope.sizes[1] if scope.sizes and beyond else scope.largest
 
 
 def large(draft: Draft) -> None:
     """Up to 20,000 points, or a million at thorough effort."""
-    draft.simulate(draft.count(_large_sizes(draft.scope)))
+    draft.simulate(draft.count(_large_sizes(draft.model, draft.scope)))
 
 
 ORDINARY = Regime("ordinary", ordinary)
-SMALL = Regime("small-n", small, sizes=lambda scope: (1, _MOST_SMALL))
+SMALL = Regime("small-n", small, sizes=_small_sizes)
 LARGE = Regime("large-n", large, sizes=_large_sizes, costly=True)

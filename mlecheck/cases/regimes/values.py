@@ -1,23 +1,36 @@
 """Regimes that alter the simulated values, within the support."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from mlecheck.cases.draft import Draft, Regime
-from mlecheck.families.kinds import log_uniform
-from mlecheck.families.support import Support
+from mlecheck.cases.draft import Draft
+from mlecheck.cases.regime import Regime
+from mlecheck.core.kinds.interval import log_uniform
+from mlecheck.core.model import Model
+from mlecheck.core.structures import Exchangeable
+from mlecheck.core.support import Support
+from mlecheck.core.variables import Variable
 from mlecheck.numerics.types import Array
+
+
+def _has_edges(variable: Variable) -> bool:
+    return bool(variable.support.edges)
+
+
+def _is_continuous(variable: Variable) -> bool:
+    return not variable.support.discrete
 
 
 def boundary(draft: Draft) -> None:
     """Some, all but one, or all of the values on an edge of the support: zeros, or all heads."""
     draft.simulate()
-    n = draft.sample.n
+    variable, n = draft.choose_variable(_has_edges), draft.sample.n
     on_edge = draft.choose((n, n, n - 1, 1, max(1, round(draft.hardness * n))))
-    x = draft.sample.x.copy()
-    x[draft.rng.permutation(n)[:on_edge]] = draft.choose(draft.family.support.edges)
-    draft.set(x=x)
+    values = variable.values(draft.sample).copy()
+    values[draft.rng.permutation(n)[:on_edge]] = draft.choose(variable.support.edges)
+    draft.alter(variable, values)
     draft.magnitude = on_edge / n
 
 
@@ -38,9 +51,11 @@ def round_step(length: float) -> float:
 def ties(draft: Draft) -> None:
     """Values rounded as an instrument would, so that many are equal."""
     draft.simulate()
-    step = round_step(draft.spread * log_uniform(draft.hardness, 0.05, 2.0))
-    draft.magnitude = step / draft.spread
-    draft.set(x=on_grid(draft.family.support, draft.sample.x, step))
+    variable = draft.choose_variable(_is_continuous)
+    spread = variable.spread(draft.sample)
+    step = round_step(spread * log_uniform(draft.hardness, 0.05, 2.0))
+    draft.magnitude = step / spread
+    draft.alter(variable, on_grid(variable.support, variable.values(draft.sample), step))
 
 
 def _kept_inside(support: Support, new: Array, old: Array, closer: float) -> Array:
@@ -49,26 +64,40 @@ def _kept_inside(support: Support, new: Array, old: Array, closer: float) -> Arr
     return support.tidy(np.where(support.within(new), new, np.where(new < old, low, high)))
 
 
+def _sort(draft: Draft) -> None:
+    """Put the rows in order of the response, upwards or downwards."""
+    first = draft.sample.response.reshape(draft.sample.n, -1)[:, 0]
+    draft.sample = draft.sample.take(np.argsort(first)[:: draft.choose((1, -1))])
+
+
 def outliers(draft: Draft) -> None:
     """Data that the model did not make: one value 10 to 1,000 scales out, heavy tails, skew, or sorted order."""
     draft.simulate()
-    rng, x, spread = draft.rng, draft.sample.x, draft.spread
+    rng, variable = draft.rng, draft.choose_variable(lambda variable: True)
+    x, spread = variable.values(draft.sample), variable.spread(draft.sample)
     centre, far = np.median(x, axis=0), log_uniform(draft.hardness, 10, 1000)
-    how = draft.choose(("far", "far", "heavy", "skewed", "sorted"))
+    ways = ["far", "far", "heavy", "skewed"]
+    if isinstance(draft.model.structure, Exchangeable):
+        ways.append("sorted")
+    how, new = draft.choose(ways), x.copy()
     if how == "far":
-        new = x.copy()
         row = draft.choose((0, -1, rng.integers(len(x))))
-        new[row] = centre + rng.choice((-1, 1), x.shape[1:]) * far * spread
+        far_out = centre + rng.choice((-1, 1), x.shape[1:]) * far * spread
+        new[row] = np.where(variable.choose_columns(rng, draft.sample), far_out, x[row])
     elif how == "heavy":
         new = centre + ((x - centre).T / np.sqrt(rng.chisquare(2, len(x)) / 2)).T
     elif how == "skewed":
         new = centre + spread * np.expm1(np.minimum((x - centre) / spread * 0.8, np.log(far)))
-    else:
-        new = x = x[np.argsort(x.reshape(len(x), -1)[:, 0])[:: draft.choose((1, -1))]]
-    draft.set(x=_kept_inside(draft.family.support, new, x, far))
-    draft.magnitude = np.abs(draft.sample.x - centre).max() / spread
+    draft.alter(variable, _kept_inside(variable.support, new, x, far))
+    if how == "sorted":
+        _sort(draft)
+    draft.magnitude = np.abs(variable.values(draft.sample) - centre).max(initial=0) / spread
 
 
-BOUNDARY = Regime("boundary", boundary, "share on the edge", lambda family: bool(family.support.edges))
-TIES = Regime("ties", ties, "rounding step in scales", lambda family: not family.support.discrete)
-OUTLIERS = Regime("outliers", outliers, "farthest value in scales")
+def _with_a_variable(suits: Callable[[Variable], bool]) -> Callable[[Model], bool]:
+    return lambda model: any(map(suits, model.variables))
+
+
+BOUNDARY = Regime("boundary", boundary, "share on the edge", _with_a_variable(_has_edges))
+TIES = Regime("ties", ties, "rounding step in scales", _with_a_variable(_is_continuous))
+OUTLIERS = Regime("outliers", outliers, "farthest value in scales", lambda model: bool(model.variables))

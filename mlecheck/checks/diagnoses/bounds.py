@@ -3,10 +3,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlecheck.checks.hypothesis import formula, free
+from mlecheck.checks.diagnosis import formula, free
 from mlecheck.checks.trial import Trial
+from mlecheck.core.kinds.interval import Scale
 from mlecheck.errors import NoMaximum
-from mlecheck.families.kinds import Scale
 from mlecheck.numerics.types import Params
 from mlecheck.reference.maximum import maximise
 
@@ -25,7 +25,7 @@ def ridge(trial: Trial) -> Iterator[tuple[str, Params]]:
     """The answer is the maximum, with a constant added to a variance, a parameter or the counts."""
     best, point, count = trial.best.params, trial.point, trial.data.count
     for name in free(trial):
-        kind, own, true = trial.family.parameters[name], point[name], best[name]
+        kind, own, true = trial.model.parameters[name], point[name], best[name]
         if kind.ndim == 2 and np.shape(own) == np.shape(true):
             change = np.linalg.inv if getattr(kind, "inverse", False) else np.asarray
             if added := _round_number(np.diag(change(own) - change(true)).mean(), 1e-3):
@@ -61,5 +61,5 @@ def clip(trial: Trial) -> Iterator[tuple[str, Params]]:
         for words, number, prefix in readings:
             if typed := _round_number(number):
                 with contextlib.suppress(NoMaximum):
-                    held = maximise(trial.family, trial.data, trial.case.fixed | {name: own}, [trial.best.params])
+                    held = maximise(trial.model, trial.data, trial.case.fixed | {name: own}, [trial.best.params])
                     yield f"{words} is {how} of {prefix}{typed:g}.", held

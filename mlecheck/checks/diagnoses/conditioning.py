@@ -1,7 +1,7 @@
 import numpy as np
 
 from mlecheck.cases.case import Case
-from mlecheck.checks.hypothesis import Rerun, experiment
+from mlecheck.checks.diagnosis import Rerun, experiment
 from mlecheck.checks.trial import Trial
 
 _FAR = 30  # Nearer to standard than this, data that a rerun gets right proves only luck.
@@ -12,30 +12,35 @@ def _all_right(rerun: Rerun, *cases: Case | None) -> bool:
 
 
 def _place(trial: Trial) -> tuple[float, float]:
-    """Where the data lies, and its spread."""
-    x = trial.data.x[np.isfinite(trial.data.x).reshape(trial.data.n, -1).all(axis=1)]
-    return float(np.median(x)), float(np.std(x - x[0], axis=0).mean()) or trial.family.spread(trial.data)
+    """Where the response lies, and its spread."""
+    values = trial.data.response
+    values = values[np.isfinite(values).reshape(trial.data.n, -1).all(axis=1)]
+    return float(np.median(values)), float(np.std(values - values[0], axis=0).mean()) or trial.model.spread(trial.data)
 
 
 @experiment("offset", 80)
 def offset(trial: Trial, rerun: Rerun) -> str | None:
     """The answer is right once the data is centred."""
-    if not trial.family.shifts or trial.family.regression:
+    response = trial.model.response
+    if not response.shifts:
         return None
     centre, spread = _place(trial)
-    centred = (trial.case.transformed(shift - centre, 1.0) for shift in (0.0, spread))
+    centred = (trial.case.transformed(response, shift - centre, 1.0) for shift in (0.0, spread))
     if abs(centre) > _FAR * spread and _all_right(rerun, *centred):
-        return "the data is far from zero, and the answer is right after centring. Subtract the mean first."
+        return f"{response.words} is far from zero, and the answer is right after centring. Subtract the mean first."
     return None
 
 
 @experiment("units", 90)
 def units(trial: Trial, rerun: Rerun) -> str | None:
     """The answer is right once the data is rescaled."""
-    if not trial.family.rescales or trial.family.regression:
+    response = trial.model.response
+    if not response.rescales:
         return None
     spread = _place(trial)[1]
-    rescaled = (trial.case.transformed(0.0, size / spread) for size in (1.0, 1.5))
+    rescaled = (trial.case.transformed(response, 0.0, size / spread) for size in (1.0, 1.5))
     if not 1 / _FAR < spread < _FAR and _all_right(rerun, *rescaled):
-        return "it depends on the data's units: the answer is right after rescaling. Divide by the spread first."
+        return (
+            f"it depends on {response.words}'s units: the answer is right after rescaling. Divide by the spread first."
+        )
     return None

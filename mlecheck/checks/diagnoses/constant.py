@@ -1,7 +1,7 @@
 import numpy as np
 
 from mlecheck.cases.case import usual_dtype
-from mlecheck.checks.hypothesis import Rerun, experiment
+from mlecheck.checks.diagnosis import Rerun, experiment
 from mlecheck.checks.trial import Trial
 
 
@@ -10,10 +10,10 @@ def constant(trial: Trial, rerun: Rerun) -> str | None:
     """The same answer comes back for fresh data from other parameters."""
     if not trial.gap > trial.notable or trial.case.fixed:
         return None
-    family, seen = trial.family, 0
+    model, seen = trial.model, 0
     for level in (0.2, 0.8, 0.35, 0.65):
-        truth = family.draw(dict.fromkeys(family.parameters, level), trial.rng, trial.data.dim)
-        other = rerun(trial.case.vary(family.simulate(trial.rng, 100, truth), dtype=usual_dtype(family), hint=truth))
+        truth = model.draw(dict.fromkeys(model.parameters, level), trial.rng, trial.data.dim)
+        other = rerun(trial.case.vary(model.simulate(trial.rng, 100, truth), dtype=usual_dtype(model), hint=truth))
         if other is not None:
             if not other.valid or not all(np.array_equal(other.point[name], trial.point[name]) for name in truth):
                 return None

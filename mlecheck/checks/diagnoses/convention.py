@@ -3,7 +3,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from mlecheck.checks.hypothesis import formula, free
+from mlecheck.checks.diagnosis import formula, free
 from mlecheck.checks.trial import Trial
 from mlecheck.numerics.types import Array, Params
 
@@ -25,13 +25,13 @@ def convention(trial: Trial) -> Iterator[tuple[str, Params]]:
     """The answer is the maximum, under another name or in another parametrisation."""
     assert trial.answer
     best, names = trial.best.params, free(trial)
-    for spelling in trial.family.spellings:
-        if len(spelling.ours) == 1:
-            (ours,), (theirs,) = spelling.ours, spelling.theirs
+    for parametrisation in trial.model.parametrisations:
+        if len(parametrisation.ours) == 1:
+            (ours,), (theirs,) = parametrisation.ours, parametrisation.theirs
             name, meant, convert = (
-                (theirs, ours, spelling.to_ours)
-                if spelling in trial.answer.spellings
-                else (ours, theirs, spelling.to_theirs)
+                (theirs, ours, parametrisation.to_ours)
+                if parametrisation in trial.answer.parametrisations
+                else (ours, theirs, parametrisation.to_theirs)
             )
             text = f"{name} holds the {_LONG_NAMES.get(meant, meant)}. Return it as `{meant}`, or convert it."
             yield text, best | {ours: convert(best[ours])}

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from mlecheck.checks.hypothesis import formula, free
+from mlecheck.checks.diagnosis import formula, free
 from mlecheck.checks.trial import Trial
 from mlecheck.numerics.types import Params
 
@@ -13,7 +13,7 @@ def divisor(trial: Trial) -> Iterator[tuple[str, Params]]:
         for words, divisor in (("N-1", count - 1), ("N+1", count + 1)):
             ratio = count / divisor if divisor > 0 else float("inf")
             for name in free(trial):
-                kind = trial.family.parameters[name]
+                kind = trial.model.parameters[name]
                 if kind.shifts:
                     yield (
                         f"the sum for {name} is divided by {words}. The MLE divides by N.",

@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlecheck.checks.hypothesis import Hypothesis, Rerun, formula
+from mlecheck.checks.diagnosis import Diagnosis, Rerun, formula
 from mlecheck.checks.trial import Trial
-from mlecheck.families.sample import Sample
+from mlecheck.core.data import Data
 from mlecheck.numerics.types import Params
 
 
-def _fitted(trial: Trial, sample: Sample) -> Params | None:
+def _fitted(trial: Trial, sample: Data) -> Params | None:
     case = trial.case.vary(sample, dtype="float64")
     return case.best if case else None
 
@@ -46,8 +46,8 @@ def _ignores_zero(trial: Trial, rerun: Rerun) -> str | None:
     return "a parameter that is fixed at 0 is taken as not fixed. Test for None, not for truth."
 
 
-IGNORED_ZERO = Hypothesis("ignored zero", 31, _ignores_zero, reruns=False, predicts=True)
-IGNORED_FIXED = Hypothesis("ignored fixed", 32, _ignores_fixed, reruns=False, predicts=True)
+IGNORED_ZERO = Diagnosis("ignored zero", 31, _ignores_zero, reruns=False, predicts=True)
+IGNORED_FIXED = Diagnosis("ignored fixed", 32, _ignores_fixed, reruns=False, predicts=True)
 
 
 @formula("dropped data", 40, loose=True)

@@ -2,14 +2,14 @@ import warnings
 
 import numpy as np
 
-from mlecheck.checks.hypothesis import Hypothesis, Rerun
+from mlecheck.checks.diagnosis import Diagnosis, Rerun
 from mlecheck.checks.trial import Trial
 from mlecheck.numerics.types import Params
 
 
 def _matches_moments(trial: Trial, params: Params) -> bool:
     """Whether the distribution has the sample's mean, and with two parameters or more its variance too."""
-    peer, data = trial.family.scipy, trial.data
+    peer, data = trial.model.scipy, trial.data
     assert peer
     with warnings.catch_warnings(action="ignore"):
         mean, variance = peer.distribution.stats(moments="mv", **peer.keywords(params))
@@ -22,10 +22,10 @@ def _matches_moments(trial: Trial, params: Params) -> bool:
 
 def moments(trial: Trial, rerun: Rerun) -> str | None:
     """The answer matches the sample's moments, which the maximum does not."""
-    if trial.family.scipy is None or trial.data.ndim or trial.data.n < 2 or not trial.gap > trial.notable:
+    if trial.model.scipy is None or trial.data.ndim or trial.data.n < 2 or not trial.gap > trial.notable:
         return None
     fits = _matches_moments(trial, trial.point) and not _matches_moments(trial, trial.best.params)
     return "this is the method of moments, not maximum likelihood." if fits else None
 
 
-MOMENTS = Hypothesis("moments", 60, moments, reruns=False, predicts=True)
+MOMENTS = Diagnosis("moments", 60, moments, reruns=False, predicts=True)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlecheck.checks.hypothesis import Hypothesis, Rerun
+from mlecheck.checks.diagnosis import Diagnosis, Rerun
 from mlecheck.checks.trial import Trial
 from mlecheck.numerics.types import Array, Params
 
@@ -41,12 +41,12 @@ class _Balance(NamedTuple):
 
 def penalty(trial: Trial) -> _Balance | None:
     """At the answer the score is not 0, but just balances the pull of a penalty on the coefficients."""
-    family, data = trial.family, trial.data
-    if not family.regression or "coef" in trial.case.fixed or not trial.gap > trial.notable:
+    model, data = trial.model, trial.data
+    if "coef" not in model.parameters or not model.score or "coef" in trial.case.fixed or not trial.gap > trial.notable:
         return None
     # Penalised least squares weighs its penalty against squared residuals, whatever their spread.
-    point: Params = trial.point | dict.fromkeys(family.parameters.keys() - {"coef"}, np.float64(1))
-    coef, score, unit = point["coef"], family.score(data, **point)["coef"], family.units(data, point)["coef"]
+    point: Params = trial.point | dict.fromkeys(model.parameters.keys() - {"coef"}, np.float64(1))
+    coef, score, unit = point["coef"], model.score(data, **point)["coef"], model.units(data, point)["coef"]
     for (name, gradient), first in itertools.product(_PENALTIES.items(), (1, 0)):
         penalised = np.arange(data.dim) >= first
         pull = gradient(coef) * penalised
@@ -60,7 +60,7 @@ def penalty(trial: Trial) -> _Balance | None:
     return None
 
 
-class _Penalty(Hypothesis):
+class _Penalty(Diagnosis):
     def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
         """A solver that stalls balances some penalty too, but not the same one twice. Slopes of 0 tell nothing."""
         found = [self.test(trial) for trial in wrong]

@@ -1,6 +1,6 @@
 import numpy as np
 
-from mlecheck.checks.hypothesis import Rerun, experiment
+from mlecheck.checks.diagnosis import Rerun, experiment
 from mlecheck.checks.trial import Trial
 
 
@@ -39,7 +39,9 @@ def single_precision(trial: Trial, rerun: Rerun) -> str | None:
     # A short number is a float32 by chance.
     if not numbers.any() or (numbers.astype("float32") != numbers).any():
         return None
-    typical = rerun(trial.case.transformed(-np.mean(trial.data.x) / 3 * trial.family.shifts, 1 / 3))
+    variable = trial.model.variables[0]
+    shift = -np.mean(variable.values(trial.data)) / 3 if variable.shifts else 0.0
+    typical = rerun(trial.case.transformed(variable, shift, 1 / 3))
     if not typical or not typical.valid or not typical.answer:
         return None
     numbers = np.concatenate([np.ravel(value) for value in typical.answer.given.values()])

@@ -8,7 +8,7 @@ def answers(trial: Trial) -> Fault | None:
     if trial.excused:
         how = trial.flaw or "returned a wrong answer"
         return Fault(f"the subject refused: it {how}" + ", with `converged` false" * bool(trial.answer), "warn")
-    if trial.refused and trial.answer is None and len(trial.case.fixed) == len(trial.family.parameters):
+    if trial.refused and trial.answer is None and len(trial.case.fixed) == len(trial.model.parameters):
         return Fault(f"with every parameter fixed, the subject refused: it {trial.flaw}", "warn")
     if trial.flaw:
         return Fault(f"the subject {trial.flaw}")

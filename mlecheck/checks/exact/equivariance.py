@@ -3,37 +3,36 @@
 So the witness is a gap like any other, and no slip in carrying parameters over could accuse right code.
 """
 
-import numpy as np
+from collections.abc import Callable, Iterator
+
+from numpy.random import Generator
 
 from mlecheck.cases.case import Case
 from mlecheck.checks.check import check
 from mlecheck.checks.trial import Fault, Trial
-from mlecheck.families.kinds import log_uniform
-from mlecheck.families.positive_definite import random_rotation
+from mlecheck.core.kinds.interval import log_uniform
+from mlecheck.core.kinds.positive_definite import random_rotation
+from mlecheck.core.variables import Variable
 
-_MOST_REPEATED = 500
+
+def _moves(case: Case, variable: Variable, rng: Generator) -> Iterator[Callable[[], Case | None]]:
+    if variable.shifts:
+        yield lambda: case.transformed(variable, rng.uniform(-5, 5) * variable.spread(case.data), 1.0)
+    if variable.rescales:
+        yield lambda: case.transformed(variable, 0.0, log_uniform(rng.random(), 0.5, 2.0))
+    if variable.rotates:
+        yield lambda: case.transformed(variable, 0.0, random_rotation(rng, case.sample.dim))
 
 
 def _changed(trial: Trial) -> Case | None:
     """Small changes only: data that is hard in another way belongs to another regime."""
-    case, rng, family = trial.case, trial.rng, trial.family
-    n, changes = case.sample.n, ["reorder", "reverse"]
-    changes += ["repeat"] * (n <= _MOST_REPEATED)
-    if not case.retyped:
-        changes += ["shift"] * family.shifts + ["rescale"] * family.rescales
-        changes += ["rotate"] * (family.rescales and family.support.ndim)
-    match changes[rng.integers(len(changes))]:
-        case "reorder":
-            return case.vary(case.sample.take(rng.permutation(n)))
-        case "reverse":
-            return case.vary(case.sample.take(np.arange(n)[::-1]))
-        case "repeat":
-            return case.vary(case.sample.take(np.arange(2 * n) % n))
-        case "shift":
-            return case.transformed(rng.uniform(-5, 5) * family.spread(case.data), 1.0)
-        case "rescale":
-            return case.transformed(0.0, log_uniform(rng.random(), 0.5, 2.0))
-    return case.transformed(0.0, random_rotation(rng, case.sample.dim))
+    case, rng, model = trial.case, trial.rng, trial.model
+    rearrangements = model.structure.rearrangements(case.sample, rng)
+    moves = [] if case.retyped else [move for variable in model.variables for move in _moves(case, variable, rng)]
+    if not rearrangements and not moves:
+        return None
+    choice = rng.integers(len(rearrangements) + len(moves))
+    return moves[choice]() if choice < len(moves) else case.vary(rearrangements[choice - len(moves)]())
 
 
 @check(

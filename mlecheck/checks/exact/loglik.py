@@ -37,7 +37,7 @@ def loglik(trial: Trial) -> Fault | None:
     slack = trial.tolerance + abs(trial.loglik) * (2.0**-23 if trial.case.dtype == "float32" else 1e-13)
     if abs(reported - trial.loglik) <= slack:
         return None
-    proof = prove(trial.family, trial.data, trial.point, trial.point, _MOST_PRECISE * (trial.index == 0))
+    proof = prove(trial.model, trial.data, trial.point, trial.point, _MOST_PRECISE * (trial.index == 0))
     if abs(reported - proof.returned) <= slack - proof.gap:  # The "gap" of a point to itself is its rounding.
         return None
     return Fault(

@@ -7,7 +7,7 @@ _SHARES = np.array([[1.0], [0.5], [0.1]])
 
 
 def _applies(trial: Trial) -> bool:
-    return trial.judged and trial.chart.size > 0 and trial.loglik > -np.inf
+    return trial.judged and trial.coordinates.size > 0 and trial.loglik > -np.inf
 
 
 @check("score", 40, applies=_applies, skipped="no answer had a parameter in which ℓ is smooth", proposes=True)
@@ -19,4 +19,4 @@ def score(trial: Trial) -> Fault | None:
     step = local.newton(2.0)[0]
     if local.gradient @ step < trial.notable:  # Twice the gain that the step promises.
         return None
-    return trial.challenge_steps(trial.chart, _SHARES * step, "the score is not zero: a Newton step gains")
+    return trial.challenge_steps(trial.coordinates, _SHARES * step, "the score is not zero: a Newton step gains")

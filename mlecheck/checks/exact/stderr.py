@@ -40,7 +40,7 @@ def _vcov_misses(trial: Trial, roots: Params, margin: float) -> dict[str, str]:
         vcov, layouts = [[rows[one].get(other) for other in names] for one in names], iter([_covariance(roots, names)])
     try:
         vcov = np.array(vcov, dtype=float, ndmin=2)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return {}
     fitting = [true for true in layouts if true.shape == vcov.shape and true.any()]
     for true in fitting:

@@ -8,15 +8,15 @@ _REFERENCE_FAILS = 0.7  # At the family's rate, fewer than half of the replicate
 
 def consistency(replicates: list[Replicate]) -> Evidence:
     """The error falls at the family's rate as N grows: 1/√N, or 1/N for an end point."""
-    family = replicates[0][0].family
+    model = replicates[0][0].model
     sizes = np.array([trial.data.n for trial in replicates[0]])
-    ends = list(family.end_points)
-    groups = {0.5: ends, 1.0: [name for name in family.parameters if name not in ends]}
+    ends = list(model.end_points)
+    groups = {0.5: ends, 1.0: [name for name in model.parameters if name not in ends]}
     # For each rate that some parameter has: axes of replicate, N, and subject or reference.
     measured = {
         rate: np.array([[errors(trial, held) for trial in replicate] for replicate in replicates])
         for rate, held in groups.items()
-        if len(held) < len(family.parameters)
+        if len(held) < len(model.parameters)
     }
     wrong = np.array([not replicate[-1].right for replicate in replicates])
     scores = []

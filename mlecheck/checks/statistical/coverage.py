@@ -5,7 +5,7 @@ from mlecheck.checks.exact.stderr import stderr
 from mlecheck.checks.information import reported_errors
 from mlecheck.checks.study import Evidence, Replicate, Study
 from mlecheck.checks.trial import Trial
-from mlecheck.reference.chart import Chart
+from mlecheck.core.coordinates import Coordinates
 from mlecheck.reference.uncertainty import covariance_roots, observed_information, standard_errors
 
 LEVEL, _Z = 0.95, 1.959963984540054
@@ -14,19 +14,19 @@ MARGIN = 0.02
 
 def _covered(trial: Trial) -> dict[str, tuple[float, float]]:
     """For each parameter, the share of its entries whose Wald interval holds the truth: subject, reference."""
-    answer, family = trial.answer, trial.family
+    answer, model = trial.answer, trial.model
     assert answer
     assert trial.case.truth
-    chart = Chart(family, trial.data, trial.best.params, family.kinks)
-    if not chart.size:
+    coordinates = Coordinates(model, trial.data, trial.best.params, model.kinks)
+    if not coordinates.size:
         return {}
-    true_errors = standard_errors(covariance_roots(chart, observed_information(chart), answer.spell))
+    true_errors = standard_errors(covariance_roots(coordinates, observed_information(coordinates), answer.as_returned))
     # The truth as the nearest point that names its distribution, such as an angle on the same turn.
-    truth = family.ordered(trial.case.truth)
+    truth = model.ordered(trial.case.truth)
     if any(np.shape(truth[name]) != np.shape(value) for name, value in trial.point.items()):
         return {}
-    near_answer, near_best = (answer.spell(at.at(at.step_to(truth))) for at in (trial.chart, chart))
-    returned, best = answer.spell(trial.point), answer.spell(trial.best.params)
+    near_answer, near_best = (answer.as_returned(at.at(at.step_to(truth))) for at in (trial.coordinates, coordinates))
+    returned, best = answer.as_returned(trial.point), answer.as_returned(trial.best.params)
     return {
         name: (
             float(np.mean(np.ravel(np.abs(returned[name] - near_answer[name])) <= _Z * np.ravel(error))),
@@ -65,7 +65,7 @@ def coverage(replicates: list[Replicate]) -> Evidence:
 
 
 def _applies(trial: Trial) -> bool:
-    smooth = len(trial.family.kinks) < len(trial.family.parameters)
+    smooth = len(trial.model.kinks) < len(trial.model.parameters)
     return trial.judged and smooth and trial.answer is not None and bool(reported_errors(trial.answer))
 
 

@@ -3,7 +3,7 @@ import numpy as np
 from mlecheck.checks.information import simulated_information
 from mlecheck.checks.study import Evidence, Replicate, Study, errors, typical
 from mlecheck.checks.trial import Trial
-from mlecheck.reference.chart import Chart
+from mlecheck.core.coordinates import Coordinates
 
 MARGIN = 1.1  # On the squared error.
 _BOUND_AT = 5  # The replicates from whose true points the plotted bound is taken.
@@ -11,12 +11,12 @@ _BOUND_AT = 5  # The replicates from whose true points the plotted bound is take
 
 def _cramer_rao(trial: Trial) -> float:
     assert trial.case.truth
-    if trial.family.kinks:
+    if trial.model.kinks:
         return np.nan
-    chart = Chart(trial.family, trial.data, trial.case.truth)
-    information = chart.expected_information()
-    if information is None and not trial.family.regression:
-        information = simulated_information(chart, trial.rng)
+    coordinates = Coordinates(trial.model, trial.data, trial.case.truth)
+    information = coordinates.expected_information()
+    if information is None:
+        information = simulated_information(coordinates, trial.rng)
     known = information is not None and np.isfinite(information).all()
     return float(np.sqrt(np.trace(np.linalg.pinv(information)))) if known else np.nan
 

@@ -8,7 +8,7 @@ from surfaces import case_on, surface
 from trials import BEST, X, case_of, short_by, trial_of, verdict
 
 from mlecheck.checks.registry import CHECKS
-from mlecheck.families.kinds import Interval
+from mlecheck.core.kinds.interval import Interval
 
 ROUTES = ["maximum", "perturbation", "score", "scipy"]
 
@@ -80,7 +80,7 @@ def test_a_slow_scipy_fit_is_run_on_ten_small_cases(family, n, index, applies):
 @pytest.mark.parametrize("found", [lambda data: 1 / 0, lambda data: short_by(1), lambda data: BEST | {"sd": -2.0}])
 def test_a_failure_of_scipys_is_only_a_remark(monkeypatch, found):
     trial = trial_of(BEST)
-    monkeypatch.setattr(trial.family, "scipy_fit", found, raising=False)
+    monkeypatch.setattr(trial.model, "scipy_fit", found, raising=False)
     assert CHECKS["scipy"].judge(trial).severity == "pass"
 
 
@@ -169,7 +169,7 @@ def test_vectors_of_different_lengths_are_no_answer(clusters):
 def test_the_answer_is_a_start_for_the_reference(clusters):
     """If the reference had found only the lower peak, a point beside the higher would still be short of it."""
     case, higher, lower = clusters
-    weak = type(case)(case.family, case.sample, case.data, {}, "float64", lower, trial_of(lower, case).loglik)
+    weak = type(case)(case.model, case.sample, case.data, {}, "float64", lower, trial_of(lower, case).loglik)
     assert verdict("maximum", trial_of(higher, weak)) == "pass"
     assert verdict("maximum", trial_of(higher | {"means": higher["means"] + 0.1}, weak)) == "fail"
 
@@ -205,7 +205,7 @@ def test_an_impossible_answer_has_no_score():
 
 def test_a_reference_that_fell_short_is_mended_from_the_answer():
     case = case_of()
-    weak = type(case)(case.family, case.sample, case.data, {}, "float64", short_by(9), case.loglik - 9)
+    weak = type(case)(case.model, case.sample, case.data, {}, "float64", short_by(9), case.loglik - 9)
     assert verdict("maximum", trial_of(short_by(1), weak)) == "fail"
 
 

@@ -11,7 +11,7 @@ from trials import BEST, X, case_of, short_by, trial_of, verdict
 
 from mlecheck.checks import information
 from mlecheck.checks.registry import CHECKS
-from mlecheck.families.registry import get_family
+from mlecheck.models.registry import get_model
 
 ERRORS = {"mean": 2 / 50**0.5, "sd": 2 / 100**0.5}
 VCOV = np.diag([4 / 50, 4 / 100])
@@ -154,7 +154,7 @@ def test_loglik_is_allowed_our_own_rounding_error():
     """scipy's gamma density at a shape of 10¹³ is out by whole nats, so we cannot tell who is right."""
     x = 1 + 3e-7 * np.linspace(-2, 2, 50)
     at = {"a": 1e13, "loc": 0.0, "scale": 1e-13}
-    case = replace(case_of(x), family=get_family("scipy.stats.gamma"), best=at)
+    case = replace(case_of(x), family=get_model("scipy.stats.gamma"), best=at)
     exact = stats.norm.logpdf(x, 1, 1e-13**0.5).sum()
     trial = trial_of(at | {"loglik": exact}, case, index=1)
     assert (abs(trial.loglik - exact) > 0.02, verdict("loglik", trial)) == (True, "pass")
@@ -195,7 +195,7 @@ def test_errors_at_the_maximum_pass_beside_an_answer_that_is_just_short_of_it():
 def test_the_first_case_of_a_task_has_its_loglik_held_to_fifty_digits(index, status, monkeypatch):
     """The normal density, written so that in float64 it cancels. Only high precision can see 0.05 nats."""
     case, at = case_of(X + 1e8), {"mean": 1e8 + 3.1, "sd": 1.0}
-    monkeypatch.setattr(type(case.family), "logpdf", lambda _, x, mean, sd: -(x * x - 2 * x * mean + mean * mean) / 2)
+    monkeypatch.setattr(type(case.model), "logpdf", lambda _, x, mean, sd: -(x * x - 2 * x * mean + mean * mean) / 2)
     exact = -((case.x - at["mean"]) ** 2).sum() / 2
     assert verdict("loglik", trial_of(at | {"loglik": exact + 0.05}, case, index=index)) == status
 

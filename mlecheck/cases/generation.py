@@ -1,0 +1,96 @@
+"""The one place that drives Hypothesis.
+
+It only generates. Subjects run outside it, so its reseeding and its exceptions never touch them, and the
+engine shrinks the data itself, which a drawn seed cannot do.
+"""
+
+import hashlib
+import itertools
+import threading
+from collections.abc import Iterator
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import hypothesis
+import numpy as np
+from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
+
+from mlecheck.cases.case import Case
+from mlecheck.cases.draft import TOP, Recipe
+from mlecheck.cases.regime import Regime
+from mlecheck.cases.scope import Scope
+from mlecheck.cases.strategies import places
+from mlecheck.core.model import Model
+
+_MOST_DRAWS = 10  # For each case wanted, before a regime is given up as one that has few.
+_BATCH = 100  # Hypothesis limits the size of one example.
+_home_in_use = threading.Lock()
+
+
+def derive(seed: int, *names: object) -> int:
+    """A seed of its own for each named part of a run."""
+    return int.from_bytes(hashlib.sha256(repr((seed, *names)).encode()).digest()[:4])
+
+
+def examples[T](strategy: hypothesis.strategies.SearchStrategy[T], count: int, seed: int) -> list[T]:
+    """`count` examples of a strategy, whatever profile is loaded, leaving no file behind."""
+    drawn: list[T] = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=count,
+        phases=[hypothesis.Phase.generate],
+        database=None,
+        deadline=None,
+        derandomize=False,
+        backend="hypothesis",
+        verbosity=hypothesis.Verbosity.quiet,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(strategy)
+    def collect(example: T) -> None:
+        drawn.append(example)
+
+    # Even with no database, Hypothesis caches the constants of the user's modules in its home.
+    with _home_in_use, TemporaryDirectory() as scratch:
+        home: Any = storage_directory(intent_to_write=False)
+        set_hypothesis_home_dir(scratch)
+        try:
+            collect()
+        finally:
+            set_hypothesis_home_dir(getattr(home, "path", home))
+    return drawn
+
+
+def even_places(width: int, count: int, seed: int) -> list[list[int]]:
+    """`count` rows whose columns each cover 0 to `TOP` evenly, ends included, in the order of Hypothesis's draws.
+
+    They come as one example. Of many examples most are copies with one change, which left 20 distinct
+    magnitudes in 100 cases. The first example is always the simplest, so the second is taken.
+    """
+    drawn = examples(places(width, count), 2, seed)[-1]
+    return np.linspace(0, TOP, count).round().astype(int)[drawn.argsort(0, "stable").argsort(0, "stable")].tolist()
+
+
+def _recipes(model: Model, regime: Regime, count: int, seed: int) -> list[Recipe]:
+    recipes = [Recipe.of(row) for row in even_places(Recipe.width(model), count, seed)]
+    if regime.costly:
+        return sorted(recipes)
+    corners = [
+        recipe._replace(size=size, hardness=end, dim=TOP - size, parameters=(end,) * len(recipe.parameters))
+        for recipe, (size, end) in zip(recipes, itertools.product((0, TOP), repeat=2), strict=False)
+    ]
+    return recipes[len(corners) :] + corners
+
+
+def draw_cases(model: Model, regime: Regime, scope: Scope, count: int, seed: int) -> Iterator[Case]:
+    """`count` cases of a regime, or fewer if it has hardly any that can be answered."""
+    salts, made = itertools.count(seed), 0
+    while (spent := next(salts) - seed) < _MOST_DRAWS * count:
+        for recipe in _recipes(model, regime, min(count, _BATCH), derive(seed, spent)):
+            # The same true parameters get a second sample, so that hard ones are not thinned out.
+            case = regime.case(model, recipe, scope, next(salts)) or regime.case(model, recipe, scope, next(salts))
+            if case is not None:
+                yield case
+                if (made := made + 1) == count:
+                    return

@@ -1,0 +1,43 @@
+"""The causes that are particular to one model, which the model itself lists."""
+
+from collections.abc import Iterator
+
+from mlecheck.cases.case import admit
+from mlecheck.checks.diagnosis import Rerun, experiment, formula
+from mlecheck.checks.trial import Trial
+from mlecheck.models.registry import get_model
+from mlecheck.numerics.types import Params
+
+
+@formula("mistake", 9)
+def mistake(trial: Trial) -> Iterator[tuple[str, Params]]:
+    """The answer is what one of the model's usual mistakes gives."""
+    for text, params in trial.model.mistakes(trial.data, trial.best.params, trial.point):
+        yield text, params | trial.case.fixed
+
+
+@formula("other model", 8)
+def sibling(trial: Trial) -> Iterator[tuple[str, Params]]:
+    """The answer is the maximum of a neighbouring model, or of the same model under another convention."""
+    case = trial.case
+    for name, convention in trial.model.siblings.items():
+        other = get_model(name)
+        fixed = {key: value for key, value in case.fixed.items() if key in other.parameters}
+        if fitted := admit(other, case.sample, fixed, "float64"):
+            shared = {key: value for key, value in fitted.best.items() if key in trial.point}
+            yield (
+                f"this is {convention}. If that is what you mean, name the family {name!r}.",
+                trial.best.params | shared,
+            )
+
+
+@experiment("design", 78)
+def remedy(trial: Trial, rerun: Rerun) -> str | None:
+    """The answer is right once the same problem is posed in an easier way."""
+    if trial.case.fixed:
+        return None
+    for text, easier in trial.model.remedies(trial.data, trial.case.best):
+        again = rerun(trial.case.vary(easier, dtype="float64", hint=None))
+        if again and again.right:
+            return text
+    return None

@@ -1,0 +1,107 @@
+"""What a diagnosis is: a hypothesis that is tested on a failing trial."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mlecheck.cases.case import Case
+from mlecheck.checks.trial import Trial
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.numerics.types import Params
+
+# Calls the subject on another case. It gives None for None, and where the call was lost.
+Rerun = Callable[[Case | None], Trial | None]
+Prediction = Callable[[Trial], Iterator[tuple[str, Params | None]]]
+Cause = tuple[str, int]  # Its text, which several parameters can share, and which of them it is.
+
+_RERUN_TRIALS = 2
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """`test` gives the likely cause in a sentence or two, or None. The first by `rank` that fits is shown."""
+
+    name: str
+    rank: int
+    test: Callable[..., Any]
+    reruns: bool = True  # It calls the subject again, so `verify` cannot use it.
+    predicts: bool = False  # It gives the answer as a function of the data, which rules out state and chance.
+
+    def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
+        """The cause, if it fits every wrong trial. A witness alone, of a few short numbers, fits too much."""
+        texts = (self.test(trial, rerun) for trial in reversed(wrong[:_RERUN_TRIALS] if self.reruns else wrong))
+        return text if (text := next(texts)) and all(texts) else None
+
+
+@dataclass(frozen=True)
+class Formula(Diagnosis):
+    """Its `test` yields each cause that it knows, with the answer that this cause would give."""
+
+    loose: bool = False  # It has so many causes that one of them gives almost any round number.
+
+    def _causes(self, trial: Trial, among: Collection[Cause] | None) -> Iterator[tuple[Cause, Params]]:
+        counts: Counter[str] = Counter()
+        for text, at in self.test(trial):
+            counts[text] += 1
+            if at and (among is None or (text, counts[text]) in among):
+                yield (text, counts[text]), at
+
+    def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
+        if self.loose and all(map(_is_round, wrong)):
+            return None
+        left = None
+        for trial in wrong:
+            if not trial.gap > trial.notable:
+                return None
+            if not (left := [cause for cause, at in self._causes(trial, left) if resembles(trial, at)]):
+                return None
+        for trial in right:  # A cause that would have spoilt a right answer is not the cause.
+            floor = trial.loglik - 2 * trial.tolerance
+            spoilt = {cause for cause, at in self._causes(trial, left) if trial.model.loglik(trial.data, at) < floor}
+            left = [cause for cause in left or () if cause not in spoilt]
+        return left[0][0] if left else None
+
+
+def experiment(name: str, rank: int) -> Callable[[Callable[[Trial, Rerun], str | None]], Diagnosis]:
+    """A hypothesis that is tested by calling the subject on other data."""
+    return lambda test: Diagnosis(name, rank, test)
+
+
+def formula(name: str, rank: int, predicts: bool = True, loose: bool = False) -> Callable[[Prediction], Diagnosis]:
+    return lambda test: Formula(name, rank, test, reruns=False, predicts=predicts, loose=loose)
+
+
+def _is_round(trial: Trial) -> bool:
+    """Whether no number in the answer has over two digits, as in a guess."""
+    return all(float(f"{number:.1e}") == number for name in free(trial) for number in np.ravel(trial.point[name]))
+
+
+def resembles(trial: Trial, params: Params) -> bool:
+    """Whether the answer is this point, but for a difference that is small beside its gap."""
+    point = trial.point
+    if any(np.shape(params[name]) != np.shape(value) for name, value in point.items()):
+        return False
+    if all(np.allclose(params[name], value, rtol=1e-12, atol=0) for name, value in point.items()):
+        return True
+    if not trial.model.contains(params):
+        return False
+    # Far from the maximum ℓ is steep or -∞, and an optimiser's last digits change it too much to go by.
+    coordinates = Coordinates(trial.model, trial.data, point)
+    if coordinates.places.keys() == point.keys():
+        apart, wrong = (np.abs(coordinates.step_to(at)).max() for at in (params, trial.best.params))
+        if apart < 0.005 * min(wrong, 2):
+            return True
+    if trial.loglik == -np.inf:
+        return False
+    near = min(0.02 * trial.gap, 0.002 * trial.data.count + 1e-4 * trial.gap)
+    # Two points on opposite sides of the maximum can share a height, but not with the points between them.
+    between = {name: (params[name] + value) / 2 for name, value in point.items()}
+    mixed = [point | {name: params[name]} for name in point]
+    return all(abs(trial.model.loglik(trial.data, at) - trial.loglik) < near for at in (params, between, *mixed))
+
+
+def free(trial: Trial) -> list[str]:
+    return [name for name in trial.model.parameters if name not in trial.case.fixed]

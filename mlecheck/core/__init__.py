@@ -1,0 +1,1 @@
+"""What a model is: its parameters, its data and their structure."""

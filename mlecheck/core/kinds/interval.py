@@ -1,0 +1,233 @@
+"""Parameter kinds: each carries its domain, its unconstrained coordinates, its generator and its units."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from mlecheck.errors import UsageError
+from mlecheck.numerics.types import Array
+
+Range = tuple[float, float]
+
+
+def log_uniform(level: Array, low: float, high: float) -> Array:
+    """The value a share `level` of the way from low to high, in decades."""
+    return low * (high / low) ** level
+
+
+class Kind(ABC):
+    """What checks, regimes and maximisers need to know of a parameter. Values may have leading batch axes.
+
+    Coordinates are local: a step is taken from a value, and a step of 1 is a large change. `unit` is the
+    size of such a step for kinds that have no size of their own; see `Family.units`.
+    """
+
+    ndim: int = 0
+    extreme: Range | None = None  # What the `shape` regime draws from. None if no value is a hard one.
+    shifts = False  # Whether it moves when a constant is added to the data.
+    rescales = False  # Whether it moves with the data's units.
+
+    @property
+    @abstractmethod
+    def words(self) -> str:
+        """The domain, to follow "must be"."""
+
+    @abstractmethod
+    def contains(self, value: Array) -> Array:
+        """Whether the value is in the domain."""
+
+    def interior(self, value: Array) -> Array:
+        """Whether the value can move both ways."""
+        return self.contains(value)
+
+    def tidy(self, value: Array) -> Array:
+        """A user's value in the form that the family expects, forgiving what rounding explains."""
+        return value
+
+    def size(self, value: Array) -> int:
+        """The number of coordinates of one value."""
+        return np.size(value)
+
+    def entries(self, value: Array) -> Array:
+        """The numbers that state a value, along the last axis: the rows of a `vcov`."""
+        return value if self.ndim else np.asarray(value)[..., None]
+
+    @abstractmethod
+    def move(self, value: Array, step: Array, unit: Array) -> Array:
+        """The values that steps of shape (..., size) lead to from one value."""
+
+    @abstractmethod
+    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+        """The inverse of `move`."""
+
+    @abstractmethod
+    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
+        """A gradient by the value's own entries, as a gradient by the coordinates at that value."""
+
+    @abstractmethod
+    def draw(self, level: float, rng: Generator, dim: int, extreme: bool = False) -> Array:
+        """A true value. `level` runs from 0 to 1 across the range, and `rng` decides the rest."""
+
+    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+        """The value for the data `shift + factor * x`. For vector data `factor` may be a matrix."""
+        return value
+
+
+@dataclass(frozen=True)
+class Interval(Kind):
+    """A number between `low` and `high` that has no units, or a vector of such numbers.
+
+    True values are drawn from `ordinary`, and in the `shape` regime from `extreme`. The ends in `ends`
+    belong to the domain: 0 for a Poisson rate, or infinity where the family has a limit there.
+    """
+
+    low: float = -math.inf
+    high: float = math.inf
+    ordinary: Range | None = None
+    extreme: Range | None = None
+    ends: tuple[float, ...] = ()
+    ndim: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.low < self.high:
+            raise UsageError(f"an interval needs low < high, not {self.low} and {self.high}")
+        for span in filter(None, (self.ordinary, self.extreme)):
+            if not self.low < span[0] <= span[1] < self.high:
+                raise UsageError(f"the range {span} must run upwards, inside ({self.low:g}, {self.high:g})")
+
+    @property
+    def words(self) -> str:
+        left, right = "[" if self.low in self.ends else "(", "]" if self.high in self.ends else ")"
+        return f"in {left}{self.low:g}, {self.high:g}{right}"
+
+    def _all(self, holds: Array) -> Array:
+        return holds.all(axis=-1) if self.ndim else holds
+
+    def interior(self, value: Array) -> Array:
+        return self._all((value > self.low) & (value < self.high))
+
+    def contains(self, value: Array) -> Array:
+        inside = (value > self.low) & (value < self.high)
+        for end in self.ends:
+            inside = inside | (value == end)
+        return inside.all(axis=-1) if self.ndim else inside
+
+    def tidy(self, value: Array) -> Array:
+        if self.ndim:
+            return np.atleast_1d(np.squeeze(value))
+        return value.reshape(())[()] if value.size == 1 else value
+
+    def _link(self, value: Array) -> Array:
+        """The coordinate that maps the domain onto the whole line."""
+        below, above = math.isfinite(self.low), math.isfinite(self.high)
+        if not below and not above:
+            return value
+        return (np.log(value - self.low) if below else 0) - (np.log(self.high - value) if above else 0)
+
+    def _unlink(self, coordinate: Array) -> Array:
+        if math.isfinite(self.low) and math.isfinite(self.high):
+            return self.low + (self.high - self.low) * special.expit(coordinate)
+        if math.isfinite(self.low):
+            return self.low + np.exp(coordinate)
+        return self.high - np.exp(-coordinate) if math.isfinite(self.high) else coordinate
+
+    def move(self, value: Array, step: Array, unit: Array) -> Array:
+        step = step if self.ndim else step[..., 0]
+        if self.low == 0 and self.high == math.inf:
+            return value * np.exp(step)
+        return self._unlink(self._link(value) + step)
+
+    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+        return self.entries(self._link(other) - self._link(value))
+
+    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
+        slope = 1 / (value - self.low) + 1 / (self.high - value)
+        return self.entries(gradient if self.low == -math.inf and self.high == math.inf else gradient / slope)
+
+    def draw(self, level: float, rng: Generator, dim: int, extreme: bool = False) -> Array:
+        span = (extreme and self.extreme) or self.ordinary
+        low, high = map(self._link, span) if span else (-2.0, 2.0)
+        share = np.append(level, rng.random(dim - 1)) if self.ndim else np.float64(level)
+        return self._unlink(low + share * (high - low))
+
+
+@dataclass(frozen=True)
+class Shape(Interval):
+    """A positive number with no units."""
+
+    low: float = 0.0
+    ordinary: Range | None = (0.5, 10.0)
+    extreme: Range | None = (0.1, 1000.0)
+
+
+# The mean of a count. At 0 every count is 0.
+COUNT_MEAN = Shape(ordinary=(0.5, 30.0), ends=(0.0,))
+
+
+@dataclass(frozen=True)
+class Probability(Interval):
+    """A number from 0 to 1, ends included."""
+
+    low: float = 0.0
+    high: float = 1.0
+    ordinary: Range | None = (0.05, 0.95)
+    extreme: Range | None = (1e-3, 1 - 1e-3)
+    ends: tuple[float, ...] = (0.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Scale(Interval):
+    """A positive number in the data's units, raised to `power`."""
+
+    low: float = 0.0
+    ordinary: Range | None = (0.1, 10.0)
+    power: float = 1.0
+    rescales = True
+
+    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+        return value * factor**self.power
+
+
+@dataclass(frozen=True)
+class Location(Interval):
+    """A position in the data's units. Its `unit` is a length, or for a vector a triangular matrix."""
+
+    shifts = True
+    rescales = True
+
+    def move(self, value: Array, step: Array, unit: Array) -> Array:
+        if np.ndim(unit) == 2:
+            return value + step @ unit.T
+        return value + unit * (step if self.ndim else step[..., 0])
+
+    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+        if np.ndim(unit) == 2:
+            return (other - value) @ np.linalg.inv(unit).T
+        return self.entries((other - value) / unit)
+
+    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
+        return gradient @ unit if np.ndim(unit) == 2 else self.entries(gradient * unit)
+
+    def draw(self, level: float, rng: Generator, dim: int, extreme: bool = False) -> Array:
+        if self.ordinary:
+            return super().draw(level, rng, dim)
+        # Cubed, so that data often straddles zero.
+        return 1.25 * super().draw(level, rng, dim) ** 3
+
+    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+        return shift + (value @ factor.T if np.ndim(factor) == 2 else value * factor)
+
+
+@dataclass(frozen=True)
+class LogScale(Location):
+    """The log of a length in the data's units."""
+
+    ordinary: Range | None = (math.log(0.1), math.log(10.0))
+    shifts = False
+
+    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+        return value + np.log(factor)

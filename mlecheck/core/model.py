@@ -1,0 +1,226 @@
+"""What a model is. Everything outside `models/` sees only this."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.core.counterpart import Counterpart
+from mlecheck.core.data import Data
+from mlecheck.core.inputs import read_columns
+from mlecheck.core.kinds.interval import Kind, Location, Scale
+from mlecheck.core.parametrisation import Parametrisation
+from mlecheck.core.structures import OPAQUE, Structure
+from mlecheck.core.summaries import typical_spread
+from mlecheck.core.support import REAL, Support
+from mlecheck.core.variables import Response, Variable
+from mlecheck.numerics.types import Array, Params, Size
+
+
+class Scenario(NamedTuple):
+    """A way for data to be hard that only some models have, such as collinear columns or a unit root.
+
+    `build(rng, data, truth, hardness)` gets ordinary data with its true parameters, and a hardness from 0 to 1.
+    It returns hard data that the model made, with its true parameters. Its docstring describes that data.
+    """
+
+    regime: str  # The regime that it joins, or the name of a new one.
+    build: Callable[[Generator, Data, Params, float], tuple[Data, Params]]
+    long: bool = False  # Whether it needs one of the longer ordinary data sets.
+
+
+class Model(ABC):
+    """Parameters, a log-likelihood and a simulator. The first paragraph of a subclass's docstring states it.
+
+    A subclass must give `name`, `parameters`, `terms` and `simulate`. All the rest has a default that assumes
+    nothing. Callers silence NumPy's floating-point warnings.
+    """
+
+    name: str
+    parameters: Mapping[str, Kind]
+    parametrisations: tuple[Parametrisation, ...] = ()  # Other names that an answer may use.
+
+    # The data.
+    structure: Structure = OPAQUE
+    arguments: tuple[str, ...] = ("x",)  # The columns that a subject gets by position.
+    keywords: tuple[str, ...] = ("fixed",)  # Those that it may also take.
+    support: Support = REAL  # Of the response, which is `y` if there is one and otherwise `x`.
+    sizes: tuple[int, int] = (10, 500)  # N of ordinary data.
+    dims: tuple[int, int] = (1, 1)  # The number of columns of ordinary data.
+    max_dim = 1  # The most in the `shape` regime.
+    rotates = False  # Whether rotating a vector response only moves the parameters.
+
+    # The shape of ℓ.
+    needs: str = "the data must vary"  # When the maximum exists. It follows "there is no maximum: ".
+    region: str = ""  # The regular region in words, where ℓ is unbounded outside it.
+    multimodal = False  # Whether ℓ can have a strict local maximum below the highest.
+    canonical = False  # Whether observed and expected information agree at a maximum on complete data.
+    kinks: tuple[str, ...] = ()  # Parameters in which ℓ is not smooth at the maximum.
+    end_points: tuple[str, ...] = ()  # Those among them that bound the support. Their error falls as 1/N.
+
+    # What can be checked.
+    trusted = True  # False for a user's own definition, which is checked before any subject is.
+    unjudged: str | None = None  # Why no subject can be judged on this model, if that is so.
+    pseudo: str | None = None  # Why standard errors and the statistical checks do not apply, if they do not.
+    scipy: Counterpart | None = None
+    siblings: Mapping[str, str] = {}  # Models that are mistaken for this one, each with words for its convention.
+
+    # Exact derivatives on complete data, for a model that has them.
+    score: Any = None  # (data, **params) -> ∂ℓ/∂parameter, by name.
+    information: Any = None  # (data, **params) -> Fisher's information, in the kinds' local coordinates.
+
+    @abstractmethod
+    def terms(self, data: Data, params: Params) -> Array:
+        """The unweighted terms of ℓ, along the last axis: one for each row if the rows are independent.
+
+        Any parameter may have leading batch axes. Written with operators, ufuncs and the primitives of
+        `numerics`, this also runs in high precision.
+        """
+
+    @abstractmethod
+    def simulate(self, rng: Generator, size: Size, params: Params) -> Data:
+        """A data set of this size."""
+
+    def loglik(self, data: Data, params: Params) -> Array:
+        """ℓ at each point of a batch, and -∞ where it is undefined."""
+        return np.fmax(self.total(data, self.terms(data, params)), -np.inf)
+
+    def total(self, data: Data, terms: Array) -> Array:
+        """The sum of terms, with the rows' weights where it has a term for each row."""
+        return data.total(terms) if self.structure.independent else terms.sum(axis=-1)
+
+    def __repr__(self) -> str:
+        return f"<model {self.name}>"
+
+    # Finding the maximum.
+
+    def estimate(self, data: Data, fixed: Params) -> Params | None:
+        """The maximum by a fast method of the model's own, with NaN or a value off the domain if there is none.
+
+        None hands the data to the general maximiser, which climbs from `starts`.
+        """
+        return None
+
+    def estimate_many(self, data: Data, fixed: Params) -> Params | None:
+        """`estimate` for a batch of data sets at once. With None they are fitted one by one."""
+        return None
+
+    def starts(self, data: Data, fixed: Params) -> list[Params]:
+        """Points to climb from. The fixed parameters need not be in place."""
+        rng = np.random.default_rng(0)
+        return [self.draw(dict.fromkeys(self.parameters, level), rng, data.dim) for level in (0.5, 0.2, 0.8)]
+
+    def regular(self, data: Data, params: Params) -> Array:
+        """Whether each point is in `region` and off every spike, so that it can be a witness."""
+        return np.True_
+
+    def ordered(self, params: Params) -> Params:
+        """The reference's choice among parameters that name the same distribution."""
+        return params
+
+    def condition(self, data: Data, params: Params) -> float:
+        """The condition number of the problem, where a matrix makes it matter."""
+        return 1.0
+
+    def why_no_maximum(self, data: Data, fixed: Params) -> str:
+        """The reason that this data has no maximum, as exactly as the model can tell."""
+        return self.needs
+
+    # The parameters.
+
+    def shapes(self, data: Data) -> dict[str, tuple[int, ...] | None]:
+        """The shape of each parameter. None allows a vector of any length."""
+        return {name: (data.dim,) * kind.ndim for name, kind in self.parameters.items()}
+
+    def contains(self, params: Params) -> Array:
+        """Whether each point is in the parameter space."""
+        inside = np.True_
+        for name, kind in self.parameters.items():
+            inside = inside & kind.contains(params[name])
+        return inside
+
+    def spread(self, data: Data) -> float:
+        """A length typical of the response, never 0."""
+        return typical_spread(data.response)
+
+    def units(self, data: Data, params: Params) -> Params:
+        """The length of a unit step, for each parameter whose kind needs one."""
+        kinds = self.parameters.items()
+        scales = [params[name] ** (1 / kind.power) for name, kind in kinds if isinstance(kind, Scale)]
+        return {name: scales[0] if scales else self.spread(data) for name, kind in kinds if isinstance(kind, Location)}
+
+    def draw(self, levels: Mapping[str, float], rng: Generator, dim: int, extreme: bool = False) -> Params:
+        """True parameters, each at its level from 0 to 1 in its kind's range."""
+        return {name: kind.draw(levels[name], rng, dim, extreme) for name, kind in self.parameters.items()}
+
+    @property
+    def signature(self) -> str:
+        """The parameters, with their other names in brackets."""
+        others = "; ".join(", ".join(other.theirs) for other in self.parametrisations)
+        return ", ".join(self.parameters) + (f" [{others}]" if others else "")
+
+    @property
+    def formula(self) -> str:
+        """The model in words."""
+        return " ".join(inspect.cleandoc(self.__doc__ or "").partition("\n\n")[0].split())
+
+    # The data.
+
+    def read(self, columns: Mapping[str, Any], batch: bool = False) -> Data:
+        """A user's arguments and keywords as a data set, or a `UsageError` that names what is wrong with them."""
+        return read_columns(self, columns, batch)
+
+    def call_arguments(self, data: Data) -> dict[str, Any]:
+        """What a subject gets by position. Counts and labels are whole numbers."""
+        whole = ("groups", self.response.column) if self.support.discrete else ("groups",)
+        return {name: getattr(data, name).astype("int64" if name in whole else "float64") for name in self.arguments}
+
+    def fewest(self, dim: int) -> int:
+        """The fewest observations on which this many columns often have a maximum."""
+        return dim
+
+    @cached_property
+    def response(self) -> Response:
+        return Response(self)
+
+    @property
+    def variables(self) -> Sequence[Variable]:
+        """The parts of the data whose values may be altered. Any other values are left as they were simulated."""
+        return (self.response,)
+
+    @property
+    def shifts(self) -> bool:
+        """Whether adding a constant to the response only moves the parameters."""
+        return any(kind.shifts for kind in self.parameters.values())
+
+    @property
+    def rescales(self) -> bool:
+        """Whether changing the response's units only moves the parameters."""
+        return any(kind.rescales for kind in self.parameters.values())
+
+    def transform_params(self, params: Params, shift: Array, factor: Array) -> Params:
+        """Some or all of the parameters, for the response `shift + factor * values`."""
+        return {name: self.parameters[name].transform(value, shift, factor) for name, value in params.items()}
+
+    # What the model adds to a check.
+
+    @property
+    def scenarios(self) -> Sequence[Scenario]:
+        """The ways for data to be hard that are particular to this model."""
+        return ()
+
+    def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
+        """Mistakes that fitters of this model make, each with the answer that it gives where `best` is right."""
+        return iter(())
+
+    def remedies(self, data: Data, best: Params) -> Iterator[tuple[str, Data]]:
+        """The same problem posed in easier ways, each with what it shows if a fitter then gets it right."""
+        return iter(())
+
+    def scipy_fit(self, data: Data) -> Params | None:
+        """What scipy.stats finds on plain data, or None where it has no fit."""
+        return self.scipy.fit(data.x) if self.scipy else None

@@ -1,0 +1,1 @@
+"""Checks of hand-written gradients, Hessians and determinant identities."""

@@ -1,0 +1,16 @@
+"""The family that a user's arguments name."""
+
+from mlecheck.core.model import Model
+from mlecheck.errors import UsageError
+from mlecheck.models.registry import get_model
+from mlecheck.subjects import targets
+
+
+def resolve_model(family: str | Model, components: int | None = None) -> Model:
+    """A family, a family's name, or the `FILE.py:NAME` or `MODULE:NAME` of one that a user defined."""
+    if isinstance(family, str) and ":" in family:
+        found = targets.load(family)
+        if not isinstance(found, Model):
+            raise UsageError(f"{family} is not a family. Make one with mlecheck.define_family")
+        return found
+    return get_model(family if components is None else f"{get_model(family).name}({components})")

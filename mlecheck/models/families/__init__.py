@@ -1,0 +1,1 @@
+"""Distributions. Each is also the model of independent draws from it."""

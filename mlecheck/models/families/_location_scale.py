@@ -1,0 +1,161 @@
+"""Families of the form loc + scale · Z."""
+
+from abc import abstractmethod
+from functools import cache
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.core.data import Data
+from mlecheck.core.family import Family
+from mlecheck.core.kinds.interval import Location, Scale
+from mlecheck.core.summaries import mean_and_sd
+from mlecheck.models.families._ascent import ascend
+from mlecheck.numerics.branch import only, some
+from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.optimise.newton import Peak, Point, Quadratic, Surface, stretch
+
+
+def moved(loc: Array, scale: Array, shift: Array, growth: Array) -> Point:
+    """The step from z to (1 + growth) z - shift. In these, ℓ is concave for a log-concave density."""
+    scale = scale / stretch(growth)
+    return loc + shift * scale, scale
+
+
+def standard_terms(z: Array, value: Array, slope: Array, bend: Array) -> tuple[Array, ...]:
+    """The terms of `quadratic`, from a function of z, its slope and minus its second derivative."""
+    leaning = bend * z
+    return value, slope, slope * z, bend, leaning, leaning * z
+
+
+def quadratic(scale: Array, exact: Array, means: Point) -> Quadratic:
+    """The mean ℓ in the coordinates of `moved`, when a share `exact` of the data has a density."""
+    value, slope, moment, bend, leaning, spread = means
+    return value - exact * np.log(scale), (-slope, moment + exact), ((bend,), (-leaning, spread + exact))
+
+
+def likeliest_places(family: Family, data: Data, others: Params) -> list[Params]:
+    """Starts on the few highest hills that ℓ has in `loc`. With a small fixed scale, each value makes one."""
+    places = np.unique(data.as_exact().x)
+    places = places[:: len(places) * data.n // 1_000_000 + 1]
+    # Censoring or truncation can put the location beyond every value.
+    beyond = (np.ptp(places) + others["scale"]) * 2.0 ** np.arange(-4, 5)
+    places = np.concatenate([places[0] - beyond[::-1], places, places[-1] + beyond])
+    values = np.pad(family.loglik(data, others | {"loc": places}), 1, constant_values=-np.inf)
+    (tops,) = np.nonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))
+    return [others | {"loc": places[top]} for top in tops[np.argsort(-values[tops + 1])[:4]]]
+
+
+class LocationScale(Family):
+    """A subclass describes Z. Newton's method fits it, with any weights, censoring and fixed parameters."""
+
+    parameters = {"loc": Location(), "scale": Scale()}
+    needs = "the data must hold two different values"
+    standard_information: tuple[tuple[float, float], tuple[float, float]]
+
+    @abstractmethod
+    def log_density(self, z: Array) -> Array: ...
+
+    @abstractmethod
+    def log_survival(self, z: Array) -> Array: ...
+
+    def log_below(self, z: Array) -> Array:
+        """This is right for a symmetric Z."""
+        return self.log_survival(-z)
+
+    @abstractmethod
+    def draw_standard(self, rng: Generator, size: Size) -> Array: ...
+
+    @abstractmethod
+    def slopes(self, z: Array) -> tuple[Array, Array, Array]:
+        """The log-density, its slope, and minus its second derivative."""
+
+    def hazard(self, z: Array, log_ratio: Array) -> Array:
+        """Density over survival. In a light tail their logs cancel, and it needs its own form."""
+        return np.exp(log_ratio)
+
+    def logpdf(self, x: Array, **params: Array) -> Array:
+        loc, scale = self._in_order(params)
+        return self.log_density((x - loc) / scale) - np.log(scale)
+
+    def logsf(self, x: Array, **params: Array) -> Array:
+        loc, scale = self._in_order(params)
+        return self.log_survival((x - loc) / scale)
+
+    def logcdf(self, x: Array, **params: Array) -> Array:
+        loc, scale = self._in_order(params)
+        return self.log_below((x - loc) / scale)
+
+    def sample(self, rng: Generator, size: Size, **params: Array) -> Array:
+        loc, scale = self._in_order(params)
+        return loc + scale * self.draw_standard(rng, size)
+
+    def score(self, data: Data, **params: Array) -> Params:
+        loc, scale = self._in_order(params)
+        z = (data.x - loc) / scale
+        slope = self.slopes(z)[1]
+        return self.named(-data.total(slope) / scale, -data.total(slope * z + 1) / scale)
+
+    def information(self, data: Data, **params: Array) -> Array:
+        return data.count * np.array(self.standard_information)
+
+    def _in_order(self, params: Params) -> list[Array]:
+        return [params[name] for name in self.parameters]
+
+    def named(self, loc: Array, scale: Array) -> Params:
+        first, second = self.parameters
+        return {first: loc, second: scale}
+
+    def _exact_terms(self, x: Array, loc: Array, scale: Array) -> Point:
+        z = (x - loc) / scale
+        return standard_terms(z, *self.slopes(z))
+
+    def _censored_terms(self, x: Array, loc: Array, scale: Array) -> Point:
+        z = (x - loc) / scale
+        value, slope, _ = self.slopes(z)
+        survival = self.log_survival(z)
+        hazard = self.hazard(z, value - survival)
+        return standard_terms(z, survival, -hazard, hazard * (hazard + slope))
+
+    def _expand(self, data: Data, loc: Array, scale: Array) -> Quadratic:
+        if data.censored is None:
+            return quadratic(scale, 1.0, data.means(self._exact_terms, loc, scale))
+        exact = data.events / data.count
+        seen = data.among(~data.censored).means(self._exact_terms, loc, scale)
+        unseen = data.among(data.censored).means(self._censored_terms, loc, scale)
+        means = [exact * a + np.where(exact < 1, (1 - exact) * b, 0.0) for a, b in zip(seen, unseen, strict=True)]
+        return quadratic(scale, exact, means)
+
+    @cache  # noqa: B019 - families live as long as the process
+    def _surface(self, free: int | None) -> Surface:
+        """Over both parameters, or over only the one at this place."""
+        if free is None:
+            return Surface(self._expand, moved)
+
+        def expand(data: Data, loc: Array, scale: Array) -> Quadratic:
+            value, gradient, curvature = self._expand(data, loc, scale)
+            return value, (gradient[free],), ((curvature[free][free],),)
+
+        return Surface(expand, lambda loc, scale, step: moved(loc, scale, step * (1 - free), step * free))
+
+    def climb(self, data: Data, loc: Array, scale: Array, free: int | None = None) -> Peak:
+        # Measured from the start, the location has digits to spare at any offset.
+        peak = ascend(self._surface(free), (loc - loc, scale), data.with_x((data.x.T - loc).T))
+        return Peak((loc + peak.point[0], peak.point[1]), peak.value, peak.strict)
+
+    def guess(self, data: Data) -> tuple[Array, Array]:
+        return mean_and_sd(data)
+
+    def estimate(self, data: Data, fixed: Params) -> Params | None:
+        if data.two_sided or some(data.events == 0):
+            return None
+        loc, scale = self.guess(data)
+        if not fixed:
+            peak = self.climb(data, loc, scale)
+            return self.named(only(peak.strict, peak.point[0]), peak.point[1])
+        held_loc, held_scale = map(fixed.get, self.parameters)
+        if held_scale is None:
+            peak = self.climb(data, held_loc, scale + abs(loc - held_loc), free=1)
+            return self.named(held_loc, only(peak.strict, peak.point[1]))
+        # This maximum always exists, though between two far values it is too flat to look strict.
+        return self.named(self.climb(data, loc, held_scale, free=0).point[0], held_scale)

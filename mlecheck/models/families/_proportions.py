@@ -1,0 +1,70 @@
+"""The maximum for the beta and the Dirichlet, from the mean log of each share."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from mlecheck.numerics.branch import choose, only
+from mlecheck.numerics.special import gamma_rest, gamma_rest_slopes
+from mlecheck.numerics.types import Array
+from mlecheck.optimise.newton import Point, Quadratic, Surface, stretch
+
+
+def _expand(_: None, *point: Array) -> Quadratic:
+    """A point is the alphas, then the mean logs. A step is a relative change of each alpha.
+
+    The curvature is a diagonal less a matrix of rank one, given as each alpha and their total with its bend.
+    """
+    alphas, logs = point[: len(point) // 2], point[len(point) // 2 :]
+    # Summed from both ends: taken from the total, a small rest would be lost beside a vast alpha.
+    *before, total = accumulate(alphas, initial=0.0)
+    after = list(accumulate(alphas[:0:-1], initial=0.0))[::-1]
+    value, (total_slope, total_bend) = gamma_rest(total), gamma_rest_slopes(total)
+    gradient, bends = [], []
+    for alpha, log, left, right in zip(alphas, logs, before, after, strict=True):
+        fit, (slope, bend) = alpha * (np.log1p((left + right) / alpha) + log), gamma_rest_slopes(alpha)
+        value = value + fit - gamma_rest(alpha)
+        gradient.append(fit + alpha / total * total_slope - slope)
+        bends.append((alpha, bend))
+    return value, gradient, [*bends, (total, total_bend)]
+
+
+def _direction(gradient: Point, curvature: Sequence[Point]) -> tuple[list[Array], Array]:
+    """The Newton step by Sherman and Morrison's formula, in a form that does not cancel at vast alphas."""
+    *bends, (total, total_bend) = curvature
+    pull, stiffness = 0.0, -total * total_bend / (total + total_bend)
+    for slope, (alpha, bend) in zip(gradient, bends, strict=True):
+        share = alpha / (alpha + bend)
+        pull, stiffness = pull + share * slope, stiffness + share * bend
+    common = pull / stiffness
+    return [(slope + a * common) / (a + bend) for slope, (a, bend) in zip(gradient, bends, strict=True)], np.True_
+
+
+def _move(*entries: Array) -> Point:
+    size = len(entries) // 3
+    return [entries[i] * stretch(entries[2 * size + i]) for i in range(size)] + list(entries[size : 2 * size])
+
+
+def _expand_first(data: None, *point: Array) -> Quadratic:
+    value, gradient, ((first, bend), (other, _), (total, total_bend)) = _expand(data, *point)
+    share = first / total
+    return value, gradient[:1], ((bend + share * (other - share * total_bend),),)
+
+
+_ALL = Surface(_expand, _move, direction=_direction)
+_FIRST = Surface(_expand_first, lambda first, *rest: (first * stretch(rest[-1]), *rest[:-1]))
+
+
+def match_mean_logs(logs: Point, varied: Array) -> Point:
+    """The alphas, or NaN where the data is not `varied`."""
+    means = [np.exp(log) for log in logs]
+    # With digamma(a) as log(a - ½) the equations solve in closed form.
+    total = only(varied, (len(logs) - 1) / (2 * abs(1 - sum(means)) + 1e-15))
+    start = [total * mean + choose(log < -4, -2 / log, 0.5) for mean, log in zip(means, logs, strict=True)]
+    return _ALL.climb([*start, *logs]).point[: len(logs)]
+
+
+def match_first(log: Array, other_log: Array, other: Array) -> Array:
+    """The first of two alphas, when the other is fixed."""
+    return _FIRST.climb(((0.5 + other * np.exp(log)) / -np.expm1(log), other, log, other_log)).point[0]

@@ -1,0 +1,83 @@
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.core.counterpart import Counterpart
+from mlecheck.core.data import Data
+from mlecheck.core.family import Family
+from mlecheck.core.kinds.interval import Scale, Shape
+from mlecheck.core.parametrisation import RATE
+from mlecheck.core.summaries import log_gap, mean_log
+from mlecheck.core.support import POSITIVE
+from mlecheck.numerics.branch import choose, some
+from mlecheck.numerics.special import gamma_rest, gamma_rest_slopes, log_gamma_kernel
+from mlecheck.numerics.tails import log_gamma_tail
+from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.optimise.newton import Quadratic, Surface, stretch
+
+
+def shape_for_gap(gap: Array) -> Array:
+    """The a with log a - digamma(a) = gap."""
+    # Within 1.5%, from where Newton's method in 1 / a is exact in three steps.
+    shape = (3 - gap + ((gap - 3) ** 2 + 24 * gap) ** 0.5) / (12 * gap)
+    for _ in range(6):
+        slope, bend = gamma_rest_slopes(shape)
+        step = (slope + shape * gap) / bend
+        shape = shape / (1 + step)
+        if not some(abs(step) > 1e-6):
+            break
+    return shape
+
+
+def _given_scale(_: None, shape: Array, mean_log: Array) -> Quadratic:
+    (slope, bend), excess = gamma_rest_slopes(shape), shape * (mean_log - np.log(shape))
+    return excess + shape - gamma_rest(shape), (excess - slope,), ((bend + shape,),)
+
+
+_GIVEN_SCALE = Surface(_given_scale, lambda shape, mean_log, step: (shape * stretch(step), mean_log))
+
+
+class Gamma(Family):
+    """f(x) = x^(shape - 1) exp(-x / scale) / (Γ(shape) scale^shape) for x > 0."""
+
+    name = "gamma"
+    parameters = {"shape": Shape(), "scale": Scale()}
+    support = POSITIVE
+    parametrisations = (RATE,)
+    scipy = Counterpart.renaming("gamma", {"shape": "a", "scale": "scale"}, held={"loc": 0}, slow=False)
+    needs = "the data must hold two different values"
+    canonical = True
+
+    def logpdf(self, x: Array, shape: Array, scale: Array) -> Array:
+        log = np.log(x)
+        return log_gamma_kernel(shape, x / scale, log - np.log(scale)) - log
+
+    def logsf(self, x: Array, shape: Array, scale: Array) -> Array:
+        return log_gamma_tail(shape, x / scale, np.log(x) - np.log(scale), True)
+
+    def logcdf(self, x: Array, shape: Array, scale: Array) -> Array:
+        return log_gamma_tail(shape, x / scale, np.log(x) - np.log(scale), False)
+
+    def sample(self, rng: Generator, size: Size, shape: Array, scale: Array) -> Array:
+        return rng.gamma(shape, scale, size)
+
+    def estimate(self, data: Data, fixed: Params) -> Params | None:
+        if not data.complete:
+            return None
+        if "scale" in fixed:
+            log = mean_log(data) - np.log(fixed["scale"])
+            start = choose(log > -2, np.exp(log) + 0.5, -1 / log)
+            return {"shape": _GIVEN_SCALE.climb((start, log)).point[0]} | fixed
+        mean = data.sum / data.count
+        shape = fixed["shape"] if fixed else shape_for_gap(log_gap(data, mean))
+        return {"shape": shape, "scale": mean / shape}
+
+    def score(self, data: Data, shape: Array, scale: Array) -> Params:
+        z = data.x / scale
+        by_shape = data.total(np.log(z / shape)) - data.count * gamma_rest_slopes(shape)[0] / shape
+        return {"shape": by_shape, "scale": data.total(z - shape) / scale}
+
+    def information(self, data: Data, shape: Array, scale: Array) -> Array:
+        return data.count * (shape + np.diag([gamma_rest_slopes(shape)[1], 0.0]))
+
+
+MODEL = Gamma()

@@ -1,0 +1,103 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.core.counterpart import Counterpart
+from mlecheck.core.data import Data
+from mlecheck.core.family import Family
+from mlecheck.core.kinds.interval import Scale
+from mlecheck.core.summaries import order_statistics
+from mlecheck.core.support import NON_NEGATIVE
+from mlecheck.models.families._ascent import ascend, search_on
+from mlecheck.models.families._generalised import REGION, XI, in_region, regular, straightened, theta_at
+from mlecheck.numerics.branch import only
+from mlecheck.numerics.special import expm1_over, log1p_over, log_complement
+from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.optimise.newton import Peak, Point, Quadratic, Surface
+
+
+def _terms(u: Array, theta: Array) -> Point:
+    return straightened(u, theta)[:3]
+
+
+def _profile(data: Data, phi: Array, scale: Array) -> Quadratic:
+    """ℓ at the best scale for each θ, which is the mean of y. The data runs up to 1."""
+    theta, speed, turn = theta_at(phi, 0.0, 1.0)
+    y, r, rr = data.means(_terms, theta)
+    rise = (r - y) / theta
+    slope = -rise / y - r
+    bend = -(rr + 2 * rise) / (theta * y) - (rise / y) ** 2 - rr
+    return -np.log(y) - theta * y, (speed * slope,), ((speed * (speed * bend - turn * slope),),)
+
+
+# Below the first, 1 + θu has no digits left. xi is at most φ, and nowhere near 4 at the second.
+_PROFILE = Surface(_profile, lambda phi, scale, step: (phi + step, scale), lambda phi, scale: (phi < -30) | (phi > 300))
+
+
+def _climb(data: Data, phi: Array) -> Peak:
+    (phi, _), value, strict = ascend(_PROFILE, (phi, 0.0), data)
+    theta = theta_at(phi, 0.0, 1.0)[0]
+    xi = data.means(lambda u: (np.log1p(theta * u),))[0]
+    return Peak((xi / theta, xi), value, strict & in_region(xi))
+
+
+def _other_peaks(data: Data) -> Iterator[Peak]:
+    zero = np.zeros(data.x.shape[:-1])[()]
+    return (_climb(data, zero + phi) for phi in (-2.0, 0.5, 4.0, 9.0))
+
+
+class GeneralisedPareto(Family):
+    """P(X > x) = (1 + xi x / scale)^(-1 / xi) for x ≥ 0, which is the exponential at xi = 0."""
+
+    name = "gpd"
+    parameters = {"scale": Scale(), "xi": XI}
+    support = NON_NEGATIVE
+    scipy = Counterpart.renaming("genpareto", {"scale": "scale", "xi": "c"}, held={"loc": 0})
+    needs = f"ℓ must peak with {REGION}, which in small samples it often does not"
+    region = REGION
+    multimodal = True
+
+    def logpdf(self, x: Array, scale: Array, xi: Array) -> Array:
+        z = x / scale
+        return np.where(xi * z >= -1, np.where(xi == -1, 0.0, -(1 + xi) * log1p_over(xi, z)) - np.log(scale), -np.inf)
+
+    def logsf(self, x: Array, scale: Array, xi: Array) -> Array:
+        return -log1p_over(xi, x / scale)
+
+    def logcdf(self, x: Array, scale: Array, xi: Array) -> Array:
+        return log_complement(self.logsf(x, scale, xi))
+
+    def sample(self, rng: Generator, size: Size, scale: Array, xi: Array) -> Array:
+        return scale * expm1_over(xi, rng.standard_exponential(size))
+
+    def estimate(self, data: Data, fixed: Params) -> Params | None:
+        if fixed or not data.complete:
+            return None
+        unit = data.greatest
+        standard = data.with_x((data.x.T / unit).T)
+        # The greatest value is about as far out as the quantile at 1 - 1 / N.
+        (middle,) = order_statistics(standard, 0.5)
+        depth = np.log(data.n + 1) + 0.5
+        first = _climb(standard, 1.8 * np.log(0.693 / (depth * (middle + 1e-30))))
+        doubtful = ~first.strict | (first.point[1] > 1) | (data.n < 50)
+        scale, xi = search_on(first, doubtful, standard, _other_peaks).point
+        return {"scale": unit * scale, "xi": xi}
+
+    def starts(self, data: Data, fixed: Params) -> list[Params]:
+        plain = data.as_exact()
+        (middle,), high, starts = order_statistics(plain, 0.5), plain.greatest, []
+        for xi in [fixed["xi"]] if "xi" in fixed else np.array([-0.5, 0.1, 2.0]):
+            scale = fixed.get("scale", max((middle or high) / expm1_over(xi, np.log(2)), -1.1 * xi * high))
+            starts.append({"scale": scale, "xi": np.maximum(xi, -0.95 * scale / high)})
+        return starts
+
+    def regular(self, data: Data, params: Params) -> Array:
+        return regular(data, 0.0, **params)
+
+    def information(self, data: Data, scale: Array, xi: Array) -> Array:
+        # From xi = -½ down it is infinite, and standard errors can only come from the observed information.
+        return data.count * np.array([[1 + xi, 1], [1, 2]]) / ((1 + xi) * only(xi > -0.5, 1 + 2 * xi))
+
+
+MODEL = GeneralisedPareto()

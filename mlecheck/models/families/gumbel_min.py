@@ -1,0 +1,80 @@
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.core.counterpart import Counterpart
+from mlecheck.core.data import Data
+from mlecheck.core.summaries import mean_and_sd
+from mlecheck.models.families._ascent import ascend
+from mlecheck.models.families._location_scale import LocationScale
+from mlecheck.numerics.branch import only
+from mlecheck.numerics.special import VAST, log_exponential_cdf
+from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.optimise.newton import Point, Quadratic, Surface, stretch
+
+
+def _tilted(u: Array, rate: Array) -> Point:
+    tilt = np.exp(u * rate)
+    leaning = tilt * u
+    return tilt, leaning, leaning * u
+
+
+def _profile(data: Data, rate: Array, mean: Array) -> Quadratic:
+    """ℓ at the best location for each rate = 1 / scale. It is concave. `mean` is that of the exact values."""
+    total, first, second = data.means(_tilted, rate)
+    first, second = first / total, second / total
+    variance = second - first * first
+    return np.log(rate / total) + rate * mean, (1 + rate * (mean - first),), ((1 + rate * rate * variance,),)
+
+
+_PROFILE = Surface(_profile, lambda rate, mean, step: (rate * stretch(step), mean))
+
+
+class GumbelOfMinima(LocationScale):
+    """f(x) = exp(z - exp(z)) / scale, with z = (x - loc) / scale."""
+
+    name = "gumbel_min"
+    scipy = Counterpart.renaming("gumbel_l", {"loc": "loc", "scale": "scale"}, slow=False)
+    standard_information = (
+        (1, 1 - np.euler_gamma),
+        (1 - np.euler_gamma, (1 - np.euler_gamma) ** 2 + np.pi**2 / 6),
+    )
+
+    def log_density(self, z: Array) -> Array:
+        return np.minimum(z, VAST) - np.exp(z)
+
+    def log_survival(self, z: Array) -> Array:
+        return -np.exp(z)
+
+    def log_below(self, z: Array) -> Array:
+        return log_exponential_cdf(z)
+
+    def draw_standard(self, rng: Generator, size: Size) -> Array:
+        return -rng.gumbel(size=size)
+
+    def slopes(self, z: Array) -> tuple[Array, Array, Array]:
+        hazard = np.exp(z)
+        return z - hazard, 1 - hazard, hazard
+
+    def hazard(self, z: Array, log_ratio: Array) -> Array:
+        return np.exp(z)
+
+    def guess(self, data: Data) -> tuple[Array, Array]:
+        return data.greatest, data.greatest - data.least
+
+    def estimate(self, data: Data, fixed: Params) -> Params | None:
+        if "loc" in fixed or data.two_sided:
+            return super().estimate(data, fixed)
+        # Measured down from the greatest value in units of the range, nothing can overflow.
+        high, unit = self.guess(data)
+        unit = fixed["scale"] if fixed else unit
+        standard, rate = data.with_x(((data.x.T - high) / unit).T), 1.0
+        if not fixed:
+            mean, sd = mean_and_sd(standard)
+            if data.censored is not None:
+                (mean,) = standard.among(~data.censored).means(lambda u: (u,))
+            rate = ascend(_PROFILE, (only(mean < 0, 1.28 / sd), mean), standard).point[0]
+        (total,) = standard.means(lambda u: (np.exp(u * rate),))
+        return {"loc": high + unit / rate * np.log(total * data.count / data.events), "scale": unit / rate}
+
+
+MODEL = GumbelOfMinima()

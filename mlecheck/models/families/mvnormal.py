@@ -1,0 +1,59 @@
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.core.counterpart import Counterpart
+from mlecheck.core.data import Data
+from mlecheck.core.kinds.interval import Location
+from mlecheck.core.kinds.positive_definite import PositiveDefinite, inverted
+from mlecheck.core.parametrisation import Parametrisation
+from mlecheck.core.summaries import sketch
+from mlecheck.models.families._gaussian import Gaussian, mean_row, moments, scatter
+from mlecheck.numerics.branch import only
+from mlecheck.numerics.triangular import cholesky, invert_lower, log_diagonal
+from mlecheck.numerics.types import Array, Params, Size
+
+
+class MultivariateNormal(Gaussian):
+    """f(x) = exp(-(x - mean)ᵀ cov⁻¹ (x - mean) / 2) / √det(2π cov)."""
+
+    name = "mvnormal"
+    parameters = {"mean": Location(ndim=1), "cov": PositiveDefinite()}
+    parametrisations = (Parametrisation(("cov",), ("precision",), inverted, inverted),)
+    scipy = Counterpart.renaming("multivariate_normal", {"mean": "mean", "cov": "cov"}, slow=False)
+    needs = "there must be more points than dimensions, not all in one plane"
+
+    def logpdf(self, x: Array, mean: Array, cov: Array) -> Array:
+        factor = cholesky(cov)
+        return self.log_kernel(x - mean, np.swapaxes(invert_lower(factor), -1, -2)) - log_diagonal(factor)
+
+    def sample(self, rng: Generator, size: Size, mean: Array, cov: Array) -> Array:
+        return mean + rng.standard_normal(np.append(size, len(mean))) @ cholesky(cov).T
+
+    def estimate(self, data: Data, fixed: Params) -> Params:
+        if "mean" in fixed:
+            return fixed | {"cov": self.full_rank(moments(data, fixed["mean"])[1])}
+        small = sketch(data) if data.weights is None else data
+        origin = mean_row(small, small.x)
+        shift, square = moments(data, origin)
+        cov = square - shift[..., None] * shift[..., None, :]
+        # A constant column keeps a variance of rounding error, far below its mean square.
+        varied = (np.diagonal(cov, 0, -2, -1) > 1e-12 * np.diagonal(square, 0, -2, -1)).all(axis=-1)
+        return {"mean": origin + shift, "cov": self.full_rank(only(varied[..., None, None], cov))} | fixed
+
+    def score(self, data: Data, mean: Array, cov: Array) -> Params:
+        root = invert_lower(cholesky(cov))
+        z = (data.x - mean) @ root.T
+        excess = scatter(data, z) - np.eye(data.dim)
+        return {"mean": data.total(z.T) @ root, "cov": data.count / 2 * root.T @ excess @ root}
+
+    def information(self, data: Data, mean: Array, cov: Array) -> Array:
+        return data.count * np.diag(np.append(np.ones(data.dim), self.matrix_information(data.dim)))
+
+    def units(self, data: Data, params: Params) -> Params:
+        return {"mean": cholesky(params["cov"])}
+
+    def scipy_fit(self, data: Data) -> Params:
+        return dict(zip(self.parameters, self.scipy.distribution.fit(data.x), strict=True))
+
+
+MODEL = MultivariateNormal()

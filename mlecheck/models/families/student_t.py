@@ -1,0 +1,141 @@
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.core.counterpart import Counterpart
+from mlecheck.core.data import Data
+from mlecheck.core.family import Family
+from mlecheck.core.kinds.interval import Location, Scale, Shape
+from mlecheck.core.summaries import densest, mean_and_sd, middle_and_spread, off_spike
+from mlecheck.models.families._ascent import ascend, search_on
+from mlecheck.models.families._location_scale import likeliest_places, moved
+from mlecheck.numerics.special import VAST, gamma_rest, gamma_rest_slopes, log1p_square, log_complement
+from mlecheck.numerics.tails import log_beta_tail
+from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.optimise.newton import Peak, Point, Quadratic, Surface, stretch
+
+# Above this df, a climb that the kurtosis also sends on towards the normal is ended.
+_NEARLY_NORMAL = 1e6
+
+
+def _log_constant(df: Array) -> Array:
+    """log(Γ((df + 1) / 2) / (Γ(df / 2) √(df π)))."""
+    return gamma_rest((df + 1) / 2) - gamma_rest(df / 2) + ((df + 1) * np.log1p(1 / df) - 1 - np.log(2 * np.pi)) / 2
+
+
+def _terms(x: Array, df: Array, loc: Array, scale: Array) -> Point:
+    z = (x - loc) / scale
+    odds = z * z / df
+    q = 1 / (1 + odds)
+    p, zq = odds * q, z * q
+    return np.log1p(odds), p, p * p, zq, zq * p
+
+
+def _expand(data: Data, df: Array, loc: Array, scale: Array) -> Quadratic:
+    """In the coordinates of `moved`, then a relative change of 1 / df, in which ℓ is smooth at the normal."""
+    log, p, pp, zq, zqp = data.means(_terms, df, loc, scale)
+    n, ratio, pq, step = df + 1, 1 + 1 / df, p - pp, np.log1p(1 / df)
+    (slope_up, bend_up), (slope, bend) = gamma_rest_slopes(n / 2), gamma_rest_slopes(df / 2)
+    by_df = slope_up / ratio - slope + (df * (step - log) + n * p - 1) / 2
+    by_df_twice = bend_up / ratio**2 - bend + (1 / n + n * pp - 2 * p) / 2
+    return (
+        _log_constant(df) - n / 2 * log - np.log(scale),
+        (ratio * zq, 1 - n * p, -by_df),
+        (
+            (ratio * (1 - 3 * p + 2 * pp),),
+            (-ratio * (zq - 2 * zqp), 1 + n * (pq - pp)),
+            (ratio * zqp - zq / df, n * pq - df * p, -by_df_twice - 2 * by_df),
+        ),
+    )
+
+
+def _move(df: Array, loc: Array, scale: Array, shift: Array, growth: Array, change: Array) -> Point:
+    return df / stretch(change), *moved(loc, scale, shift, growth)
+
+
+_SURFACE = Surface(_expand, _move, lambda df, loc, scale: (df < 0.2) | (df > _NEARLY_NORMAL) | (scale < 1e-14))
+
+
+def _climb(data: Data, df: Array, loc: Array, scale: Array) -> Peak:
+    point, value, strict = ascend(_SURFACE, (df, loc, scale), data)
+    return Peak(point, value, strict & (point[0] > 0.3))
+
+
+def _normal_limit(data: Data) -> Peak:
+    """The fit at df = ∞. It is a maximum if the kurtosis is no more than a normal's."""
+    mean, sd = mean_and_sd(data)
+    (kurtosis,) = data.means(lambda x: (np.square(np.square((x - mean) / sd)),))
+    value = -np.log(sd) - np.log(2 * np.pi * np.e) / 2
+    return Peak((np.float64(np.inf), mean, sd), value, kurtosis < 3 + 1e-3)
+
+
+def _other_peaks(data: Data) -> Iterator[Peak]:
+    """From heavy tails around each dense stretch of the data."""
+    yield _normal_limit(data)
+    for share in (0.5, 0.3):
+        loc, width = densest(data, share)
+        yield _climb(data, np.float64(2 * share), loc, width / 2)
+
+
+class StudentT(Family):
+    """f(x) ∝ (1 + z² / df)^(-(df + 1) / 2) / scale, with z = (x - loc) / scale. It is normal at df = ∞."""
+
+    name = "student_t"
+    parameters = {
+        "df": Shape(ordinary=(1.0, 20.0), extreme=(0.4, 1000.0), ends=(np.inf,)),
+        "loc": Location(),
+        "scale": Scale(),
+    }
+    scipy = Counterpart.renaming("t", {"df": "df", "loc": "loc", "scale": "scale"})
+    needs = "the data must vary, and ℓ must peak at a df above 0.3"
+    region = "df > 0.3"
+    multimodal = True
+
+    def logpdf(self, x: Array, df: Array, loc: Array, scale: Array) -> Array:
+        df = np.minimum(df, VAST)
+        return _log_constant(df) - np.log(scale) - (df + 1) / 2 * log1p_square((x - loc) / scale, df)
+
+    def logsf(self, x: Array, df: Array, loc: Array, scale: Array) -> Array:
+        z, finite = (x - loc) / scale, np.minimum(df, VAST)
+        tail = log_beta_tail(finite / 2, 0.5, np.log(finite) - 2 * np.log(abs(z))) - np.log(2)
+        return np.where(z > 0, tail, log_complement(tail))
+
+    def logcdf(self, x: Array, df: Array, loc: Array, scale: Array) -> Array:
+        return self.logsf(-x, df, -loc, scale)
+
+    def sample(self, rng: Generator, size: Size, df: Array, loc: Array, scale: Array) -> Array:
+        return loc + scale * rng.standard_t(min(df, VAST), size)
+
+    def estimate(self, data: Data, fixed: Params) -> Params | None:
+        if fixed or not data.complete:
+            return None
+        middle, spread = middle_and_spread(data)
+        standard = data.with_x(((data.x.T - middle) / spread).T)
+        first = _climb(standard, np.float64(4), middle - middle, np.float64(1.35))
+        doubtful = ~first.strict | (first.point[0] < 1.5) | (data.n < 50)
+        df, loc, scale = search_on(first, doubtful, standard, _other_peaks).point
+        return {"df": df, "loc": middle + spread * loc, "scale": spread * scale}
+
+    def starts(self, data: Data, fixed: Params) -> list[Params]:
+        plain = data.as_exact()
+        (mean, sd), (middle, spread) = mean_and_sd(plain), middle_and_spread(plain)
+        dense, width = densest(plain, 0.4)
+        points = [(np.inf, mean, sd), (4.0, middle, 1.35 * spread), (0.8, dense, width / 2)]
+        starts = [dict(zip(self.parameters, np.array(point), strict=True)) for point in points]
+        if "scale" in fixed and "loc" not in fixed:
+            starts += likeliest_places(self, data, {"df": np.float64(1)} | fixed)
+        return starts
+
+    def regular(self, data: Data, params: Params) -> Array:
+        return (params["df"] > 0.3) & off_spike(data, params["loc"], params["scale"], params["df"])
+
+    def information(self, data: Data, df: Array, loc: Array, scale: Array) -> Array:
+        df = min(df, VAST)
+        one, three = df / (df + 1), df / (df + 3)
+        by_df = gamma_rest_slopes(df / 2)[1] - one**2 * gamma_rest_slopes((df + 1) / 2)[1] - one * three / df
+        cross = -2 * one * three / df
+        return data.count * np.array([[by_df, 0, cross], [0, three / one, 0], [cross, 0, 2 * three]])
+
+
+MODEL = StudentT()

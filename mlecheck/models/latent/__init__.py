@@ -1,0 +1,1 @@
+"""Models with components, states or factors that are not observed."""

@@ -1,0 +1,59 @@
+"""Finding a model by name. Only the file that is asked for is imported."""
+
+import importlib
+import inspect
+import pkgutil
+import re
+from functools import cache
+
+from mlecheck.core.model import Model
+from mlecheck.errors import UsageError, unknown
+
+SCIPY_PREFIX = "scipy.stats."
+_FOLDERS = ("families", "regression", "series", "latent", "grouped")
+
+
+@cache
+def _modules() -> dict[str, str]:
+    """Each model's file is named after it. It defines `MODEL`, and `build` too if the name takes options."""
+    packages = [importlib.import_module(f"{__package__}.{folder}") for folder in _FOLDERS]
+    return {
+        module.name: f"{package.__name__}.{module.name}"
+        for package in packages
+        for module in pkgutil.iter_modules(package.__path__)
+        if not module.name.startswith("_")
+    }
+
+
+def model_names() -> tuple[str, ...]:
+    return tuple(_modules())
+
+
+@cache
+def _named(text: str) -> Model:
+    if text.startswith(SCIPY_PREFIX):
+        from mlecheck.models.user.scipy_stats import ScipyFamily
+
+        return ScipyFamily(text.removeprefix(SCIPY_PREFIX))
+    match = re.fullmatch(r"(\w+)\((\w{1,20}(?:,\w{1,20})*)\)", text.replace(" ", ""))
+    name = match[1] if match else text
+    if name not in _modules():
+        otherwise = "`mlecheck families` lists them all, and scipy.stats.NAME is any of scipy's"
+        raise unknown("family", name, model_names(), otherwise)
+    module = importlib.import_module(_modules()[name])
+    if not match:
+        return module.MODEL
+    if not hasattr(module, "build"):
+        raise UsageError(f"the {name} family takes no option: write {name!r}, not {text!r}")
+    options = [int(option) if option.isdecimal() else option for option in match[2].split(",")]
+    try:
+        inspect.signature(module.build).bind(*options)
+    except TypeError:
+        names = ",".join(inspect.signature(module.build).parameters)
+        raise UsageError(f"{text!r} has the wrong number of options. The form is {name}({names})") from None
+    return module.build(*options)
+
+
+def get_model(model: str | Model) -> Model:
+    """A model itself, or its name: `gamma`, `normal_mixture(3)` or `scipy.stats.gamma`."""
+    return model if isinstance(model, Model) else _named(str(model))

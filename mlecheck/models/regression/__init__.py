@@ -1,0 +1,1 @@
+"""Models of a response, given a row of a design matrix."""

@@ -1,0 +1,1 @@
+"""Maximising a function of many numbers. It knows no statistics."""

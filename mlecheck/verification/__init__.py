@@ -1,0 +1,1 @@
+"""Judging one fit of one data set."""
