@@ -1,79 +1,170 @@
-"""The regressors of a design matrix, as values that a regime may alter."""
+"""What every model with a design matrix shares: its coefficients, and the ways in which a design can be hard."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from mlecheck.core.data import Data
-from mlecheck.core.support import VECTORS
-from mlecheck.core.variables import Variable, fewer
-from mlecheck.numerics.types import Array, Params
+from mlecheck.core.kinds.interval import Location, log_uniform
+from mlecheck.core.model import Model, Scenario
+from mlecheck.core.variables import Variable
+from mlecheck.models.regression._monotone import name_columns, why_monotone
+from mlecheck.models.regression._regressors import Regressors, easier_designs
+from mlecheck.numerics.triangular import rows_times
+from mlecheck.numerics.types import Array, Params, Size
 from mlecheck.numerics.whitening import whiten
 
-_WORST_CONDITION = 1e10
-_ILL_CONDITIONED = 1e3  # Below this condition number, an easier design that a fitter gets right proves only luck.
+
+@dataclass(frozen=True)
+class Coefficients(Location):
+    """Any intercept, then a slope for each regressor. `response` says that they are in the response's units."""
+
+    ndim: int = 1
+    response: bool = False
+    intercept: bool = True
+
+    @property
+    def shifts(self) -> bool:  # type: ignore[override]
+        return self.response
+
+    rescales = shifts
+
+    def draw(self, level: float, rng: Generator, dim: int, extreme: bool = False) -> Array:
+        if self.response:
+            return super().draw(level, rng, dim)
+        # Over standard regressors the predictor's sd stays under 1.5, so that small samples can overlap.
+        direction = rng.standard_normal(dim - 1 if self.intercept else dim)
+        direction /= np.linalg.norm(direction) or 1.0
+        if self.intercept:
+            return np.append(2 * level - 1, direction * rng.uniform(0, 1.5))
+        return direction * 1.5 * level
+
+    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+        return value * factor + shift * np.eye(value.shape[-1])[0] if self.response else value
 
 
-class Regressors(Variable):
-    """Every column of `x` but the first, which is the intercept's. A design has at `least` so many columns."""
+def predictor(data: Data, coef: Array) -> Array:
+    """η = x · coef + offset, for each row. A batch of coefficients has a unit axis for the rows."""
+    eta = rows_times(data.x, coef[..., None])[..., 0]
+    return eta if data.offset is None else eta + data.offset
 
-    column = "x"
-    words = "a column"
-    support = VECTORS
-    shifts = rescales = True
 
-    def __init__(self, least: int) -> None:
-        self.least = least
+class DesignModel(Model):
+    """A model of a response y, given a design matrix x. A subclass gives `terms` and `respond`.
 
-    def values(self, data: Data) -> Array:
-        return data.x[:, 1:]
+    Without an `intercept` column, the model must absorb a constant in its predictor: see `add_to_predictor`.
+    """
 
-    def with_values(self, data: Data, values: Array) -> Data:
-        return replace(data, x=np.c_[data.x[:, :1], values])
+    arguments = ("x", "y")
+    dims = (2, 6)
+    max_dim = 30
 
-    def choose_columns(self, rng: Generator, data: Data) -> Array:
-        """One regressor, or all of them."""
-        count = data.dim - 1
-        return (np.arange(count) == rng.integers(count or 1)) | (rng.random() < 0.4)
+    intercept = True  # Whether the first column of x is the intercept's.
+    # The parameters that multiply x. Each is a vector, or a matrix with a row for each column of x.
+    coefficients: tuple[str, ...] = ("coef",)
 
-    def far_from_zero(self, data: Data, distance: float) -> tuple[float, float]:
-        # The design's condition number is about distance² · factor, and must stay one that can be answered.
-        factor = min(1.0, _WORST_CONDITION / distance**2)
-        return distance * factor, factor
+    @abstractmethod
+    def respond(self, rng: Generator, design: Data, params: Params) -> Data:
+        """`design` with a simulated response. It has `x`, and may have `offset` or any other column but `y`."""
 
-    def fewer_columns(self, data: Data) -> Iterator[Data]:
-        return (replace(data, x=data.x[:, :count]) for count in fewer(data.dim, self.least))
+    def simulate(self, rng: Generator, size: Size, params: Params) -> Data:
+        x = rng.standard_normal(np.append(size, len(params[self.coefficients[0]])))
+        if self.intercept:
+            x[..., 0] = 1
+        return self.respond(rng, Data(x, 1), params)
 
-    def transform_data(self, data: Data, shift: Array, factor: Array) -> Data:
-        return self.with_values(data, shift + factor * self.values(data))
+    def add_to_predictor(self, params: Params, name: str, constant: Array) -> Params:
+        """Some or all of the parameters, with a constant added to the predictor x · params[name].
 
-    def transform_params(self, params: Params, shift: Array, factor: Array) -> Params:
-        """The coefficients that give the same linear predictor."""
-        if "coef" not in params:
+        A model without an intercept moves whatever takes its place, such as cut points. By default nothing does.
+        """
+        if not self.intercept:
             return params
-        intercept, slopes = params["coef"][0], params["coef"][1:] / factor
-        return params | {"coef": np.append(intercept - np.sum(shift * slopes), slopes)}
+        return params | {name: np.concatenate([params[name][:1] + constant, params[name][1:]])}
 
+    # Whether there is a maximum.
 
-def easier_designs(data: Data) -> Iterator[tuple[str, Data]]:
-    """An ill-conditioned design with its columns rescaled, then centred too, then made orthogonal."""
-    x = data.x
-    factor, inverse = whiten(x, data.weights)
-    if np.linalg.cond(factor) < _ILL_CONDITIONED:
-        return
-    centred = x - x.mean(axis=0)
-    designs = {
-        "it depends on the columns' units: the answer is right after rescaling them.": x / np.abs(x).max(axis=0),
-        "a column is far from zero, and the answer is right after standardising. Subtract its mean first.": (
-            centred / centred.std(axis=0)
-        ),
-        "the columns are nearly collinear, and the answer is right for orthogonal ones. Solve by QR.": (
-            x @ inverse * data.count**0.5
-        ),
-    }
-    for cause, design in designs.items():
-        design[:, 0] = x[:, 0]
-        if np.linalg.cond(design) < _ILL_CONDITIONED:
-            yield cause, replace(data, x=design)
+    def separation(self, data: Data, fixed: Params) -> tuple[Array, Array, Sequence[int]] | None:
+        """The `rows`, `sides` and `columns` for the test of `_monotone`, if ℓ can be monotone."""
+        return None
+
+    def why_no_maximum(self, data: Data, fixed: Params) -> str:
+        if any(name not in fixed for name in self.coefficients):
+            x = data.x if self.intercept else np.c_[np.ones(data.n), data.x]
+            if len(x) < x.shape[1]:
+                return f"{data.n} rows cannot determine the coefficients of {data.dim} columns"
+            dependent = np.flatnonzero(np.isnan(whiten(x)[1]).any(axis=0)) - (0 if self.intercept else 1)
+            if dependent.size:
+                what = "a combination of earlier columns" if self.intercept else "constant, given the earlier columns"
+                return f"the columns of x must be independent, but {name_columns(dependent[:1].tolist())} is {what}"
+        separation = self.separation(data, fixed)
+        return (separation and why_monotone(*separation)) or self.needs
+
+    def condition(self, data: Data, params: Params) -> float:
+        x = data.x if self.intercept else np.c_[np.ones(data.n), data.x]
+        return float(np.linalg.cond(whiten(x, data.weights)[0]))
+
+    def fewest(self, dim: int) -> int:
+        # On fewer rows than twice the columns, nearly all discrete data is separated.
+        return 2 * dim if self.support.discrete else dim + 1
+
+    # Hard designs.
+
+    @cached_property
+    def regressors(self) -> Regressors:
+        return Regressors(self)
+
+    @property
+    def variables(self) -> Sequence[Variable]:
+        return (self.regressors, self.response)
+
+    @property
+    def scenarios(self) -> Sequence[Scenario]:
+        return (
+            Scenario("ordinary", self._own_scales),
+            Scenario("shape", self._collinear, long=True),
+            Scenario("ties", self._factor),
+        )
+
+    def _own_scales(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
+        """Each regressor has a scale of its own, from 0.1 to 10."""
+        regressors = self.regressors
+        factor = log_uniform(rng.random(regressors.values(data).shape[1]), 0.1, 10)
+        shift = factor * rng.uniform(-2, 2, len(factor))
+        return regressors.transform_data(data, shift, factor), regressors.transform_params(truth, shift, factor)
+
+    def _collinear(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
+        """Nearly collinear columns, with condition numbers to 10⁶."""
+        values = self.regressors.values(data).copy()
+        others = np.c_[np.ones(data.n), values[:, :-1]]
+        combination = others @ rng.standard_normal(others.shape[1]) / np.sqrt(others.shape[1] + 1)
+        values[:, -1:] = combination[:, None] + values[:, -1:] / log_uniform(hardness, 10, 1e6)
+        return self.respond(rng, self.regressors.with_values(data, values), truth), truth
+
+    def _factor(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
+        """Dummy columns for the levels of a factor."""
+        levels = 1 + self.regressors.values(data).shape[1]
+        dummies = np.eye(levels)[rng.integers(levels, size=data.n), 1:]
+        return self.respond(rng, self.regressors.with_values(data, dummies), truth), truth
+
+    # Diagnoses.
+
+    def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
+        if not self.intercept:
+            return
+        # Out of place, a solver's last digits can move ℓ a long way. So the answer is also judged put back in order.
+        reordered = answer | {name: np.roll(answer[name], 1, axis=0) for name in self.coefficients}
+        cured = self.loglik(data, best) - self.loglik(data, reordered) < 1e-3
+        rolled = best | {name: np.roll(best[name], -1, axis=0) for name in self.coefficients}
+        yield "the intercept comes last. It belongs first.", answer if cured else rolled
+        name = self.coefficients[0]
+        if data.dim > 1 and not answer[name][0].any() and (rest := self.estimate(replace(data, x=data.x[:, 1:]), {})):
+            padded = {name: np.insert(rest[name], 0, 0.0, axis=0) for name in self.coefficients}
+            yield "the intercept is dropped.", rest | padded
+
+    def remedies(self, data: Data, best: Params) -> Iterator[tuple[str, Data]]:
+        return easier_designs(data, self.intercept)

@@ -10,24 +10,14 @@ from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import log_uniform
 from mlecheck.core.model import Scenario
 from mlecheck.core.support import BINARY
-from mlecheck.models.regression._regression import Coefficients, Regression
+from mlecheck.models.regression._design import Coefficients
+from mlecheck.models.regression._monotone import is_monotone
+from mlecheck.models.regression._regression import Regression
 from mlecheck.numerics.types import Array, Params
 from mlecheck.numerics.whitening import whiten
 
 _MOST_STEPS = 200
 _PILOT = 2000  # Rows whose fit starts that of a much larger sample.
-
-
-def separated(rows: Array, sides: Array) -> bool:
-    """Whether some direction moves an eta towards its side and none against it, by a linear programme."""
-    from scipy import optimize
-
-    rows = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
-    signed = rows * np.where(sides, sides, 1)[:, None]
-    moves = optimize.LinearConstraint(signed, 0, np.abs(sides))
-    # Any such direction can be stretched until one move is 1, so the best total is 0 or at least 1.
-    best = optimize.milp(-signed.sum(axis=0), constraints=moves, bounds=(-np.inf, np.inf))
-    return not best.success or -best.fun > 0.5
 
 
 class GeneralisedLinear(Regression):
@@ -60,7 +50,10 @@ class GeneralisedLinear(Regression):
         """Responses that are nearly all on one edge of the support."""
         side = rng.choice((-1, 1)) if self.support.high < np.inf else -1
         truth = truth | {"coef": np.append(side * (2 + 2.5 * hardness), truth["coef"][1:])}
-        return self.respond(rng, data.x, truth), truth
+        return self.respond(rng, data, truth), truth
+
+    def separation(self, data: Data, fixed: Params) -> tuple[Array, Array, Sequence[int]]:
+        return data.x, self.sides(data.y), [-1, *range(1, data.dim)]
 
     def score(self, data: Data, coef: Array) -> Params:
         return {"coef": data.total(data.x.T * self.derivatives(data.y, data.x @ coef)[0])}
@@ -76,7 +69,7 @@ class GeneralisedLinear(Regression):
         if not shown.all():
             kept = np.broadcast_to(True if data.weights is None else data.weights > 0, data.y.shape)
             for at in map(tuple, np.argwhere(~shown[..., 0])):
-                if hopeless[at] or separated(columns[at].T[kept[at]], self.sides(data.y[at][kept[at]])):
+                if hopeless[at] or is_monotone(columns[at].T[kept[at]], self.sides(data.y[at][kept[at]])):
                     point[at] = np.nan
         return {"coef": (point @ unit.mT)[..., 0, :]}
 
@@ -149,7 +142,7 @@ class Binary(GeneralisedLinear):
     def _nearly_separated(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
         """Responses that the regressors nearly separate."""
         truth = {"coef": truth["coef"] * log_uniform(hardness, 2, 10)}
-        return self.respond(rng, data.x, truth), truth
+        return self.respond(rng, data, truth), truth
 
     def sides(self, y: Array) -> Array:
         return 2 * y - 1

@@ -6,7 +6,8 @@ from numpy.random import Generator
 from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import Scale
 from mlecheck.models.families.normal import MODEL as NORMAL
-from mlecheck.models.regression._regression import Coefficients, Regression
+from mlecheck.models.regression._design import Coefficients
+from mlecheck.models.regression._regression import Regression
 from mlecheck.numerics.types import Array, Params, Size
 from mlecheck.numerics.whitening import whiten
 

@@ -32,7 +32,7 @@ class PoissonRegression(GeneralisedLinear):
     def _large_counts(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
         """Counts in the tens up to the hundreds of thousands."""
         truth = {"coef": truth["coef"] + np.eye(data.dim)[0] * (2 + 10 * hardness)}
-        return self.respond(rng, data.x, truth), truth
+        return self.respond(rng, data, truth), truth
 
     def derivatives(self, y: Array, eta: Array) -> tuple[Array, Array]:
         mean = np.exp(eta)

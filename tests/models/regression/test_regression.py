@@ -7,11 +7,11 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from mlecheck.models.regression import _glm as glm
 
 import mlecheck
 from mlecheck.core.data import Data
 from mlecheck.models.registry import get_model
+from mlecheck.models.regression import _glm as glm
 from mlecheck.reference.gap import prove
 
 LINKS = {
@@ -78,8 +78,8 @@ def test_a_batch_gives_each_data_sets_own_fit_or_nan(name):
 @np.errstate(all="ignore")
 def test_the_fit_follows_a_change_of_units(name, shift, factor):
     family, data, _ = simulated(name, 100)
-    moved = family.transform_data(data, shift, factor)
-    mapped = family.transform_params(mlecheck.fit(name, data.x, data.y).params, shift, factor)
+    moved = family.regressors.transform_data(data, shift, factor)
+    mapped = family.regressors.transform_params(mlecheck.fit(name, data.x, data.y).params, shift, factor)
     proof = prove(family, moved, mlecheck.fit(name, moved.x, moved.y).params, mapped)
     assert proof.method == "at 50 digits"
     assert abs(proof.gap) < 1e-9
@@ -127,7 +127,7 @@ def test_a_rare_level_with_only_zeros_has_no_maximum_in_a_large_sample(name):
 
 @pytest.mark.parametrize("name", LINKS)
 def test_an_ordinary_fit_needs_no_linear_programme(name, monkeypatch):
-    monkeypatch.delattr(glm, "separated")
+    monkeypatch.delattr(glm, "is_monotone")
     _, data, _ = simulated(name, 200)
     assert np.isfinite(mlecheck.fit(name, data.x, data.y).loglik)
 
