@@ -50,12 +50,29 @@ class Expansion(NamedTuple):
         return (axes * (STEP / np.sqrt(np.maximum(np.abs(curvatures) / count, 0.01)))).T
 
 
-@cache
-def _stencil(size: int) -> tuple[Array, Array, Array]:
-    unit = np.eye(size)
-    rows, columns = np.triu_indices(size, 1)
-    pairs = unit[rows] + unit[columns]
-    return np.vstack([np.zeros(size), unit, -unit, 2 * unit, -2 * unit, pairs, -pairs]), rows, columns
+class Stencil:
+    """Points round the origin for central differences: of fourth order along each axis, and of second across two."""
+
+    def __init__(self, size: int) -> None:
+        unit = np.eye(size)
+        self.size, (self.rows, self.columns) = size, np.triu_indices(size, 1)
+        pairs = unit[self.rows] + unit[self.columns]
+        self.points = np.vstack([np.zeros(size), unit, -unit, 2 * unit, -2 * unit, pairs, -pairs])
+
+    def derivatives(self, values: Array) -> tuple[Array, Array]:
+        """The gradient and Hessian, from the values at `points` along the last axis."""
+        size, rows, columns = self.size, self.rows, self.columns
+        rises = values[..., 1:] - values[..., :1]
+        up, down, far_up, far_down = (rises[..., k * size : (k + 1) * size] for k in range(4))
+        across, along = rises[..., 4 * size :], up + down
+        hessian = np.eye(size) * ((16 * along - (far_up + far_down)) / 12)[..., None]
+        hessian[..., rows, columns] = hessian[..., columns, rows] = (
+            across[..., : len(rows)] + across[..., len(rows) :] - along[..., rows] - along[..., columns]
+        ) / 2
+        return (8 * (up - down) - (far_up - far_down)) / 12, hessian
+
+
+stencil = cache(Stencil)
 
 
 def expand(function: Callable[[Array], Array], size: int, count: float, basis: Array = None) -> Expansion:
@@ -64,7 +81,7 @@ def expand(function: Callable[[Array], Array], size: int, count: float, basis: A
     `function` maps points (P, size) to values (P,). The rows of `basis` are the steps; one that leaves the
     support, or spans more than a hundredth of an observation's spread, is shortened.
     """
-    points, rows, columns = _stencil(size)
+    points = stencil(size).points
     basis = STEP * np.eye(size) if basis is None else basis
     for attempt in range(8):
         values = function(points @ basis)
@@ -76,12 +93,7 @@ def expand(function: Callable[[Array], Array], size: int, count: float, basis: A
             break
         shorter = np.where(np.isfinite(bend), np.maximum(STEP / np.sqrt(bend), 1e-3), 0.03)
         basis = basis * np.where(too_long, shorter, 1.0)[:, None]
-    both_up, both_down = rises[4 * size :].reshape(2, -1)
-    hessian = np.diag((16 * (up + down) - (far_up + far_down)) / 12)
-    hessian[rows, columns] = hessian[columns, rows] = (
-        both_up + both_down - (up + down)[rows] - (up + down)[columns]
-    ) / 2
-    gradient = (8 * (up - down) - (far_up - far_down)) / 12
+    gradient, hessian = stencil(size).derivatives(values)
     inverse = np.linalg.inv(basis)
     roughness = float(np.max(np.abs((far_up + far_down) / (up + down) - 4), initial=0))
     return Expansion(float(values[0]), inverse @ gradient, inverse @ hessian @ inverse.T, roughness)

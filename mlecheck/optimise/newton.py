@@ -1,11 +1,12 @@
-"""A safeguarded Newton method for a few parameters, on one problem or on a batch of them at once.
+"""The local maximiser: Newton's method in a trust region, on one problem or on a batch of them at once.
 
-A point is a sequence of numbers, or of arrays with an entry for each problem, so the same lines run at
-the speed of scalars on one problem and of vectors on a thousand.
+A point is a sequence of numbers, or of arrays whose last axis runs over the problems, so the same lines run at
+the speed of scalars on one problem and of vectors on a thousand. `vector.maximise` is the simpler way in.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,114 +14,142 @@ import numpy as np
 from mlecheck.numerics.branch import choose, every, some
 from mlecheck.numerics.types import Array
 
-Point = Sequence[Array]
+type Point = Sequence[Any]
 # A value, its gradient, and the rows of the lower triangle of minus its Hessian.
-Quadratic = tuple[Array, Point, Sequence[Point]]
+type Quadratic = tuple[Any, Point, Sequence[Point]]
+# A step, its length, the rise that it promises, and whether the function is concave where it starts.
+type Step = tuple[Point, Any, Any, Any]
 
-_MOST_STEPS = 120
-_FLAT = 1e-13  # Curvature below this cannot be told from rounding.
+FLAT = 1e-13  # A curvature below this cannot be told from rounding.
 _LAST = 1e-5  # A step this short leaves an error of its square.
 _SURE = 1e-3  # A Newton step this short goes uphill, even where rounding in the value hides that.
+_LONG = 0.3
 
 
-class Peak(NamedTuple):
-    """Where a climb ended. It is `strict` at a proper local maximum."""
+class Status(IntEnum):
+    """How a search ended."""
 
-    point: Point
-    value: Array
-    strict: Array
+    CONVERGED = 0  # At a strict local maximum.
+    PLATEAU = 1  # The function has stopped rising but does not curve down: it tends to a limit, or has a flat ridge.
+    DIVERGING = 2  # It was still rising when the search had to stop, or it is undefined there.
 
 
-def _direction(gradient: Point, curvature: Sequence[Point]) -> tuple[list[Array], Array]:
-    """The Newton step by elimination, turned uphill if need be, and whether the function is concave."""
+CONVERGED, PLATEAU, DIVERGING = Status
+
+
+class Optimum(NamedTuple):
+    """Where a search ended. For a batch, each field has an entry for each problem."""
+
+    point: Any
+    value: Any
+    status: Any
+
+    @property
+    def converged(self) -> Any:
+        return np.bool_(self.status == CONVERGED)
+
+
+def step_by_elimination(gradient: Point, curvature: Sequence[Point]) -> Step:
+    """The Newton step in a few coordinates, by an LDL' factorisation whose pivots are made positive."""
     step, rows, concave = list(gradient), [list(row) for row in curvature], np.True_
     for j, row in enumerate(rows):
-        concave = concave & (row[j] > _FLAT)
-        row[j] = pivot = abs(row[j]) + _FLAT
+        concave = concave & (row[j] > FLAT)
+        row[j] = pivot = abs(row[j]) + FLAT
         for i in range(len(rows) - 1, j, -1):
             below = rows[i]
             factor = below[j] / pivot
             step[i] = step[i] - factor * step[j]
             for k in range(j + 1, i + 1):
                 below[k] = below[k] - factor * rows[k][j]
+    square = rise = 0.0
     for j in range(len(rows) - 1, -1, -1):
-        step[j] = step[j] / rows[j][j]
+        step[j] = part = step[j] / rows[j][j]
+        square, rise = square + part * part, rise + part * gradient[j]
         for k in range(j):
-            step[k] = step[k] - rows[j][k] * step[j]
-    return step, concave
+            step[k] = step[k] - rows[j][k] * part
+    return step, square**0.5, rise / 2, concave
 
 
-def _either(condition: Array, new: Point, old: Point) -> list[Array]:
+def _either(condition: Array, new: Point, old: Point) -> list[Any]:
     return [choose(condition, a, b) for a, b in zip(new, old, strict=True)]
 
 
 @dataclass(frozen=True)
 class Surface:
-    """A mean log-likelihood, in local coordinates where a step of 1 is a large change.
+    """A function to maximise, in local coordinates where a step of 1 is a large change.
 
-    `expand(data, *point)` gives its `Quadratic`, and `move(*point, *step)` the point that a step leads to.
-    Entries of a point that never move carry each problem's constants. `data` is None, or has a method
-    `rows` that picks problems from a batch. A climb is given up at a point that is `lost`. A curvature with
-    a structure of its own comes with its own `direction`.
+    `expand(data, *point)` gives its value, gradient and curvature, `solve(gradient, curvature)` the Newton step,
+    and `move(*point, *step)` the point that a step leads to. Entries of a point that never move carry each
+    problem's constants. `data` is None, or has a method `rows` that picks problems from a batch. The search is
+    given up at a point that is `lost`. A rise below `tolerance` counts as none.
     """
 
-    expand: Callable[..., Quadratic]
+    expand: Callable[..., Any]
     move: Callable[..., Point]
-    lost: Callable[..., Array] | None = None
-    direction: Callable[[Point, Any], tuple[list[Array], Array]] = _direction
+    lost: Callable[..., Any] | None = None
+    solve: Callable[[Any, Any], Step] = step_by_elimination
+    tolerance: float = 1e-30
+    most_steps: int = 120
+    radius: float = 1.0  # Of the first trust region.
 
-    def climb(self, point: Point, data: Any = None) -> Peak:
+    def climb(self, point: Point, data: Any = None) -> Optimum:
         value, gradient, curvature = self.expand(data, *point)
-        step, concave = self.direction(gradient, curvature)
-        reach: Array = 1.0
-        batch = _Batch(len(value), len(point)) if value.ndim else None
-        for remaining in range(_MOST_STEPS, -1, -1):
-            length = sum([part * part for part in step]) ** 0.5
-            going = (length > _LAST) & (reach > _LAST) & (value > -np.inf)
+        step, length, rise, concave = self.solve(gradient, curvature)
+        radius: Any = self.radius
+        batch = _Batch(len(value)) if value.ndim else None
+        for remaining in range(self.most_steps, -1, -1):
+            level = rise < self.tolerance
+            close = (length <= _LAST) | (level & (length < _SURE))
+            going = choose(close | (level & (length > _LONG)), np.False_, (radius > _LAST) & (length > 0))
+            going = going & (value > -np.inf)
             if self.lost is not None:
                 going = choose(self.lost(*point), np.False_, going)
             if not (remaining and every(going)):
-                close = length <= _LAST
-                peak = Peak(_either(close, self.move(*point, *step), point), value, close & concave)
+                unfinished = choose((close | level) & (value > -np.inf), PLATEAU, DIVERGING)
+                status = choose(close & concave & (value > -np.inf), CONVERGED, unfinished)
+                optimum = Optimum(_either(close, self.move(*point, *step), point), value, status)
                 if batch is None:
-                    return peak
-                if not batch.retire(peak, going & bool(remaining)):
+                    return optimum
+                if not batch.retire(optimum, going & bool(remaining)):
                     break
                 point, step = batch.keep(point), batch.keep(step)
-                value, concave, length, reach = batch.keep([value, concave, length, reach])
+                value, length, rise, concave, radius = batch.keep([value, length, rise, concave, radius])
                 data = data and data.rows(batch.kept)
-            share = choose(length > reach, reach / length, 1.0)
+            share = choose(length > radius, radius / length, 1.0)
             trial = self.move(*point, *[share * part for part in step])
             reached, gradient, curvature = self.expand(data, *trial)
-            onward, still_concave = self.direction(gradient, curvature)
             better = (reached >= value) | (concave & (length < _SURE) & (reached > -np.inf))
-            reach = choose(better, choose(length > reach, 2 * reach, reach), share * length / 4)
+            radius = choose(better, choose(length > radius, 2 * radius, radius), share * length / 4)
             if every(better):
-                point, step, value, concave = trial, onward, reached, still_concave
+                point, value = trial, reached
+                step, length, rise, concave = self.solve(gradient, curvature)
             elif some(better):
+                onward, *facts = self.solve(gradient, curvature)
                 point, step = _either(better, trial, point), _either(better, onward, step)
-                value, concave = _either(better, (reached, still_concave), (value, concave))
+                value, length, rise, concave = _either(better, (reached, *facts), (value, length, rise, concave))
         assert batch is not None
-        return batch.peak
+        return Optimum(batch.results[2:], *batch.results[:2])
 
 
 class _Batch:
     """The results so far. Problems leave as they finish, so that a slow one does not hold up the rest."""
 
-    def __init__(self, problems: int, entries: int) -> None:
+    def __init__(self, problems: int) -> None:
         self.active = self.kept = np.arange(problems)
-        self.peak = Peak(list(np.empty((entries, problems))), np.empty(problems), np.empty(problems, bool))
+        self.results: list[Array] = []
 
-    def retire(self, peak: Peak, going: Array) -> int:
+    def retire(self, optimum: Optimum, going: Array) -> int:
         """Record where every active problem stands, and count those that go on."""
-        for whole, part in zip([*self.peak.point, *self.peak[1:]], [*peak.point, *peak[1:]], strict=True):
-            whole[self.active] = part
+        parts = [optimum.value, optimum.status, *optimum.point]
+        self.results = self.results or [np.empty_like(part) for part in parts]
+        for whole, part in zip(self.results, parts, strict=True):
+            whole[..., self.active] = part
         self.kept = np.flatnonzero(going)
         self.active = self.active[self.kept]
         return len(self.active)
 
-    def keep(self, values: Point) -> list[Array]:
-        return [value[self.kept] if np.ndim(value) else value for value in values]
+    def keep(self, values: Point) -> list[Any]:
+        return [value[..., self.kept] if np.ndim(value) else value for value in values]
 
 
 def stretch(step: Array) -> Array:

@@ -13,7 +13,7 @@ from mlecheck.core.summaries import mean_and_sd
 from mlecheck.models.families._ascent import ascend
 from mlecheck.numerics.branch import only, some
 from mlecheck.numerics.types import Array, Params, Size
-from mlecheck.optimise.newton import Peak, Point, Quadratic, Surface, stretch
+from mlecheck.optimise.newton import Optimum, Point, Quadratic, Surface, stretch
 
 
 def moved(loc: Array, scale: Array, shift: Array, growth: Array) -> Point:
@@ -138,10 +138,10 @@ class LocationScale(Family):
 
         return Surface(expand, lambda loc, scale, step: moved(loc, scale, step * (1 - free), step * free))
 
-    def climb(self, data: Data, loc: Array, scale: Array, free: int | None = None) -> Peak:
+    def climb(self, data: Data, loc: Array, scale: Array, free: int | None = None) -> Optimum:
         # Measured from the start, the location has digits to spare at any offset.
         peak = ascend(self._surface(free), (loc - loc, scale), data.with_x((data.x.T - loc).T))
-        return Peak((loc + peak.point[0], peak.point[1]), peak.value, peak.strict)
+        return Optimum((loc + peak.point[0], peak.point[1]), peak.value, peak.status)
 
     def guess(self, data: Data) -> tuple[Array, Array]:
         return mean_and_sd(data)
@@ -152,10 +152,10 @@ class LocationScale(Family):
         loc, scale = self.guess(data)
         if not fixed:
             peak = self.climb(data, loc, scale)
-            return self.named(only(peak.strict, peak.point[0]), peak.point[1])
+            return self.named(only(peak.converged, peak.point[0]), peak.point[1])
         held_loc, held_scale = map(fixed.get, self.parameters)
         if held_scale is None:
             peak = self.climb(data, held_loc, scale + abs(loc - held_loc), free=1)
-            return self.named(held_loc, only(peak.strict, peak.point[1]))
-        # This maximum always exists, though between two far values it is too flat to look strict.
+            return self.named(held_loc, only(peak.converged, peak.point[1]))
+        # This maximum always exists, though between two far values it is too flat to count as converged.
         return self.named(self.climb(data, loc, held_scale, free=0).point[0], held_scale)

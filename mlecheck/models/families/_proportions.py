@@ -8,7 +8,7 @@ import numpy as np
 from mlecheck.numerics.branch import choose, only
 from mlecheck.numerics.special import gamma_rest, gamma_rest_slopes
 from mlecheck.numerics.types import Array
-from mlecheck.optimise.newton import Point, Quadratic, Surface, stretch
+from mlecheck.optimise.newton import Point, Quadratic, Step, Surface, stretch
 
 
 def _expand(_: None, *point: Array) -> Quadratic:
@@ -30,7 +30,7 @@ def _expand(_: None, *point: Array) -> Quadratic:
     return value, gradient, [*bends, (total, total_bend)]
 
 
-def _direction(gradient: Point, curvature: Sequence[Point]) -> tuple[list[Array], Array]:
+def _solve(gradient: Point, curvature: Sequence[Point]) -> Step:
     """The Newton step by Sherman and Morrison's formula, in a form that does not cancel at vast alphas."""
     *bends, (total, total_bend) = curvature
     pull, stiffness = 0.0, -total * total_bend / (total + total_bend)
@@ -38,7 +38,9 @@ def _direction(gradient: Point, curvature: Sequence[Point]) -> tuple[list[Array]
         share = alpha / (alpha + bend)
         pull, stiffness = pull + share * slope, stiffness + share * bend
     common = pull / stiffness
-    return [(slope + a * common) / (a + bend) for slope, (a, bend) in zip(gradient, bends, strict=True)], np.True_
+    step = [(slope + a * common) / (a + bend) for slope, (a, bend) in zip(gradient, bends, strict=True)]
+    rise = sum([part * slope for part, slope in zip(step, gradient, strict=True)]) / 2
+    return step, sum([part * part for part in step]) ** 0.5, rise, np.True_
 
 
 def _move(*entries: Array) -> Point:
@@ -52,7 +54,7 @@ def _expand_first(data: None, *point: Array) -> Quadratic:
     return value, gradient[:1], ((bend + share * (other - share * total_bend),),)
 
 
-_ALL = Surface(_expand, _move, direction=_direction)
+_ALL = Surface(_expand, _move, solve=_solve)
 _FIRST = Surface(_expand_first, lambda first, *rest: (first * stretch(rest[-1]), *rest[:-1]))
 
 

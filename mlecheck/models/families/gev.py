@@ -8,13 +8,13 @@ from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Location, Scale
 from mlecheck.core.summaries import mean_and_sd, order_statistics, sketch
-from mlecheck.models.families._ascent import ascend, search_on
+from mlecheck.models.families._ascent import ascend, converged_if, search_on
 from mlecheck.models.families._generalised import REGION, XI, far_out, in_region, regular, straightened, theta_at
 from mlecheck.models.families._location_scale import moved
 from mlecheck.numerics.branch import choose, clip
 from mlecheck.numerics.special import VAST, expm1_over, log1p_over, log_exponential_cdf
 from mlecheck.numerics.types import Array, Params, Size
-from mlecheck.optimise.newton import Peak, Point, Quadratic, Surface
+from mlecheck.optimise.newton import Optimum, Point, Quadratic, Surface
 
 
 def _terms(u: Array, theta: Array, loc: Array, scale: Array) -> Point:
@@ -59,7 +59,7 @@ def _lost(loc: Array, scale: Array, phi: Array, low: Array, high: Array) -> Arra
 _SURFACE = Surface(_expand, _move, _lost)
 
 
-def _climb(data: Data, phi: Array) -> Peak:
+def _climb(data: Data, phi: Array) -> Optimum:
     """From this φ, with the Gumbel that matches the moments of y. The data has 0 at its 37% point."""
     low, high = data.least, data.greatest
     theta = theta_at(phi, low, high)[0]
@@ -69,10 +69,10 @@ def _climb(data: Data, phi: Array) -> Peak:
     # One value far below the rest would otherwise start deep in the Gumbel's steep side.
     least_scale = (loc - np.log1p(theta * low) / theta) / (1 + np.log(data.n))
     start = (loc, choose(scale > least_scale, scale, least_scale), phi, low, high)
-    (loc, scale, phi, *_), value, strict = ascend(_SURFACE, start, data)
+    (loc, scale, phi, *_), value, status = ascend(_SURFACE, start, data)
     theta = theta_at(phi, low, high)[0]
     point = np.expm1(theta * loc) / theta, scale * np.exp(theta * loc), theta * scale
-    return Peak(point, value, strict & in_region(point[2]))
+    return Optimum(point, value, converged_if(in_region(point[2]), status))
 
 
 def _skew(data: Data) -> Array:
@@ -82,7 +82,7 @@ def _skew(data: Data) -> Array:
     return clip(1.8 * np.log(-high / low * np.log(depth) / depth), -12.0, 60.0)
 
 
-def _other_peaks(data: Data) -> Iterator[Peak]:
+def _other_peaks(data: Data) -> Iterator[Optimum]:
     zero = np.zeros(data.x.shape[:-1])[()]
     return (_climb(data, zero + phi) for phi in (-2.0, 0.5, 4.0))
 
@@ -122,7 +122,7 @@ class GeneralisedExtremeValue(Family):
         (centre,), low, high = order_statistics(data, 0.37), data.least, data.greatest
         standard = data.with_x(((data.x.T - centre) / (high - low)).T)
         first = _climb(standard, _skew(standard))
-        doubtful = ~first.strict | (first.point[2] > 1) | (data.n < 50)
+        doubtful = ~first.converged | (first.point[2] > 1) | (data.n < 50)
         loc, scale, xi = search_on(first, doubtful, standard, _other_peaks).point
         return {"loc": centre + (high - low) * loc, "scale": (high - low) * scale, "xi": xi}
 

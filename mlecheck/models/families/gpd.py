@@ -9,12 +9,12 @@ from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Scale
 from mlecheck.core.summaries import order_statistics
 from mlecheck.core.support import NON_NEGATIVE
-from mlecheck.models.families._ascent import ascend, search_on
+from mlecheck.models.families._ascent import ascend, converged_if, search_on
 from mlecheck.models.families._generalised import REGION, XI, in_region, regular, straightened, theta_at
 from mlecheck.numerics.branch import only
 from mlecheck.numerics.special import expm1_over, log1p_over, log_complement
 from mlecheck.numerics.types import Array, Params, Size
-from mlecheck.optimise.newton import Peak, Point, Quadratic, Surface
+from mlecheck.optimise.newton import Optimum, Point, Quadratic, Surface
 
 
 def _terms(u: Array, theta: Array) -> Point:
@@ -35,14 +35,14 @@ def _profile(data: Data, phi: Array, scale: Array) -> Quadratic:
 _PROFILE = Surface(_profile, lambda phi, scale, step: (phi + step, scale), lambda phi, scale: (phi < -30) | (phi > 300))
 
 
-def _climb(data: Data, phi: Array) -> Peak:
-    (phi, _), value, strict = ascend(_PROFILE, (phi, 0.0), data)
+def _climb(data: Data, phi: Array) -> Optimum:
+    (phi, _), value, status = ascend(_PROFILE, (phi, 0.0), data)
     theta = theta_at(phi, 0.0, 1.0)[0]
     xi = data.means(lambda u: (np.log1p(theta * u),))[0]
-    return Peak((xi / theta, xi), value, strict & in_region(xi))
+    return Optimum((xi / theta, xi), value, converged_if(in_region(xi), status))
 
 
-def _other_peaks(data: Data) -> Iterator[Peak]:
+def _other_peaks(data: Data) -> Iterator[Optimum]:
     zero = np.zeros(data.x.shape[:-1])[()]
     return (_climb(data, zero + phi) for phi in (-2.0, 0.5, 4.0, 9.0))
 
@@ -80,7 +80,7 @@ class GeneralisedPareto(Family):
         (middle,) = order_statistics(standard, 0.5)
         depth = np.log(data.n + 1) + 0.5
         first = _climb(standard, 1.8 * np.log(0.693 / (depth * (middle + 1e-30))))
-        doubtful = ~first.strict | (first.point[1] > 1) | (data.n < 50)
+        doubtful = ~first.converged | (first.point[1] > 1) | (data.n < 50)
         scale, xi = search_on(first, doubtful, standard, _other_peaks).point
         return {"scale": unit * scale, "xi": xi}
 

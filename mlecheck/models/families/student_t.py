@@ -8,12 +8,12 @@ from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Location, Scale, Shape
 from mlecheck.core.summaries import densest, mean_and_sd, middle_and_spread, off_spike
-from mlecheck.models.families._ascent import ascend, search_on
+from mlecheck.models.families._ascent import ascend, converged_if, search_on
 from mlecheck.models.families._location_scale import likeliest_places, moved
 from mlecheck.numerics.special import VAST, gamma_rest, gamma_rest_slopes, log1p_square, log_complement
 from mlecheck.numerics.tails import log_beta_tail
 from mlecheck.numerics.types import Array, Params, Size
-from mlecheck.optimise.newton import Peak, Point, Quadratic, Surface, stretch
+from mlecheck.optimise.newton import Optimum, Point, Quadratic, Surface, stretch
 
 # Above this df, a climb that the kurtosis also sends on towards the normal is ended.
 _NEARLY_NORMAL = 1e6
@@ -57,20 +57,20 @@ def _move(df: Array, loc: Array, scale: Array, shift: Array, growth: Array, chan
 _SURFACE = Surface(_expand, _move, lambda df, loc, scale: (df < 0.2) | (df > _NEARLY_NORMAL) | (scale < 1e-14))
 
 
-def _climb(data: Data, df: Array, loc: Array, scale: Array) -> Peak:
-    point, value, strict = ascend(_SURFACE, (df, loc, scale), data)
-    return Peak(point, value, strict & (point[0] > 0.3))
+def _climb(data: Data, df: Array, loc: Array, scale: Array) -> Optimum:
+    point, value, status = ascend(_SURFACE, (df, loc, scale), data)
+    return Optimum(point, value, converged_if((point[0] > 0.3), status))
 
 
-def _normal_limit(data: Data) -> Peak:
+def _normal_limit(data: Data) -> Optimum:
     """The fit at df = ∞. It is a maximum if the kurtosis is no more than a normal's."""
     mean, sd = mean_and_sd(data)
     (kurtosis,) = data.means(lambda x: (np.square(np.square((x - mean) / sd)),))
     value = -np.log(sd) - np.log(2 * np.pi * np.e) / 2
-    return Peak((np.float64(np.inf), mean, sd), value, kurtosis < 3 + 1e-3)
+    return Optimum((np.float64(np.inf), mean, sd), value, converged_if(kurtosis < 3 + 1e-3))
 
 
-def _other_peaks(data: Data) -> Iterator[Peak]:
+def _other_peaks(data: Data) -> Iterator[Optimum]:
     """From heavy tails around each dense stretch of the data."""
     yield _normal_limit(data)
     for share in (0.5, 0.3):
@@ -113,7 +113,7 @@ class StudentT(Family):
         middle, spread = middle_and_spread(data)
         standard = data.with_x(((data.x.T - middle) / spread).T)
         first = _climb(standard, np.float64(4), middle - middle, np.float64(1.35))
-        doubtful = ~first.strict | (first.point[0] < 1.5) | (data.n < 50)
+        doubtful = ~first.converged | (first.point[0] < 1.5) | (data.n < 50)
         df, loc, scale = search_on(first, doubtful, standard, _other_peaks).point
         return {"df": df, "loc": middle + spread * loc, "scale": spread * scale}
 
