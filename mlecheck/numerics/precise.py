@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from mlecheck.numerics import elimination
 from mlecheck.numerics.types import Array
 
 DIGITS = 50
@@ -18,7 +19,15 @@ DIGITS = 50
 _OPERATORS = frozenset(
     {"add", "subtract", "multiply", "negative", "positive", "absolute", "square", "matmul", "maximum"}
     | {"minimum", "less", "less_equal", "greater", "greater_equal", "equal", "not_equal", "remainder"}
+    | {"vecdot", "matvec", "vecmat"}
 )
+# NumPy hands these to LAPACK, which knows only floats.
+_LINEAR_ALGEBRA: dict[Any, Callable[..., Any]] = {
+    np.linalg.solve: elimination.solve,
+    np.linalg.inv: elimination.inverse,
+    np.linalg.det: elimination.determinant,
+    np.linalg.slogdet: elimination.signed_log_determinant,
+}
 
 
 @cache
@@ -127,7 +136,10 @@ def _each(function: Callable[..., Any], *inputs: Any) -> Any:
 
 
 class Precise(NDArrayOperatorsMixin):
-    """Floats, taken as exact, and whatever is computed from them at 50 digits."""
+    """Floats, taken as exact, and whatever is computed from them at 50 digits.
+
+    Indexing gives a copy, never a view: assign with `a[i, j] = value`, and not with `a[i][j] = value`.
+    """
 
     values: np.ndarray
 
@@ -142,12 +154,19 @@ class Precise(NDArrayOperatorsMixin):
         options.pop("out", None)  # `a += b` rebinds a to the result.
         if name in _OPERATORS:
             return _wrap(getattr(ufunc, method)(*(Precise(item).values for item in inputs), **options))
-        if method != "__call__" or name not in _functions():
+        if name not in _functions():
+            return NotImplemented
+        if method in ("reduce", "accumulate"):
+            pairwise = np.frompyfunc(_functions()[name], 2, 1)
+            return Precise(getattr(pairwise, method)(self.values, **options))
+        if method != "__call__":
             return NotImplemented
         result = _each(_functions()[name], *inputs)
         return np.asarray(result, dtype=bool) if name.startswith("is") else Precise(result)
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        if function in _LINEAR_ALGEBRA:
+            return _wrap(_LINEAR_ALGEBRA[function](context(), *(Precise(item).values for item in args)))
         return _wrap(function(*_unwrap(args), **{key: _unwrap(value) for key, value in options.items()}))
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
@@ -156,6 +175,9 @@ class Precise(NDArrayOperatorsMixin):
 
     def __getitem__(self, index: Any) -> Precise:
         return Precise(self.values[index])
+
+    def __setitem__(self, index: Any, values: Any) -> None:
+        self.values[index] = Precise(values).values[()]
 
     def __len__(self) -> int:
         return len(self.values)
@@ -171,12 +193,47 @@ class Precise(NDArrayOperatorsMixin):
     def ndim(self) -> int:
         return self.values.ndim
 
+    @property
+    def size(self) -> int:
+        return self.values.size
+
+    @property
+    def T(self) -> Precise:
+        return Precise(self.values.T)
+
+    @property
+    def mT(self) -> Precise:
+        return Precise(self.values.mT)
+
+    def reshape(self, *shape: Any) -> Precise:
+        return Precise(self.values.reshape(*shape))
+
+    def copy(self) -> Precise:
+        return Precise(self.values)
+
+    def cumsum(self, axis: int | None = None) -> Precise:
+        return Precise(self.values.cumsum(axis=axis))
+
+    def max(self, axis: int | None = None, keepdims: bool = False) -> Precise:
+        return Precise(self.values.max(axis=axis, keepdims=keepdims))
+
+    def min(self, axis: int | None = None, keepdims: bool = False) -> Precise:
+        return Precise(self.values.min(axis=axis, keepdims=keepdims))
+
+    def mean(self, axis: int | None = None, keepdims: bool = False) -> Precise:
+        return self.sum(axis, keepdims) / (self.size if axis is None else self.shape[axis])
+
     def sum(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Precise:
         return Precise(self.values.sum(axis=axis, keepdims=keepdims))
 
     def rounded(self) -> Array:
         """The nearest floats."""
         return self.values.astype(float) if self.ndim else float(self.values)
+
+
+def as_floats(values: Any) -> Array:
+    """A column of the data as the floats that it was made from, for sorting or for use as an index."""
+    return values.rounded() if isinstance(values, Precise) else values
 
 
 def primitive(
