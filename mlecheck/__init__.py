@@ -4,8 +4,11 @@
 lazy from mlecheck import maths
 lazy from mlecheck.api import check, replay
 lazy from mlecheck.audits import audit
+lazy from mlecheck.core.kinds.correlation import Correlation
 lazy from mlecheck.core.kinds.interval import Interval, Location, Probability, Scale, Shape
+lazy from mlecheck.core.kinds.ordered import Ordered
 lazy from mlecheck.core.kinds.positive_definite import PositiveDefinite
+lazy from mlecheck.core.kinds.simplex import Simplex
 lazy from mlecheck.derivatives.api import check_gradient, check_identity
 lazy from mlecheck.errors import NoMaximum, UsageError
 lazy from mlecheck.models.user.defined_family import define_family
@@ -16,15 +19,18 @@ lazy from mlecheck.verification.verify import Verdict, verify
 lazy from mlecheck.views.report import Report
 
 __all__ = [
+    "Correlation",
     "Fit",
     "Interval",
     "Location",
     "NoMaximum",
+    "Ordered",
     "PositiveDefinite",
     "Probability",
     "Report",
     "Scale",
     "Shape",
+    "Simplex",
     "UsageError",
     "Verdict",
     "audit",

@@ -134,7 +134,7 @@ class Model(ABC):
 
     def shapes(self, data: Data) -> dict[str, tuple[int, ...] | None]:
         """The shape of each parameter. None allows a vector of any length."""
-        return {name: (data.dim,) * kind.ndim for name, kind in self.parameters.items()}
+        return {name: kind.shape_for(data.dim) for name, kind in self.parameters.items()}
 
     def contains(self, params: Params) -> Array:
         """Whether each point is in the parameter space."""

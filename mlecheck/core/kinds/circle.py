@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from mlecheck.core.kinds.interval import Location
+from mlecheck.core.kinds.interval import Interval, Location
 from mlecheck.core.support import Support
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Size
 
 
 def wrapped(angle: Array) -> Array:
@@ -25,10 +25,10 @@ class Angle(Location):
     def step_to(self, value: Array, other: Array, unit: Array) -> Array:
         return self.entries(wrapped(other - value) / unit)
 
-    def draw(self, level: float, rng: Generator, dim: int, extreme: bool = False) -> Array:
+    def draw(self, level: float, rng: Generator, dim: Size, extreme: bool = False) -> Array:
         if self.ordinary:
             return super().draw(level, rng, dim)
-        return np.float64(np.pi * (2 * level - 1))
+        return np.pi / 2 * Interval.draw(self, level, rng, dim)
 
     def transform(self, value: Array, shift: Array, factor: Array) -> Array:
         return value

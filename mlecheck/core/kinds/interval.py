@@ -1,15 +1,16 @@
 """Parameter kinds: each carries its domain, its unconstrained coordinates, its generator and its units."""
 
 import math
+import numbers
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass, field
 
 import numpy as np
 from numpy.random import Generator
 from scipy import special
 
 from mlecheck.errors import UsageError
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Size
 
 Range = tuple[float, float]
 
@@ -27,6 +28,7 @@ class Kind(ABC):
     """
 
     ndim: int = 0
+    shape: tuple[int, ...] | None = None  # Of one value. None leaves the lengths of its axes to the model.
     extreme: Range | None = None  # What the `shape` regime draws from. None if no value is a hard one.
     shifts = False  # Whether it moves when a constant is added to the data.
     rescales = False  # Whether it moves with the data's units.
@@ -52,9 +54,31 @@ class Kind(ABC):
         """The number of coordinates of one value."""
         return np.size(value)
 
+    def shape_for(self, dim: Size) -> tuple[int, ...]:
+        """The shape of one value: the kind's own, or else that which the model gives as a length or a shape."""
+        return self.shape or (dim if isinstance(dim, tuple) else (dim,) * self.ndim)
+
     def entries(self, value: Array) -> Array:
         """The numbers that state a value, along the last axis: the rows of a `vcov`."""
+        if self.ndim > 1:
+            return value.reshape(*value.shape[: -self.ndim], -1)
         return value if self.ndim else np.asarray(value)[..., None]
+
+    def _set_size(self, size: object, least: int = 1) -> None:
+        """Record the `size` that the kind was made with, as the shape of one value."""
+        if size is None or callable(size):  # An argument that was left out has the method `size` as its default.
+            return
+        lengths = tuple(size) if isinstance(size, tuple | list) else (size,)
+        if not all(isinstance(n, numbers.Integral) and not isinstance(n, bool) and int(n) >= least for n in lengths):
+            raise UsageError(f"size must be a whole number from {least} up, or a shape made of them, not {size!r}")
+        shape = tuple(map(int, lengths))
+        if isinstance(self, Interval):
+            object.__setattr__(self, "ndim", len(shape))
+        elif len(shape) == 1:
+            shape *= self.ndim
+        elif shape != shape[:1] * self.ndim:
+            raise UsageError(f"the size of {type(self).__name__} is one number, not {size!r}")
+        object.__setattr__(self, "shape", shape)
 
     @abstractmethod
     def move(self, value: Array, step: Array, unit: Array) -> Array:
@@ -69,7 +93,7 @@ class Kind(ABC):
         """A gradient by the value's own entries, as a gradient by the coordinates at that value."""
 
     @abstractmethod
-    def draw(self, level: float, rng: Generator, dim: int, extreme: bool = False) -> Array:
+    def draw(self, level: float, rng: Generator, dim: Size, extreme: bool = False) -> Array:
         """A true value. `level` runs from 0 to 1 across the range, and `rng` decides the rest."""
 
     def transform(self, value: Array, shift: Array, factor: Array) -> Array:
@@ -79,7 +103,7 @@ class Kind(ABC):
 
 @dataclass(frozen=True)
 class Interval(Kind):
-    """A number between `low` and `high` that has no units, or a vector of such numbers.
+    """A number between `low` and `high` that has no units, or with `size` an array of such numbers.
 
     True values are drawn from `ordinary`, and in the `shape` regime from `extreme`. The ends in `ends`
     belong to the domain: 0 for a Poisson rate, or infinity where the family has a limit there.
@@ -91,8 +115,11 @@ class Interval(Kind):
     extreme: Range | None = None
     ends: tuple[float, ...] = ()
     ndim: int = 0
+    size: InitVar[Size | None] = field(default=Kind.size, kw_only=True)
+    shape: tuple[int, ...] | None = field(default=None, kw_only=True)
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, size: Size | None) -> None:
+        self._set_size(size)
         if not self.low < self.high:
             raise UsageError(f"an interval needs low < high, not {self.low} and {self.high}")
         for span in filter(None, (self.ordinary, self.extreme)):
@@ -105,7 +132,13 @@ class Interval(Kind):
         return f"in {left}{self.low:g}, {self.high:g}{right}"
 
     def _all(self, holds: Array) -> Array:
-        return holds.all(axis=-1) if self.ndim else holds
+        return holds.all(axis=tuple(range(-self.ndim, 0))) if self.ndim else holds
+
+    def _for_each_entry(self, step: Array, value: Array) -> Array:
+        """Steps with their last axis laid out as the value is."""
+        if self.ndim > 1:
+            return step.reshape(step.shape[:-1] + value.shape[-self.ndim :])
+        return step if self.ndim else step[..., 0]
 
     def interior(self, value: Array) -> Array:
         return self._all((value > self.low) & (value < self.high))
@@ -114,9 +147,13 @@ class Interval(Kind):
         inside = (value > self.low) & (value < self.high)
         for end in self.ends:
             inside = inside | (value == end)
-        return inside.all(axis=-1) if self.ndim else inside
+        return self._all(inside)
 
     def tidy(self, value: Array) -> Array:
+        if self.shape and np.squeeze(value).shape == tuple(n for n in self.shape if n > 1):
+            return value.reshape(self.shape)
+        if self.ndim > 1:
+            return value
         if self.ndim:
             return np.atleast_1d(np.squeeze(value))
         return value.reshape(())[()] if value.size == 1 else value
@@ -136,7 +173,7 @@ class Interval(Kind):
         return self.high - np.exp(-coordinate) if math.isfinite(self.high) else coordinate
 
     def move(self, value: Array, step: Array, unit: Array) -> Array:
-        step = step if self.ndim else step[..., 0]
+        step = self._for_each_entry(step, value)
         if self.low == 0 and self.high == math.inf:
             return value * np.exp(step)
         return self._unlink(self._link(value) + step)
@@ -148,10 +185,11 @@ class Interval(Kind):
         slope = 1 / (value - self.low) + 1 / (self.high - value)
         return self.entries(gradient if self.low == -math.inf and self.high == math.inf else gradient / slope)
 
-    def draw(self, level: float, rng: Generator, dim: int, extreme: bool = False) -> Array:
+    def draw(self, level: float, rng: Generator, dim: Size, extreme: bool = False) -> Array:
         span = (extreme and self.extreme) or self.ordinary
         low, high = map(self._link, span) if span else (-2.0, 2.0)
-        share = np.append(level, rng.random(dim - 1)) if self.ndim else np.float64(level)
+        shape = self.shape_for(dim)
+        share = np.append(level, rng.random(math.prod(shape) - 1)).reshape(shape) if self.ndim else np.float64(level)
         return self._unlink(low + share * (high - low))
 
 
@@ -199,20 +237,24 @@ class Location(Interval):
     shifts = True
     rescales = True
 
+    def _has_axes(self, unit: Array) -> bool:
+        """Whether the unit is a matrix whose columns are the steps. Otherwise it scales each entry."""
+        return self.ndim == 1 and np.ndim(unit) == 2
+
     def move(self, value: Array, step: Array, unit: Array) -> Array:
-        if np.ndim(unit) == 2:
+        if self._has_axes(unit):
             return value + step @ unit.T
-        return value + unit * (step if self.ndim else step[..., 0])
+        return value + unit * self._for_each_entry(step, value)
 
     def step_to(self, value: Array, other: Array, unit: Array) -> Array:
-        if np.ndim(unit) == 2:
+        if self._has_axes(unit):
             return (other - value) @ np.linalg.inv(unit).T
         return self.entries((other - value) / unit)
 
     def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
-        return gradient @ unit if np.ndim(unit) == 2 else self.entries(gradient * unit)
+        return gradient @ unit if self._has_axes(unit) else self.entries(gradient * unit)
 
-    def draw(self, level: float, rng: Generator, dim: int, extreme: bool = False) -> Array:
+    def draw(self, level: float, rng: Generator, dim: Size, extreme: bool = False) -> Array:
         if self.ordinary:
             return super().draw(level, rng, dim)
         # Cubed, so that data often straddles zero.

@@ -1,6 +1,6 @@
 """The kind of a covariance or precision matrix."""
 
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass, field
 from functools import cache
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from mlecheck.core.kinds.interval import Kind, Range, log_uniform
 from mlecheck.numerics.triangular import cholesky, invert_lower
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Size
 
 ASYMMETRY = 1e-6
 
@@ -31,11 +31,16 @@ class PositiveDefinite(Kind):
     the diagonal exponentiated. So the coordinates are well scaled however ill-conditioned A is.
     """
 
+    size: InitVar[int | None]
     inverse: bool = False
     ordinary: Range = (1.0, 100.0)
     extreme: Range | None = (100.0, 1e8)
+    shape: tuple[int, ...] | None = field(default=None, kw_only=True)
     ndim = 2
     rescales = True
+
+    def __post_init__(self, size: int | None) -> None:
+        self._set_size(size)
 
     @property
     def words(self) -> str:
@@ -74,7 +79,8 @@ class PositiveDefinite(Kind):
         factor = cholesky(value)
         return self.entries(factor.T @ (gradient + gradient.mT) @ factor)
 
-    def draw(self, level: float, rng: Generator, dim: int, extreme: bool = False) -> Array:
+    def draw(self, level: float, rng: Generator, dim: Size, extreme: bool = False) -> Array:
+        dim = self.shape_for(dim)[0]
         condition = log_uniform(level, *((extreme and self.extreme) or self.ordinary))
         exponents = np.append([0.5, -0.5], rng.uniform(-0.5, 0.5, dim))[:dim]
         axes = random_rotation(rng, dim)

@@ -1,13 +1,13 @@
 """Vectors of shares that sum to 1, as a parameter and as data."""
 
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass, field
 
 import numpy as np
 from numpy.random import Generator
 
 from mlecheck.core.kinds.interval import Kind, Range, log_uniform
 from mlecheck.core.support import Support
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Size
 
 # How far from 1 a sum may be: shares kept in float32 miss by this much.
 SLACK = 1e-6
@@ -28,9 +28,14 @@ class Simplex(Kind):
     A coordinate is the log of one share against the largest. Shares of 0 have none, and stay 0.
     """
 
+    size: InitVar[int | None]
     ordinary: Range = (1.0, 10.0)
     extreme: Range | None = (10.0, 1000.0)
+    shape: tuple[int, ...] | None = field(default=None, kw_only=True)
     ndim = 1
+
+    def __post_init__(self, size: int | None) -> None:
+        self._set_size(size, least=2)
 
     @property
     def words(self) -> str:
@@ -67,9 +72,10 @@ class Simplex(Kind):
         parts = np.where(value > 0, value * gradient, 0.0)
         return (parts - value * parts.sum(axis=-1, keepdims=True))[..., self.moving(value)]
 
-    def draw(self, level: float, rng: Generator, dim: int, extreme: bool = False) -> Array:
+    def draw(self, level: float, rng: Generator, dim: Size, extreme: bool = False) -> Array:
+        (length,) = self.shape_for(dim)
         ratio = log_uniform(level, *((extreme and self.extreme) or self.ordinary))
-        return normalised(ratio ** rng.permutation(np.append([0.0, 1.0], rng.random(dim))[:dim]))
+        return normalised(ratio ** rng.permutation(np.append([0.0, 1.0], rng.random(length))[:length]))
 
 
 class _Compositions(Support):
