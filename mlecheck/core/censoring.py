@@ -1,50 +1,68 @@
 """The likelihood of censored, interval and truncated values, from a family's density and tails."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from mlecheck.core.data import Data
 from mlecheck.numerics.types import Array, Params
+lazy from mlecheck.core.family import Family
 
-if TYPE_CHECKING:
-    from mlecheck.core.family import Family
+
+def _log_tail(family: Family, ends: Array, params: Params, upper: bool) -> Array:
+    """log P(X > end) if `upper`, and otherwise log P(X ≤ end). The ends may lie outside the support."""
+    below, above = ends <= family.support.low, ends >= family.support.high
+    whole, empty = (below, above) if upper else (above, below)
+    tail = family.logsf if upper else family.logcdf
+    return np.where(whole, 0.0, np.where(empty, -np.inf, tail(ends, **params)))
 
 
 def _log_mass(family: Family, low: Array, high: Array, params: Params) -> Array:
     """log P(low < X ≤ high), from whichever tail keeps its digits."""
-    ends, n = np.concatenate([low, high], axis=-1), low.shape[-1]
-    below, above = ends <= family.support.low, ends >= family.support.high
-    cdf = np.where(below, -np.inf, np.where(above, 0.0, family.logcdf(ends, **params)))
-    sf = np.where(below, 0.0, np.where(above, -np.inf, family.logsf(ends, **params)))
-    cdf_low, cdf_high, sf_low, sf_high = cdf[..., :n], cdf[..., n:], sf[..., :n], sf[..., n:]
+    if (high >= family.support.high).all():
+        return _log_tail(family, low, params, upper=True)
+    if (low <= family.support.low).all():
+        return _log_tail(family, high, params, upper=False)
+    cdf_low, cdf_high = (_log_tail(family, ends, params, upper=False) for ends in (low, high))
+    sf_low, sf_high = (_log_tail(family, ends, params, upper=True) for ends in (low, high))
     left = cdf_high < sf_low
-    larger: Array = np.where(left, cdf_high, sf_low)
+    larger = np.where(left, cdf_high, sf_low)
     smaller = np.where(left, cdf_low, sf_high)
     return larger + np.log(-np.expm1(smaller - larger))
+
+
+def watched(data: Data) -> tuple[Array, Array] | None:
+    """The range outside which each row could not have been seen, or None if nothing was hidden."""
+    if data.window is None and data.entry is None:
+        return None
+    # The ends take the type of the data, which may be high precision.
+    zero = np.zeros_like(data.response[..., :1])
+    low, high = (zero + end for end in data.window or (-np.inf, np.inf))
+    return low if data.entry is None else np.maximum(low, data.entry), high
+
+
+def intervals(data: Data) -> tuple[Array, Array]:
+    """The range in which each value is known to lie. Its ends are equal for a value that was seen exactly."""
+    low = data.response
+    high = low if data.upper is None else data.upper
+    if data.censored is not None:
+        high = np.where(data.censored, np.inf, high)
+    ends = watched(data)
+    return (low, high) if ends is None else (np.maximum(low, ends[0]), np.minimum(high, ends[1]))
 
 
 def _inexact(family: Family, data: Data, params: Params) -> Array:
     """The log of the chance of each censored value or interval."""
     if not data.two_sided:
         return family.logsf(data.response, **params)
-    low, high = data.window or (-np.inf, np.inf)
-    upper = data.response if data.upper is None else data.upper
-    if data.censored is not None:
-        upper = np.where(data.censored, np.inf, upper)
-    return _log_mass(family, np.maximum(data.response, low), np.minimum(upper, high), params)
+    return _log_mass(family, *intervals(data), params)
 
 
 def observed_terms(family: Family, data: Data, params: Params) -> Array:
-    """The log-likelihood of each response, however it was seen. `params` broadcast against the rows."""
+    """The log-likelihood of each response, however it was seen. Any parameter may vary by row."""
     if data.complete or (exact := data.exact).all():
         values = family.logpdf(data.response, **params)
     elif exact.any():
         values = np.where(exact, family.logpdf(data.response, **params), _inexact(family, data, params))
     else:
         values = _inexact(family, data, params)
-    if data.window is None:
-        return values
-    # The ends take the type of the data, which may be high precision.
-    zero = np.zeros_like(data.response[..., :1])
-    return values - _log_mass(family, zero + data.window[0], zero + data.window[1], params)
+    ends = watched(data)
+    return values if ends is None else values - _log_mass(family, *ends, params)

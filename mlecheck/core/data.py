@@ -77,8 +77,8 @@ class Data:
 
     @property
     def two_sided(self) -> bool:
-        """Whether there are intervals or a window, for which ℓ needs both tails."""
-        return self.upper is not None or self.window is not None
+        """Whether there are intervals or truncation, so that a value has an end on each side to allow for."""
+        return self.upper is not None or self.window is not None or self.entry is not None
 
     @property
     def exact(self) -> Array:
@@ -160,11 +160,14 @@ class Data:
 
     def as_exact(self) -> Data:
         """For a start: each interval taken as a value seen exactly, at its middle or its one finite end."""
-        x = self.x
+        values = self.response
         if self.upper is not None:
-            middle = x / 2 + self.upper / 2
-            x = np.where(np.isfinite(middle), middle, np.where(np.isfinite(x), x, self.upper))
-        return Data(np.nan_to_num(x, posinf=0.0), self.ndim, self.y, self.weights)
+            middle = values / 2 + self.upper / 2
+            values = np.where(np.isfinite(middle), middle, np.where(np.isfinite(values), values, self.upper))
+            values = np.nan_to_num(values, posinf=0.0, neginf=0.0)
+        if self.y is None:
+            return Data(values, self.ndim, weights=self.weights)
+        return Data(self.x, self.ndim, values, self.weights, offset=self.offset)
 
     def among(self, mask: Array) -> Data:
         """The same values, with no weight on those outside the mask."""
@@ -196,4 +199,5 @@ class Data:
             censored=data.censored if np.any(data.censored) else None,
             upper=None if data.upper is None or (data.upper == data.response).all() else data.upper,
             window=None if data.window == (-np.inf, np.inf) else data.window,
+            entry=None if data.entry is None or (not data.entry.any() and (data.response > 0).all()) else data.entry,
         )

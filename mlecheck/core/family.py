@@ -23,7 +23,7 @@ class Family(Independent):
     logpdf: Callable[..., Array]  # (x, **params)
     sample: Callable[..., Array]  # (rng, size, **params)
     logsf: Any = None  # (x, **params). With it the family takes `censored`.
-    logcdf: Any = None  # (x, **params). With both tails it takes `upper` and `window`.
+    logcdf: Any = None  # (x, **params). With both tails it takes `upper`, `window` and, for lifetimes, `entry`.
 
     @property
     def keywords(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -31,7 +31,9 @@ class Family(Independent):
             return ("weights", "fixed")
         if self.logcdf is None:
             return ("weights", "censored", "fixed")
-        return ("weights", "censored", "fixed", "upper", "window")
+        keywords = ("weights", "censored", "fixed", "upper", "window")
+        lifetime = self.support.low == 0 and self.support.high == np.inf and not self.support.discrete
+        return (*keywords, "entry") if lifetime else keywords
 
     def terms(self, data: Data, params: Params) -> Array:
         return observed_terms(self, data, self.for_each_row(params))

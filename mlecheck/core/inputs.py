@@ -115,7 +115,9 @@ def _read_keywords(data: Data, columns: Mapping[str, Any], response: str) -> Non
         _require(inside, response, values, f"only values from {low:g} to {high:g} could be seen")
     if "entry" in columns:
         data.entry = entry = _column("entry", columns["entry"], shape)
-        _require((entry < values) | (entry == 0), "entry", entry, "each row must enter before its time")
+        # An interval may start at entry, as the first one between inspections does.
+        in_time = entry < values if data.upper is None else (entry <= values) & (entry < data.upper)
+        _require(in_time | (entry == 0), "entry", entry, "each row must enter before its time")
     if "offset" in columns:
         data.offset = offset = _column("offset", columns["offset"], shape)
         _require(np.isfinite(offset), "offset", offset, "offsets are finite numbers")
