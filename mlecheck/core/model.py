@@ -66,12 +66,14 @@ class Model(ABC):
     trusted = True  # False for a user's own definition, which is checked before any subject is.
     unjudged: str | None = None  # Why no subject can be judged on this model, if that is so.
     pseudo: str | None = None  # Why standard errors and the statistical checks do not apply, if they do not.
+    likelihood: str = "full"  # Or such as "conditional on 2 values". AIC ranks only models that agree in this.
     scipy: Counterpart | None = None
     siblings: Mapping[str, str] = {}  # Models that are mistaken for this one, each with words for its convention.
 
     # Exact derivatives on complete data, for a model that has them.
     score: Any = None  # (data, **params) -> ∂ℓ/∂parameter, by name.
     information: Any = None  # (data, **params) -> Fisher's information, in the kinds' local coordinates.
+    standard_errors: Any = None  # (data, **params) -> those of a maximum with nothing fixed, by name.
 
     @abstractmethod
     def terms(self, data: Data, params: Params) -> Array:
@@ -178,6 +180,10 @@ class Model(ABC):
         """What a subject gets by position. Counts and labels are whole numbers."""
         whole = ("groups", self.response.column) if self.support.discrete else ("groups",)
         return {name: getattr(data, name).astype("int64" if name in whole else "float64") for name in self.arguments}
+
+    def residuals(self, data: Data, params: Params) -> Array | None:
+        """For dependent rows: the errors of one-step prediction, which the model makes independent standard normals."""
+        return None
 
     def fewest(self, dim: int) -> int:
         """The fewest observations on which this many columns often have a maximum."""

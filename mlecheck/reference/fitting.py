@@ -82,7 +82,11 @@ class Fit(Kept):
     @property
     def stderr(self) -> Params:
         """From the observed information. 0 for a fixed parameter; NaN for one on an edge, which has none."""
-        errors = standard_errors(self._roots)  # A share of 0 is on an edge too, though its vector is not.
+        if self.model.standard_errors and not self.fixed:
+            errors = self.model.standard_errors(self.data, **self._point)
+        else:
+            errors = standard_errors(self._roots)
+        # A share of 0 is on an edge too, though its vector is not.
         return plain({name: e if name in self.fixed else np.where(e > 0, e, np.nan) for name, e in errors.items()})
 
     @property

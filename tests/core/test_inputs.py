@@ -172,7 +172,7 @@ def test_limits_are_reached_and_what_lies_past_them_is_refused():
     with refused("vcov is computed for up to 2,000 rows, and this fit has 2,001"):
         mlecheck.fit("categorical", [0, 2000]).vcov  # noqa: B018
     with refused("standard errors are computed for up to 2,000 free numbers, and this fit has 2,001"):
-        mlecheck.fit("categorical", range(2002)).interval()
+        mlecheck.fit("categorical", range(2002)).vcov  # noqa: B018
     with refused("profile intervals are computed for up to 100 free numbers, and this fit has 101"):
         mlecheck.fit("categorical", range(102)).interval(method="profile")
     assert mlecheck.fit("poisson", [1, 3], weights=[1e100] * 2).params["rate"] == pytest.approx(2)

@@ -74,5 +74,10 @@ class Gaussian(Family):
         rows, columns = np.tril_indices(dim)
         return np.where(rows == columns, 2.0, 1.0)
 
+    def matrix_errors(self, data: Data, matrix: Array) -> Array:
+        """The standard errors of a covariance or a precision matrix, from the variance of the Wishart distribution."""
+        roots = np.sqrt(np.diagonal(matrix))
+        return np.hypot(matrix, np.outer(roots, roots)) / np.sqrt(data.count)
+
     def condition(self, data: Data, params: Params) -> float:
         return float(unit_free_condition(params[list(self.parameters)[-1]]))

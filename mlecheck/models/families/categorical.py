@@ -61,6 +61,9 @@ class Categorical(Family):
     def score(self, data: Data, p: Array) -> Params:
         return {"p": _tallies(data, len(p))[: len(p)] / p}
 
+    def standard_errors(self, data: Data, p: Array) -> Params:
+        return {"p": np.sqrt(p * (1 - p) / data.count)}
+
     def shapes(self, data: Data) -> dict[str, tuple[int, ...] | None]:
         return {"p": None}
 

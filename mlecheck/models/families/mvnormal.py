@@ -49,6 +49,9 @@ class MultivariateNormal(Gaussian):
     def information(self, data: Data, mean: Array, cov: Array) -> Array:
         return data.count * np.diag(np.append(np.ones(data.dim), self.matrix_information(data.dim)))
 
+    def standard_errors(self, data: Data, mean: Array, cov: Array) -> Params:
+        return {"mean": np.sqrt(np.diagonal(cov) / data.count), "cov": self.matrix_errors(data, cov)}
+
     def units(self, data: Data, params: Params) -> Params:
         return {"mean": cholesky(params["cov"])}
 

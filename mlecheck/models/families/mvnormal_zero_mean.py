@@ -40,6 +40,9 @@ class ZeroMeanNormal(Gaussian):
     def information(self, data: Data, precision: Array) -> Array:
         return data.count * np.diag(self.matrix_information(data.dim))
 
+    def standard_errors(self, data: Data, precision: Array) -> Params:
+        return {"precision": self.matrix_errors(data, precision)}
+
     def scipy_fit(self, data: Data) -> Params:
         return self.scipy.read(cov=self.scipy.distribution.fit(data.x, fix_mean=np.zeros(data.dim))[1])
 

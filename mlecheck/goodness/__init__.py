@@ -1,0 +1,1 @@
+"""A fit set against its data, as plain numbers for a view to draw."""
