@@ -10,6 +10,9 @@ from itertools import chain
 from mlecheck.errors import UsageError
 
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+# A letter means true or false only beside its own partner: F may be female, and N north.
+_LETTERS = ({"t": 1.0, "f": 0.0}, {"y": 1.0, "n": 0.0})
+_EVIDENCE = 1000  # The rows that are searched for a reason to doubt the usual mark.
 _OTHER = {".": ",", ",": "."}
 
 
@@ -21,6 +24,9 @@ def _pattern(mark: str) -> re.Pattern[str]:
 _NUMBER = {mark: _pattern(mark) for mark in ".,"}
 # With two groups, or a decimal part after one, a mark can only stand between thousands.
 _GROUPED = re.compile(r"[.,]\d{3}[.,]")
+# Cells of a column that has been joined by NUL characters.
+_BELOW_A_THOUSAND = re.compile(r"\0\s*[-+−]?\d{1,3}\s*\0")
+_UNGROUPED = re.compile(r"\0\s*[-+−]?\d{4}")
 
 
 def _marks(cell: str) -> list[str]:
@@ -38,6 +44,15 @@ def is_truth(cell: str) -> bool:
     return cell.strip().lower() in _TRUTHS
 
 
+def truth_values(words: set[str]) -> dict[str, float] | None:
+    """1 or 0 for each word, if they all mean true or false."""
+    for letters in _LETTERS:
+        known = _TRUTHS | letters
+        if all(word.lower() in known for word in words):
+            return {word: known[word.lower()] for word in words}
+    return None
+
+
 def is_number(cell: str) -> bool:
     return bool(_marks(cell)) or is_truth(cell)
 
@@ -53,7 +68,7 @@ class Notation:
         """NaN for what is not a number."""
         cell, other = cell.strip(), _OTHER[self.mark]
         if not _NUMBER[self.mark].fullmatch(cell) or (other in cell and not self.grouped):
-            return _TRUTHS.get(cell.lower(), math.nan)
+            return math.nan
         return float(re.sub(rf"[{other}'’\s]", "", cell).replace(",", ".").replace("−", "-"))
 
     def for_float(self, text: str) -> str:
@@ -74,21 +89,32 @@ class Notation:
         return values
 
 
-def infer(cells: list[str], neighbours: list[str], delimiter: str) -> Notation:
-    """The notation that the cells show, or else the cells beside them, or else the delimiter."""
-    text = "\0".join(cells)
-    if "," not in text and (delimiter != ";" or "." not in text):
+def may_be_thousands(column: list[str], mark: str) -> bool:
+    """Whether some cells have this mark and others are small whole numbers, as in 1.200 beside 850."""
+    text = "\0".join(["", *column, ""])
+    if not 0 < text.count(mark) < len(column):
+        return False
+    return bool(_BELOW_A_THOUSAND.search(text)) and not _UNGROUPED.search(text)
+
+
+def infer(columns: list[list[str]], neighbours: list[str], delimiter: str) -> Notation:
+    """The notation that the columns show, or else the cells beside them, or else the delimiter."""
+    text = "\0".join(map("\0".join, columns))
+    marks = [mark for mark in ".," if mark in text]
+    if not marks:
         return Notation()
+    # Semicolons exist to make room for decimal commas.
+    usual = "," if delimiter == ";" else "."
+    plain = marks == [usual] and not any(may_be_thousands(column, usual) for column in columns)
+    cells = chain.from_iterable(column[:_EVIDENCE] if plain else column for column in columns)
     if mark := first_mark(chain(cells, neighbours)):
-        return Notation(mark, grouped=bool(_GROUPED.search(text)))
-    doubtful = [cell.strip() for cell in chain(cells, neighbours) if ("," in cell or "." in cell) and _marks(cell)]
-    # Semicolons exist to make room for decimal commas. Beside 850, though, 1.234 may well be thousands.
-    if not doubtful or (delimiter == ";" and "," not in text and all("." in c for c in cells if c.strip())):
-        return Notation()
-    if delimiter == ";" and "." not in text:
-        return Notation(",")
-    cell = doubtful[0]
-    raise UsageError(
-        f"{cell!r} is ambiguous: it could be {cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}. "
-        "Say which mark is the decimal one, with --decimal ',' or --decimal '.'"
-    )
+        return Notation(mark, grouped=_OTHER[mark] in marks and bool(_GROUPED.search(text)))
+    if plain:
+        return Notation(usual)
+    doubtful = (cell.strip() for cell in chain(*columns) if ("," in cell or "." in cell) and _marks(cell))
+    if cell := next(doubtful, None):
+        raise UsageError(
+            f"{cell!r} is ambiguous: it could be {cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}. "
+            "Say which mark is the decimal one, with --decimal ',' or --decimal '.'"
+        )
+    return Notation()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mlecheck.errors import UsageError
 from mlecheck.tables.layout import Dialect
-from mlecheck.tables.table import Table
+from mlecheck.tables.table import Table, read_whole
 
 
 def read(content, *keys, **dialect):
@@ -64,7 +64,7 @@ def test_what_csv_wrote_is_read_exactly_or_called_ambiguous(rows, delimiter, mar
     cells = [[repr(value).replace(".", mark) for value in row] for row in rows]
     csv.writer(stream, delimiter=delimiter).writerows([["a", "b"]] * header + cells)
     try:
-        outcome = read(title + stream.getvalue(), "1", "2").values.tolist()
+        outcome = read(title + stream.getvalue(), "1", "2", all_rows=True).values.tolist()
     except UsageError as error:
         outcome = str(error)
     assert outcome == [list(row) for row in rows] or "is ambiguous" in outcome
@@ -91,6 +91,17 @@ def test_what_csv_wrote_is_read_exactly_or_called_ambiguous(rows, delimiter, mar
         ("x\n6\n6+\n7\n", "--censored"),
         ("x\n1,234\n2,500\n", "'1,234' is ambiguous: it could be 1.234 or 1234"),
         ("a;x\np;850\nq;1.234\n", "'1.234' is ambiguous"),
+        ("1.200\n850\n2.300\n990\n", "'1.200' is ambiguous: it could be 1.200 or 1200"),
+        ("site,x\nA,850\nB,1.200\n", "'1.200' is ambiguous"),
+        ("x\n" + "850\n" * 300 + "1.200\n", "'1.200' is ambiguous"),
+        ("x\n" + "1.200\n" * 300 + "850\n", "'1.200' is ambiguous"),
+        ("A;12.345\nB;13.456\n", "'12.345' is ambiguous"),
+        ("A;1,200\nB;850\n", "'1,200' is ambiguous"),
+        ("Region,2022\nNorth,1.5\nSouth,2.5\n", "line 1 is ambiguous.*--header or --no-header"),
+        ("Subject,10,20,50\nA,1.5,2.5,1.1\nB,2.5,1.5,3.5\n", "line 1 is ambiguous"),
+        ("0\n1.5\n2.5\n", "line 1 is ambiguous"),
+        ("x\n1.5\nno\n2.5\n", "line 3, x: 'no' is not a number"),
+        ("x\nN\nF\nN\n", "is not a number"),
         ("6,0\n7,1\n", "'6,0' is ambiguous: it could be one number or two columns"),
         ("Levels, 2024\n1,2.5\n2,3.5\n", "line 1 is ambiguous"),
         ("x\n", "no rows of data"),
@@ -114,7 +125,11 @@ def test_what_cannot_be_read_for_certain_is_refused_with_its_cause(content, mess
         ("12 170\n15 182\n", {"delimiter": " "}, [[12, 170], [15, 182]]),
         ("x\n0\n-999.0\n2\nno\n", {"missing": ["-999", "no"]}, [[0], [2]]),
         ("2024\nx\n1\n2\n", {"skip": 1}, [[1], [2]]),
-        ("x\n1\nNA\n2\n", {"missing": ["na"]}, [[1], [2]]),
+        ("x\n1\nN/A\n2\n", {"missing": ["n/a"]}, [[1], [2]]),
+        ("1.200\n850\n", {"decimal": ","}, [[1200], [850]]),
+        ("2022\n1.5\n2.5\n", {"header": True}, [[1.5], [2.5]]),
+        ("2022\n1.5\n2.5\n", {"header": False}, [[2022], [1.5], [2.5]]),
+        ("firm,x\nBP,5\nShell,7\nTotal,4\n", {"all_rows": True}, [[5], [7], [4]]),
     ],
 )
 def test_an_option_settles_a_doubt(content, dialect, values):
@@ -174,7 +189,7 @@ def test_each_decision_about_a_file_is_noted():
         "1 empty row skipped",
         "commas are read as decimal marks",
     ]
-    assert read("2023,2024\n1.5,2\n", "2").notes == ["there is no header, so line 1 is data"]
+    assert read("7,3\n1.5,2\n", "2").notes == ["there is no header, so line 1 is data"]
 
 
 @pytest.mark.parametrize(
@@ -200,3 +215,46 @@ def test_the_header_tells_columns_from_thousands(header, keys, first):
 
 def test_a_header_that_does_not_name_the_column_is_noted():
     assert read("Smith,\nJones,2\nBrown,3\n", "2").notes == ["line 1 is taken as the header: 'Smith'"]
+
+
+@pytest.mark.parametrize(
+    ("content", "key", "values"),
+    [
+        ("x\n1.200\n2.300\n", "x", [1.2, 2.3]),
+        ("x,n\n1.200,850\n2.300,990\n", "x", [1.2, 2.3]),
+        ("x\n1.200\n850\n0.125\n", "x", [1.2, 850, 0.125]),
+        ("a;x\nA;1,200\nB;2,300\n", "x", [1.2, 2.3]),
+        ("Region,2022,2023\nNorth,15,17\nSouth,25,22\n", "2022", [15, 25]),
+        ("Region,2022,2023\nNorth,15,17\nSouth,25,22\n", "2", [15, 25]),
+        ("Sales by year\nRegion,2022,2023\nNorth,15,17\nSouth,25,22\n", "3", [17, 22]),
+        ("Sales\n\nRegion,2022\nNorth,15\nSouth,25\n", "2022", [15, 25]),
+        ("2001,2002\n1995,1999\n1990,2005\n", "2", [2002, 1999, 2005]),
+        (",0\n0,5\n1,7\n", "0", [5, 7]),
+        (",0\n0,5\n1,7\n", "2", [5, 7]),
+        (",0\na,5.5\nb,7\n", "2", [5.5, 7]),
+        ('"x","y"\n"1",1.5,7\n"2",NA,8\n"3",2.5,NA\n', "x", [1.5, 2.5]),
+        ('"x"\n"1",5\n"2",7\n', "x", [5, 7]),
+        ('"x";"y"\n"Mazda RX4";1,5;7\n"Valiant";2,5;8\n', "x", [1.5, 2.5]),
+        ("x\ty\n1\t1.5\t7\n2\t2.5\t8\n", "x", [1.5, 2.5]),
+        ("t,y\n1.5,T\n2.5,F\n", "y", [1, 0]),
+        ("y\nY\nN\nn\n", "y", [1, 0, 0]),
+        ("y\n0\n1\n", "1", [0, 1]),
+        ("T\nF\nT\n", "1", [1, 0, 1]),
+    ],
+)
+def test_forms_that_look_doubtful_are_read_rightly(content, key, values):
+    assert read(content, key).values.ravel().tolist() == values
+
+
+def test_the_header_of_a_pandas_series_is_not_data():
+    assert read(",0\n0,5\n1,7\n").values.tolist() == [[5], [7]]
+
+
+def test_an_endless_table_is_refused_at_the_limit(monkeypatch):
+    class Endless:
+        def read(self, size):
+            return b"1\n" * (size // 2)
+
+    monkeypatch.setattr("mlecheck.tables.table.MOST_BYTES", 10**7)
+    with pytest.raises(UsageError, match="limit of 10,000,000 bytes"):
+        read_whole(Endless())
