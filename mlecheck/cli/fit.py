@@ -1,36 +1,45 @@
 """`mlecheck fit`."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from mlecheck.cli._table import Picked, deliver, pick, require_outputs, table_options
+from mlecheck.cli._table import deliver, require_outputs, table_options
 from mlecheck.errors import NoMaximum, UsageError
+lazy from mlecheck.cli._describe import describe
+lazy from mlecheck.cli._picking import pick
+lazy from mlecheck.core.model import Model
+lazy from mlecheck.engine.resolve import resolve_model
+lazy from mlecheck.goodness.picture import Estimate
+lazy from mlecheck.goodness.pictures import pictures
+lazy from mlecheck.reference.fitting import fit
+lazy from mlecheck.views import estimates, files
+lazy from mlecheck.views.goodness import page
 
-if TYPE_CHECKING:
-    from mlecheck.core.model import Model
-    from mlecheck.reference.fitting import Fit
+# A comma inside brackets belongs to a name, as in arma(1,1).
+_BETWEEN_NAMES = re.compile(r"\s*,\s*(?![^()]*\))")
 
 
-def _fit_each(
-    families: list[Model], picked: Picked, level: float, method: str
-) -> tuple[list[tuple[Fit, dict[str, Any]]], dict[str, str]]:
-    """The fits with their descriptions in order of AIC, and why each other family has none."""
-    from mlecheck.reference.fitting import fit
-    from mlecheck.views.estimates import describe
-
-    fits, unfitted = [], {}
-    for family in families:
-        try:
-            with picked.by_line():
-                best = fit(family, **picked.keywords)
-            fits.append((best, describe(best, level, method)))
-        except (UsageError, NoMaximum) as error:
-            unfitted[family.name] = str(error) if family.name in str(error) else f"{family.name}: {error}"
-    if not fits:
-        raise UsageError("\n".join(unfitted.values()))
-    return sorted(fits, key=lambda pair: pair[0].aic), unfitted
+def _require_comparable(models: list[Model], penalised: bool) -> None:
+    """AIC ranks likelihoods only if each is the probability of the same thing."""
+    if len(models) == 1:
+        return
+    if penalised:
+        raise UsageError("AIC does not rank penalised fits. Fit one family at a time")
+    for model in models:
+        if model.pseudo:
+            raise UsageError(f"AIC cannot rank {model.name} with other models: {model.pseudo}. Fit it alone")
+        if model.likelihood != models[0].likelihood:
+            raise UsageError(
+                f"AIC cannot rank {models[0].name}, whose likelihood is {models[0].likelihood}, "
+                f"with {model.name}, whose likelihood is {model.likelihood}. Fit them apart"
+            )
+    if len({("y" in model.arguments, model.support.ndim, model.support.discrete) for model in models}) > 1:
+        raise UsageError(
+            "AIC ranks only likelihoods of one kind. Do not mix discrete families with continuous ones, "
+            "or families of numbers with those of vectors or with regressions"
+        )
 
 
 @click.command()
@@ -38,7 +47,6 @@ def _fit_each(
 @table_options
 @click.option("--level", type=float, default=0.95, show_default=True, help="The level of the intervals.")
 @click.option("--interval", "method", type=click.Choice(["wald", "profile"]), default="wald", show_default=True)
-@click.option("--html", "html_path", metavar="PATH", help="Draw each fit's density and Q-Q plot.")
 def command(
     names: tuple[str, ...],
     level: float,
@@ -51,22 +59,22 @@ def command(
 
     TABLE is a file of columns, such as a CSV. Without it, standard input is read.
     """
-    from mlecheck.engine.resolve import resolve_model
-    from mlecheck.views import estimates, files
-
     require_outputs(where["table"], json_path, html_path)
-    families = [resolve_model(name) for name in dict.fromkeys(re.split(r"\s*,\s*", ",".join(names)))]
-    if len({(("y" in family.arguments), family.support.ndim, family.support.discrete) for family in families}) > 1:
-        raise UsageError(
-            "AIC ranks only likelihoods of one kind. Do not mix discrete families with continuous ones, "
-            "or families of numbers with those of vectors or with regressions"
-        )
-    picked = pick(families[0], **where)
-    ranked, unfitted = _fit_each(families, picked, level, method)
-    fits, described = zip(*ranked, strict=True)
+    models = [resolve_model(name) for name in dict.fromkeys(_BETWEEN_NAMES.split(",".join(names)))]
+    _require_comparable(models, penalised=bool(where["penalty"]))
+    fitted, unfitted = [], {}
+    for model, picked in zip(models, pick(models, **where), strict=True):
+        try:
+            with picked.by_line():
+                best = fit(model, **picked.keywords)
+            fitted.append((describe(best, picked, level, method), Estimate(best.model, best.data, best.params), picked))
+        except (UsageError, NoMaximum) as error:
+            unfitted[model.name] = str(error) if model.name in str(error) else f"{model.name}: {error}"
+    if not fitted:
+        raise UsageError("\n".join(unfitted.values()))
+    described, points, (picked, *_) = zip(*sorted(fitted, key=lambda one: one[0]["aic"]), strict=True)
     document = described[0] | picked.facts() | {"fits": described, "unfitted": unfitted}
     deliver(document, estimates.fit_lines(document), json_path)
     if html_path:
-        from mlecheck.views.goodness import page
-
-        files.write(html_path, page(document, fits, picked.columns.get("y", picked.columns["x"])))
+        drawn = [pictures(point, picked.modelled, document["classes"]) for point in points]
+        files.write(html_path, page(document, drawn, picked.source.file, picked.columns))

@@ -1,105 +1,119 @@
-"""Fits drawn against their data.
-
-A fit's quantiles come from its own sampler, which every family has, with a fixed seed.
-"""
+"""The page of a fit: its estimates, and its pictures with their words."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-
-from mlecheck.core.data import Data
-from mlecheck.core.kinds.circle import CIRCLE, wrapped
-from mlecheck.models.regression._regression import Regression
-from mlecheck.numerics.types import Array
-from mlecheck.reference.fitting import Fit
+from mlecheck.goodness.picture import Kind, Picture
 from mlecheck.views import estimates
-from mlecheck.views.drawing import Plot, Series
-from mlecheck.views.histogram import bars, masses
+from mlecheck.views.drawing import Plot, Series, Shape
 from mlecheck.views.html import render
-from mlecheck.views.residuals import regression_plots
-
-_DRAWS = 200_000
-_MOST_POINTS = 400
-_MOST_COLUMNS = 12
+from mlecheck.views.words import counted
 
 
-def _simulated(fit: Fit) -> Array:
-    """Draws of what was observed, with a column for each dimension."""
-    family, data, rng = fit.model, fit.data, np.random.default_rng(0)
-    draws = family.simulate(rng, (_DRAWS,), fit.params).x
-    if data.window:
-        draws = draws[(draws >= data.window[0]) & (draws <= data.window[1])]
-    return draws if data.ndim else draws[:, None]
+class Style(NamedTuple):
+    """In the words, {} stands for the name of what is drawn."""
+
+    caption: str
+    x_title: str
+    y_title: str
+    seen: Shape = "dots"
+    fitted: Shape | None = None  # None is a dotted line, which the data should follow or stay within.
+    labels: tuple[str, str] = ("data", "fit")
 
 
-def _observed(data: Data) -> tuple[Array, Array]:
-    """A column for each dimension, and which rows are censored. An interval stands at its middle."""
-    x = data.x
-    censored = np.zeros(data.n, bool) if data.censored is None else data.censored
-    if data.upper is not None:
-        censored = censored | (data.upper == np.inf)
-        x = np.where(censored, x, np.where(np.isfinite(x), x / 2 + data.upper / 2, data.upper))
-    return x.reshape(data.n, -1), censored
+_FOLLOWS = "A good fit follows the dotted line."
+_STYLES: dict[Kind, Style] = {
+    "density": Style("The fitted density over the data.", "{}", "density", "area", "line"),
+    "quantiles": Style(f"Q–Q plot. {_FOLLOWS}", "quantile of the fit", "{}"),
+    "rootogram": Style(
+        "Hanging rootogram. Each bar hangs from its fitted frequency, so in a good fit it ends near 0.",
+        "{}",
+        "√frequency",
+        "area",
+        "dots",
+    ),
+    "survival": Style("The chance of lasting longer.", "{}", "survival", "line", "line", ("Kaplan–Meier", "fit")),
+    "intervals": Style(
+        "The distribution function. The intervals determine it only at the dots.",
+        "{}",
+        "probability",
+        "dots",
+        "line",
+        ("Turnbull's estimate", "fit"),
+    ),
+    "means": Style("Each response against its fitted mean.", "fitted mean", "{}"),
+    "residuals": Style(f"Q–Q plot of the standardised residuals. {_FOLLOWS}", "quantile under the fit", "residual"),
+    "calibration": Style(
+        f"Calibration, with rows grouped by their fitted probability. {_FOLLOWS}", "fitted probability", "share with {}"
+    ),
+    "cox_snell": Style(
+        f"Q–Q plot of the Cox–Snell residuals, allowing for censoring. {_FOLLOWS}", "exponential quantile", "residual"
+    ),
+    "probabilities": Style(
+        f"P–P plot, from the intervals by Turnbull's estimate. {_FOLLOWS}", "fitted probability", "share of {}"
+    ),
+    "risk_groups": Style(
+        "Survival in up to three groups of rows, by their fitted risk.",
+        "{}",
+        "survival",
+        "line",
+        "line",
+        ("Kaplan–Meier", "fit"),
+    ),
+    "series": Style("The series.", "place in the series", "{}", "line"),
+    "autocorrelation": Style("The autocorrelation of the series.", "lag", "autocorrelation", "dots", "line"),
+    "residual_autocorrelation": Style(
+        "The autocorrelation of the {}. In a good fit, 19 of 20 lie between the dotted lines.", "lag", "autocorrelation"
+    ),
+    "groups": Style(
+        "What the predictors leave unexplained, group by group.",
+        "group, in order of its mean",
+        "{} − fitted mean",
+        "dots",
+        "line",
+        ("rows", "group means"),
+    ),
+    "group_quantiles": Style(
+        f"Q–Q plot of the groups' standardised means. {_FOLLOWS}", "quantile under the fit", "group mean"
+    ),
+    "simulated": Style(
+        "Q–Q plot against the model's simulations at this fit. A column that it does not model may leave the line.",
+        "simulated quantile",
+        "{}",
+    ),
+}
+_LONGEST_NAME = 24
 
 
-def _density(fit: Fit, name: str, values: Array, mass: Array, draws: Array) -> Plot:
-    family, discrete = fit.model, fit.model.support.discrete
-    # Far values would squeeze the rest into one bar. The Q–Q plot shows them.
-    first, third = values[np.searchsorted(mass.cumsum(), mass.sum() * np.array([0.25, 0.75]))]
-    reach = 5 * (third - first) or np.inf
-    # The bins depend on the data alone, so that every family is drawn over the same ones.
-    low, high = max(values[0], first - reach), min(values[-1], third + reach)
-    low = 0 if 0 < 3 * low < high else low
-    n = min(fit.data.n, 5 * len(values)) if fit.data.censored is None else len(values)
-    if fit.data.ndim:
-        outline = bars(draws, np.full(len(draws), 1 / len(draws)), low, high, discrete, n)
-        curve = outline._replace(shape="line", role="better", label=family.name)
-    else:
-        margin = (high - low) / 10
-        grid = np.linspace(low - margin, high + margin, 200)
-        grid = np.unique(np.rint(grid)) + 0.0 if discrete else grid
-        # A density can be infinite where its support begins.
-        grid = grid[family.support.contains(grid) & (discrete | (grid > family.support.low + margin / 10))]
-        if window := fit.data.window:
-            grid = grid[(grid >= window[0]) & (grid <= window[1])]
-        heights = np.exp(family.terms(Data(grid, window=fit.data.window), fit.params))
-        curve = Series("dots" if discrete else "line", "better", grid.tolist(), heights.tolist(), family.name)
-    series = [bars(values, mass, low, high, discrete, n), curve]
-    return Plot("The fit over the data.", name, "probability" if discrete else "density", series)
+def plot(picture: Picture) -> Plot:
+    style = _STYLES[picture.kind]
+    name = picture.name if len(picture.name) <= _LONGEST_NAME else f"{picture.name[: _LONGEST_NAME - 1]}…"
+    caption, x_title, y_title = (words.format(name) for words in (style.caption, style.x_title, style.y_title))
+    if picture.hidden:
+        caption += f" Left outside it, and shown in the Q–Q plot: {counted(picture.hidden, 'far value')}."
+    if style.fitted is None:
+        guides = [Series("line", "guide", *points) for points in picture.fitted]
+        return Plot(caption, x_title, y_title, guides + [Series(style.seen, "better", *one) for one in picture.seen])
+    series = [
+        Series(shape, role, *points, "" if place else label)
+        for shape, role, sets, label in (
+            (style.seen, "data", picture.seen, style.labels[0]),
+            (style.fitted, "better", picture.fitted, style.labels[1]),
+        )
+        for place, points in enumerate(sets)
+    ]
+    return Plot(caption, x_title, y_title, series, from_zero=picture.kind in ("survival", "risk_groups", "rootogram"))
 
 
-def _quantiles(name: str, values: Array, mass: Array, draws: Array) -> Plot:
-    places = np.unique(np.linspace(0, len(values) - 1, _MOST_POINTS).astype(int))
-    levels = (mass.cumsum() - mass / 2)[places]
-    # Further out, too few draws remain to give a quantile.
-    sure = np.minimum(levels, 1 - levels) * len(draws) >= 10
-    fitted, seen = np.quantile(draws, levels[sure], method="inverted_cdf"), values[places][sure]
-    ends = [min(fitted, default=0), max(fitted, default=0)]
-    series = [Series("line", "guide", ends, ends), Series("dots", "better", fitted.tolist(), seen.tolist())]
-    return Plot("Q–Q plot: a good fit follows the dotted line.", "quantile of the fit", name, series)
-
-
-@np.errstate(all="ignore")
-def plots_of(fit: Fit, names: Sequence[str]) -> list[Plot]:
-    if isinstance(fit.model, Regression):
-        return regression_plots(fit.model, fit, names[0])
-    plots = []
-    columns, censored = _observed(fit.data)
-    for name, x, draws in zip(names[:_MOST_COLUMNS], columns.T, _simulated(fit).T, strict=False):
-        if fit.model.support is CIRCLE:
-            # The circle is cut open opposite the fit's direction.
-            centre = np.angle(np.exp(1j * draws).sum()) % (2 * np.pi)
-            x, draws = (centre + wrapped(angles - centre) for angles in (x, draws))
-        values, mass = masses(x, fit.data.weights, censored)
-        if len(values) > 1:
-            plots.append(_density(fit, name, values, mass, draws))
-        if len(values) > 2 and len(draws):
-            plots.append(_quantiles(name, values, mass, draws))
-    return plots
-
-
-def page(document: dict[str, Any], fits: Sequence[Fit], names: Sequence[str]) -> str:
-    """`fits` are those that `document` describes, and `names` the columns that they model."""
-    pictures = [plots_of(fit, names) for fit in fits]
-    return render("fit.html", document=document, data=fits[0].data, names=names, pictures=pictures, views=estimates)
+def page(
+    document: estimates.Document, pictures: Sequence[Sequence[Picture]], file: str, roles: dict[str, list[str]]
+) -> str:
+    """The page of some fits, or of a verdict, with pictures for each fit. `roles` names the columns by keyword."""
+    return render(
+        "fit.html" if "fits" in document else "verdict.html",
+        document=document,
+        plots=[list(map(plot, some)) for some in pictures],
+        names=", ".join(roles.get("y", roles["x"])),
+        source=estimates.source(file, roles),
+        views=estimates,
+    )

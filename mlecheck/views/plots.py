@@ -5,10 +5,11 @@ from collections.abc import Collection
 
 import numpy as np
 
+from mlecheck.goodness.empirical import masses
 from mlecheck.record.types import Failure, Result, Slice, Sweep
 from mlecheck.views.drawing import Plot, Series
 from mlecheck.views.findings import LEAST_GAP
-from mlecheck.views.histogram import bars, masses
+from mlecheck.views.histogram import bars
 from mlecheck.views.words import rough
 
 _FEW_POINTS = 12

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from mlecheck.goodness.empirical import masses
 from mlecheck.record.types import Slice, Sweep
 from mlecheck.views.drawing import BOTTOM, LEFT, RIGHT, TOP, Plot, Series
-from mlecheck.views.histogram import bars, masses
+from mlecheck.views.histogram import bars
 from mlecheck.views.plots import safe_range, slice_plot, sweep_plot
 from mlecheck.views.words import rough
 
