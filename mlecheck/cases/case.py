@@ -9,7 +9,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.core.variables import Variable
 from mlecheck.errors import NoMaximum, UsageError
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Number, Params
 from mlecheck.record.types import Arguments
 from mlecheck.reference.fitting import plain
 from mlecheck.reference.gap import tolerance
@@ -78,7 +78,7 @@ class Case:
         same: dict[str, Any] = {"fixed": self.fixed, "dtype": self.dtype, "hint": self.best}
         return admit(self.model, sample, **same | changes)
 
-    def transformed(self, variable: Variable, shift: Array, factor: Array) -> Case | None:
+    def transformed(self, variable: Variable, shift: Number, factor: Number) -> Case | None:
         """This case with one of its variables at `shift + factor * values`."""
         fixed, hint = (variable.transform_params(params, shift, factor) for params in (self.fixed, self.best))
         return self.vary(variable.transform_data(self.sample, shift, factor), fixed=fixed, hint=hint, dtype=None)

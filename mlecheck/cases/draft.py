@@ -11,7 +11,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import log_uniform
 from mlecheck.core.model import Model
 from mlecheck.core.variables import Variable
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Number, Params
 
 TOP = 255
 
@@ -82,7 +82,7 @@ class Draft:
         suitable = [variable for variable in self.model.variables if suits(variable)]
         return suitable[0] if len(suitable) == 1 else self.choose([suitable[0], *suitable])
 
-    def transform(self, variable: Variable, shift: Array, factor: Array) -> None:
+    def transform(self, variable: Variable, shift: Number, factor: Number) -> None:
         """Move a variable to `shift + factor * values`, and the true parameters with it."""
         self.sample = variable.transform_data(self.sample, shift, factor)
         self.truth = variable.transform_params(self.truth, shift, factor)

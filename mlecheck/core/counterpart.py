@@ -9,7 +9,7 @@ import numpy as np
 from mlecheck.numerics.types import Array, Params
 
 
-def _simplex_search(objective: Callable[[Array], float], bounds: Array, integrality: Array = None) -> Any:
+def _simplex_search(objective: Callable[[Array], float], bounds: Array, integrality: Array | None = None) -> Any:
     """An optimiser for `scipy.stats.fit`, whose default is twenty times slower and keeps a size whole."""
     from scipy import optimize, special
 

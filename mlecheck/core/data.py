@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 
 from mlecheck.core.keywords import DataKeywords
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Number
 
 # What has one entry for each observation.
 COLUMNS = ("x", "y", *(name for name in DataKeywords.__annotations__ if name != "window"))
 # Numbers in one pass over large data: temporaries of this size stay in the cache.
 BLOCK = 16_000
 _ONES = np.ones(BLOCK)
+
+# An array, or None where the data has no such column. A model knows which of its columns are there, so it is not
+# made to test each one again for the type checker.
+type Column = Array | Any
 
 
 @dataclass(slots=True)
@@ -27,19 +31,19 @@ class Data:
 
     x: Array
     ndim: int = 0
-    y: Array = None
-    weights: Array = None
-    censored: Array = None
-    upper: Array = None
+    y: Column = None
+    weights: Column = None
+    censored: Column = None
+    upper: Column = None
     window: tuple[float, float] | None = None
-    entry: Array = None
-    offset: Array = None
-    groups: Array = None
-    z: Array = None
+    entry: Column = None
+    offset: Column = None
+    groups: Column = None
+    z: Column = None
     # Checking the data and estimating from it both need these, and each costs a pass.
-    _least: Array = field(default=None, init=False, repr=False, compare=False)
-    _greatest: Array = field(default=None, init=False, repr=False, compare=False)
-    _sum: Array = field(default=None, init=False, repr=False, compare=False)
+    _least: Column = field(default=None, init=False, repr=False, compare=False)
+    _greatest: Column = field(default=None, init=False, repr=False, compare=False)
+    _sum: Column = field(default=None, init=False, repr=False, compare=False)
     _parts: list[Data] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
@@ -61,12 +65,12 @@ class Data:
         return self.x.shape[-1] if self.ndim else 1
 
     @property
-    def count(self) -> Array:
+    def count(self) -> Any:
         """The number of observations that the weights stand for."""
         return self.n if self.weights is None else self.weights.sum(axis=-1)
 
     @property
-    def events(self) -> Array:
+    def events(self) -> Any:
         """The part of `count` that is not right-censored."""
         return self.count if self.censored is None else self.total(~self.censored)
 
@@ -137,20 +141,20 @@ class Data:
             self._sum = self.total(self.x)
         return self._sum
 
-    def means(self, function: Callable[..., Sequence[Array]], *arguments: Array) -> list[Array]:
+    def means(self, function: Callable[..., Sequence[Array]], *arguments: Number) -> list[Array]:
         """The weighted mean of each array that `function(x, *arguments)` gives, in one pass over the data.
 
         It gets scalar observations along the first axis, so that a batch of arguments broadcasts as it is.
         """
         x, weights, n = self.x.T, self.weights, self.x.shape[-1]
         if weights is None and x.size <= BLOCK:
-            add = _ONES[:n].dot
-            return [add(values) / n for values in function(x, *arguments)]
+            total = _ONES[:n].dot
+            return [total(values) / n for values in function(x, *arguments)]
         length, totals = max(BLOCK * n // x.size, 1), []
         for start in range(0, n, length):
             block = x[start : start + length]
             shares = _ONES[: len(block)] if weights is None else weights.T[start : start + length]
-            add = shares.dot if shares.ndim == 1 else partial(np.vecdot, shares, axis=0)
+            add: Callable[[Array], Array] = shares.dot if shares.ndim == 1 else partial(np.vecdot, shares, axis=0)
             totals.append([add(values) for values in function(block, *arguments)])
         return list(np.add.reduce(totals) / self.count)
 
@@ -173,14 +177,14 @@ class Data:
         """The same values, with no weight on those outside the mask."""
         return Data(self.x, weights=mask * (1.0 if self.weights is None else self.weights))
 
-    def rows(self, index: Array) -> Data:
+    def rows(self, index: Array | int) -> Data:
         """The data sets that an index array picks from a batch, or the one that an integer picks."""
         return replace(self, **{name: column.T.take(index, -1).T for name, column in self.columns().items()})
 
     def columns(self) -> dict[str, Any]:
         return {name: column for name in COLUMNS if (column := getattr(self, name)) is not None}
 
-    def take(self, rows: Array) -> Data:
+    def take(self, rows: Array | slice) -> Data:
         """The observations that an index array, a mask or a slice picks."""
         matrices = ("x", "z") if self.ndim else ("z",)
         picked = {

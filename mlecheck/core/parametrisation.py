@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Params
 
 
 @dataclass(frozen=True)
@@ -14,8 +15,8 @@ class Parametrisation:
 
     ours: tuple[str, ...]
     theirs: tuple[str, ...]
-    to_theirs: Callable[..., Array]
-    to_ours: Callable[..., Array]
+    to_theirs: Callable[..., Any]
+    to_ours: Callable[..., Any]
 
     def write(self, params: Params) -> Params:
         return _swap(params, self.ours, self.theirs, self.to_theirs)
@@ -27,7 +28,7 @@ class Parametrisation:
 RATE = Parametrisation(("scale",), ("rate",), lambda scale: np.divide(1.0, scale), lambda rate: np.divide(1.0, rate))
 
 
-def _swap(params: Params, old: tuple[str, ...], new: tuple[str, ...], convert: Callable[..., Array]) -> Params:
+def _swap(params: Params, old: tuple[str, ...], new: tuple[str, ...], convert: Callable[..., Any]) -> Params:
     values = convert(*(params[name] for name in old))
     swapped = dict(zip(old, zip(new, values if len(new) > 1 else [values], strict=True), strict=True))
     return dict(swapped.get(name, (name, value)) for name, value in params.items())

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlecheck.core.data import Data
 from mlecheck.numerics.branch import choose, every
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Number
 
 _SKETCH = 4096
 _TINY = 1e-290  # Squares above this have not lost digits to underflow.
@@ -24,7 +24,7 @@ def _powers(x: Array, origin: Array) -> tuple[Array, Array]:
     return deviations, deviations * deviations
 
 
-def root_mean_square(data: Data, origin: Array = None) -> Array:
+def root_mean_square(data: Data, origin: Number | None = None) -> Array:
     """About `origin` or 0, also where the squares overflow or underflow."""
     square = _mean_square(data) if origin is None else data.means(_powers, origin)[1]
     if every((square > _TINY) & (square < inf)):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.random import Generator
@@ -11,7 +11,7 @@ from numpy.random import Generator
 from mlecheck.core.data import Data
 from mlecheck.core.summaries import typical_spread
 from mlecheck.core.support import Support
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Flags, Number, Params
 
 if TYPE_CHECKING:
     from mlecheck.core.model import Model
@@ -31,7 +31,8 @@ class Variable(ABC):
         return getattr(data, self.column)
 
     def with_values(self, data: Data, values: Array) -> Data:
-        return replace(data, **{self.column: values})
+        columns: dict[str, Any] = {self.column: values}
+        return replace(data, **columns)
 
     def spread(self, data: Data) -> float:
         """A length typical of its values, never 0."""
@@ -40,7 +41,7 @@ class Variable(ABC):
             return typical_spread(values)
         return float(values.std(axis=0).mean()) if values.size and np.ptp(values, axis=0).any() else 1.0
 
-    def choose_columns(self, rng: Generator, data: Data) -> Array:
+    def choose_columns(self, rng: Generator, data: Data) -> Flags:
         """Which of its columns to make hard. Unless they can have units of their own, it is all of them."""
         return np.True_
 
@@ -53,11 +54,11 @@ class Variable(ABC):
         return iter(())
 
     @abstractmethod
-    def transform_data(self, data: Data, shift: Array, factor: Array) -> Data:
+    def transform_data(self, data: Data, shift: Number, factor: Any) -> Data:
         """The data with `shift + factor * values` in place of the values."""
 
     @abstractmethod
-    def transform_params(self, params: Params, shift: Array, factor: Array) -> Params:
+    def transform_params(self, params: Params, shift: Number, factor: Any) -> Params:
         """Some or all of the parameters, for the data that `transform_data` gives."""
 
 
@@ -77,15 +78,15 @@ class Response(Variable):
             for count in fewer(values.shape[1], self.model.dims[0]):
                 yield self.with_values(data, self.support.tidy(values[:, :count]))
 
-    def transform_data(self, data: Data, shift: Array, factor: Array) -> Data:
+    def transform_data(self, data: Data, shift: Number, factor: Any) -> Data:
         if np.ndim(factor) == 2:
             return self.with_values(data, shift + self.values(data) @ factor.T)
         names = [name for name in (self.column, "upper", "entry") if getattr(data, name) is not None]
-        moved = {name: shift + factor * getattr(data, name) for name in names}
+        moved: dict[str, Any] = {name: shift + factor * getattr(data, name) for name in names}
         window = data.window and (shift + factor * data.window[0], shift + factor * data.window[1])
         return replace(data, window=window, **moved)
 
-    def transform_params(self, params: Params, shift: Array, factor: Array) -> Params:
+    def transform_params(self, params: Params, shift: Number, factor: Any) -> Params:
         return self.model.transform_params(params, shift, factor)
 
 

@@ -7,6 +7,7 @@ from mlecheck.cases.regime import Regime
 from mlecheck.cases.scope import Scope
 from mlecheck.checks import curves
 from mlecheck.checks.exact.answers import answers
+from mlecheck.checks.recovery import recovery
 from mlecheck.checks.registry import CHECKS
 from mlecheck.checks.trial import Trial
 from mlecheck.engine.examiner import Examiner
@@ -41,7 +42,7 @@ def run_regime(
         examiner.standard(regime.may_refuse),
         Sweep(label=regime.magnitude, magnitudes=[], gaps=[], failed=[]),
     )
-    lost, too_slow = False, None
+    lost, too_slow, trials = False, None, []
     for index, case in enumerate(draw_cases(examiner.model, regime, scope, count, seed)):
         trial = examiner.attempt(case, standard, index)
         if regime.costly and trial.reply.outcome == "hung":
@@ -50,6 +51,8 @@ def run_regime(
         sweep.failed.append(tally.judge(trial))
         sweep.magnitudes.append(case.magnitude)
         sweep.gaps.append(trial.gap)
+        if regime.name == "ordinary":
+            trials.append(trial)
         followed = trial.right and index % _FOLLOW_EVERY == 1
         lost = (_follow_up(examiner, tally, trial, scope) if followed else trial).reply.lost
         advance(1 / count)
@@ -64,7 +67,7 @@ def run_regime(
                 too_slow or "no data could be drawn that has a maximum and is in range",
             )
         if result.check == "maximum" and sweep.failed:
-            result.sweep = sweep
+            result.sweep, result.recovery = sweep, recovery(trials) or None
             if result.status == "pass" and regime.name == "ordinary" and tally.right:
                 result.slice = curves.slice_through(tally.right[0], None)
     return results, lost

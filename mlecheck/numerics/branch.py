@@ -1,28 +1,33 @@
-"""Branches that serve one number and a batch alike. On one number, NumPy's own cost ten times as much."""
+"""Branches that serve one number and a batch alike. On one number, NumPy's own cost ten times as much.
+
+Each gives a number for numbers and an array for arrays, which no static type can say.
+"""
+
+from typing import Any
 
 import numpy as np
 
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Flags, Number
 
 
-def choose(condition: Array, if_true: Array, if_false: Array) -> Array:
+def choose(condition: Flags, if_true: Number | Flags, if_false: Number | Flags) -> Any:
     if type(condition) is np.ndarray:
         return np.where(condition, if_true, if_false)
     return if_true if condition else if_false
 
 
-def every(condition: Array) -> Array:
-    return condition.all() if type(condition) is np.ndarray else condition
+def every(condition: Flags) -> bool:
+    return bool(condition.all() if type(condition) is np.ndarray else condition)
 
 
-def some(condition: Array) -> Array:
-    return condition.any() if type(condition) is np.ndarray else condition
+def some(condition: Flags) -> bool:
+    return bool(condition.any() if type(condition) is np.ndarray else condition)
 
 
-def clip(value: Array, low: Array, high: Array) -> Array:
+def clip(value: Number, low: Number, high: Number) -> Any:
     return choose(value < low, low, choose(value > high, high, value))
 
 
-def only(condition: Array, value: Array) -> Array:
+def only(condition: Flags, value: Number) -> Any:
     """The value, or NaN where the condition fails."""
     return choose(condition, value, np.float64(np.nan))

@@ -12,7 +12,7 @@ def _cancellation(factor: Array, inverse: Array) -> Array:
     return np.abs(factor).max(axis=-2, keepdims=True) @ np.abs(inverse)
 
 
-def whiten(rows: Array, weights: Array = None) -> tuple[Array, Array]:
+def whiten(rows: Array, weights: Array | None = None) -> tuple[Array, Array]:
     """The upper-triangular R with Rᵀ R = Σ weight · row rowᵀ, and R⁻¹.
 
     The inverse is NaN in a column that the earlier ones explain to within rounding.

@@ -35,6 +35,8 @@ def _series(result: Result) -> Iterator[tuple[list[Any] | None, ...]]:
         yield cut.at, cut.loglik
     if sweep:
         yield sweep.magnitudes, sweep.gaps, sweep.failed
+    for recovery in result.recovery or ():
+        yield recovery.truth, recovery.subject, recovery.reference
     if study:
         yield study.sizes, study.subject, study.reference, study.expected
     if failure:

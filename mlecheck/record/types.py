@@ -106,6 +106,19 @@ class StudyResult(Struct, kw_only=True, omit_defaults=True):
     threshold: float
 
 
+class Recovery(Struct, kw_only=True):
+    """One parameter's true value in each ordinary case, with the subject's estimate and the reference's.
+
+    A vector or a matrix gives its first few entries. It is not `identified` if ℓ is flat along it.
+    """
+
+    name: str
+    truth: list[float]
+    subject: list[float]
+    reference: list[float]
+    identified: bool = True
+
+
 class Result(Struct, kw_only=True):
     """One check in one regime. `cases` counts those really judged."""
 
@@ -122,6 +135,7 @@ class Result(Struct, kw_only=True):
     sweep: Sweep | None = None  # On `maximum`.
     slice: Slice | None = None  # On a `maximum` that passes on ordinary data.
     study: StudyResult | None = None
+    recovery: list[Recovery] | None = None  # On `maximum`, on ordinary data.
 
     @property
     def judged(self) -> bool:

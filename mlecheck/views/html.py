@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 from mlecheck.record.types import Record
 from mlecheck.reference.gap import DEFAULT_TOLERANCE
 from mlecheck.views import drawing, findings, plots, witness, words
+from mlecheck.views.recovery import recovery_plot
 from mlecheck.views.summary import Summary, summaries, verdict
 
 # Characters of reproducers and output on one page. The longest are left to the JSON record.
@@ -48,6 +49,7 @@ def _environment() -> jinja2.Environment:
         drawing=drawing,
         severity=findings.SEVERITY,
         plots=plots,
+        recovery_plot=recovery_plot,
         witness=witness,
         worst_gap=findings.worst_gap,
     )

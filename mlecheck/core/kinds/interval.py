@@ -15,7 +15,7 @@ from mlecheck.numerics.types import Array, Size
 Range = tuple[float, float]
 
 
-def log_uniform(level: Array, low: float, high: float) -> Array:
+def log_uniform[Level: (float, Array)](level: Level, low: float, high: float) -> Level:
     """The value a share `level` of the way from low to high, in decades."""
     return low * (high / low) ** level
 
