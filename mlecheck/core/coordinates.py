@@ -61,6 +61,10 @@ class Coordinates:
     def expand(self, basis: Array = None) -> Expansion:
         """ℓ to second order: by the family's formulas where they apply, and otherwise by differences."""
         model = self.model
+        if model.gradient_and_hessian:
+            gradient, hessian = model.gradient_and_hessian(self.data, self.centre, self.units)
+            free = self._among_all
+            return Expansion(float(model.loglik(self.data, self.centre)), gradient[free], hessian[np.ix_(free, free)])
         if model.canonical and model.score and (information := self.expected_information()) is not None:
             gradient = self._joined("chain_rule", model.score(self.data, **self.centre))
             return Expansion(float(model.loglik(self.data, self.centre)), gradient, -information)

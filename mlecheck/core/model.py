@@ -74,6 +74,8 @@ class Model(ABC):
     score: Any = None  # (data, **params) -> ∂ℓ/∂parameter, by name.
     information: Any = None  # (data, **params) -> Fisher's information, in the kinds' local coordinates.
     standard_errors: Any = None  # (data, **params) -> those of a maximum with nothing fixed, by name.
+    # On any data: (data, params, units) -> the gradient and Hessian of ℓ, in the kinds' local coordinates.
+    gradient_and_hessian: Any = None
 
     @abstractmethod
     def terms(self, data: Data, params: Params) -> Array:
