@@ -2,27 +2,49 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mlecheck.errors import UsageError
 from mlecheck.subjects.factory import make_subject
 from mlecheck.subjects.subject import Subject
 from mlecheck.views.files import Where, require_writable
-
-if TYPE_CHECKING:
-    from mlecheck.core.model import Model
-    from mlecheck.engine.journal import Journal
-    from mlecheck.engine.runner import Task
-    from mlecheck.engine.session import Session
-    from mlecheck.record.types import Run
-    from mlecheck.views.report import Report
+lazy from mlecheck.core.model import Model
+lazy from mlecheck.engine.journal import Journal
+lazy from mlecheck.engine.known import read_known
+lazy from mlecheck.engine.options import Options
+lazy from mlecheck.engine.replay import not_replayed, replay_failures
+lazy from mlecheck.engine.runner import Task, conclude, run_tasks
+lazy from mlecheck.engine.session import Session
+lazy from mlecheck.record.assemble import assemble, merge
+lazy from mlecheck.record.codec import load
+lazy from mlecheck.record.types import Run
+lazy from mlecheck.views.progress import progress
+lazy from mlecheck.views.report import Report
+lazy from mlecheck.views.words import inert
 
 Fitter = str | Callable[..., Any] | Subject | None
 
 _SUBJECT_OPTIONS = ("command", "accepts", "in_process", "name")
+# The stored options that are plain data. A replay treats any other as naming code.
+_DATA_OPTIONS = [
+    "returns",
+    "timeout",
+    "regimes",
+    "checks",
+    "effort",
+    "strict",
+    "tolerance",
+    "sizes",
+    "dims",
+    "ranges",
+    "known",
+    "among",
+    "components",
+]
 
 
 class Interrupted(KeyboardInterrupt):
@@ -40,13 +62,17 @@ def open_session(subject: Fitter, family: str | Model | None, eager: bool = True
     try:
         if eager:  # The subject starts up while we do our own heavy imports.
             code.start()
-        from mlecheck.engine.options import Options
-        from mlecheck.engine.session import Session
-
         components = options.pop("components", None)
         yield Session(code, family, Options.read(**options), components)
     finally:
         code.close()
+
+
+def require_outputs(html: Where, json: Where, write_known: Where, **others: Any) -> None:
+    """Refuse before the run any output that could not be written after it."""
+    require_writable(html, json, write_known, **others)
+    if write_known and os.path.isfile(write_known):
+        read_known(write_known)
 
 
 def run_and_report(
@@ -56,12 +82,9 @@ def run_and_report(
     jobs: int,
     executor: Executor | None,
     journal: Journal | None = None,
+    write_known: Where = None,
 ) -> Report:
     """Run the tasks that the journal lacks. After Ctrl-C the report is saved too, and raised in `Interrupted`."""
-    from mlecheck.engine.runner import conclude, run_tasks
-    from mlecheck.views.progress import progress
-    from mlecheck.views.report import Report
-
     done = dict(journal.done) if journal else {}
     left = [task for task in tasks if task.label not in done]
     with (
@@ -76,7 +99,7 @@ def run_and_report(
                 journal.add(task.label, record)
     records = [done[task.label] for task in tasks if task.label in done]
     report = Report(conclude(records or [tasks[0].session.record([])], partial=len(records) < len(tasks)))
-    report.write(html, json)
+    report.write(html, json, write_known)
     if report.record.partial:
         raise Interrupted(report)
     return report
@@ -88,6 +111,7 @@ def check(
     *,
     html: Where = None,
     json: Where = None,
+    write_known: Where = None,
     jobs: int = 1,
     executor: Executor | None = None,
     **options: Any,
@@ -105,32 +129,58 @@ def check(
     regimes, checks: the names of those to run.
     sizes, dims, ranges: (low, high) for N, for the dimension, and by name for true parameters.
     known: known failures, as a TOML file or a list of dicts.
+    write_known: a TOML file, to which an entry is added for each failure of this run.
     components: the number in a mixture.
     command, accepts: a program to check in place of `subject`, and the keywords that it takes.
     in_process: call the subject here, for a debugger, with no timeout and no capture.
     name: what the report calls the subject.
     html, json: where to save the report and the record.
-    jobs, executor: processes to use, or any `concurrent.futures` executor.
+    jobs, executor: processes to use, or any `concurrent.futures` executor, or a Dask client.
 
     Raises `UsageError` if the call is wrong. A subject that is wrong gives a report whose `ok` is false.
     """
     inputs = [str(one).rpartition(":")[0] for one in (subject, family)] + [str(options.get("known"))]
-    require_writable(html, json, spare=inputs)
+    require_outputs(html, json, write_known, spare=inputs)
     with open_session(subject, family, **options) as session:
-        from mlecheck.engine.runner import Task
+        tasks = [Task(session, name) for name in session.tasks]
+        return run_and_report(tasks, html, json, jobs, executor, write_known=write_known)
 
-        return run_and_report([Task(session, name) for name in session.tasks], html, json, jobs, executor)
 
-
-def _stored_subject(run: Run, path: Path) -> dict[str, Any]:
-    """Where the record says that its subject and family are. A file is also looked for beside the record."""
+def _stored_code(run: Run, path: Path) -> dict[str, Any]:
+    """Everything in a stored run that could name code. A file is also looked for beside the record."""
 
     def located(target: Any) -> Any:
         file = str(target).rpartition(":")[0]
         beside = file.endswith(".py") and not os.path.exists(file) and (path.parent / file).exists()
         return str(path.parent / target) if beside else target
 
-    return {"subject": None, "family": run.family} | {key: located(value) for key, value in run.source.items()}
+    code = {name: value for name, value in run.options.items() if name not in _DATA_OPTIONS} | run.source
+    if ":" in run.family:
+        code.setdefault("family", run.family)
+    return {name: located(value) for name, value in code.items()}
+
+
+def _replay_arguments(run: Run, path: Path, given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `open_session` for a stored run. `given` holds those that the user named."""
+    data = {name: value for name, value in run.options.items() if name in _DATA_OPTIONS}
+    if not isinstance(data.get("known", []), list):  # A path would have us read a file of the record's choosing.
+        raise UsageError(f"{path} is damaged: its known failures are not a list")
+    defaults = {"subject": None, "family": run.family} | data
+    code = {name: value for name, value in _stored_code(run, path).items() if name not in given}
+    if "subject" in given or "command" in given:
+        # These two define the likelihood, so the failure cannot be judged without them.
+        for name in ("family", "penalty"):
+            if name in code:
+                raise UsageError(
+                    f"the record takes its {name} from {code[name]!r}, which you did not name. "
+                    f"If you trust that code, name it with --{name}"
+                )
+        return defaults | given
+    if not code.keys() & {"subject", "command"}:
+        raise UsageError(f"the record does not say where to find {run.subject}. Name the subject too")
+    named = ", ".join(f"{name} {value!r}" for name, value in code.items() if value)
+    print(inert(f"Running what {path} names: {named}"), file=sys.stderr, flush=True)
+    return defaults | {"name": run.subject} | code | given
 
 
 def replay(
@@ -144,30 +194,28 @@ def replay(
 ) -> Report:
     """Put a saved record's failing data to the subject as it is now.
 
-    This runs the code or the command that the record names, unless `subject` is given in its place.
+    If `subject` or `command` is given, no code runs but what the arguments name. Otherwise the code that the
+    record names is shown on standard error, and then run.
     """
-    from mlecheck.engine.replay import replay as replay_failures
-    from mlecheck.record.assemble import merge
-    from mlecheck.record.codec import load
-    from mlecheck.views.report import Report
-
     require_writable(html, json, spare=[os.fspath(record)])
-    stored, records = load(record), []
-    for run in stored.runs:
-        own = [result for result in stored.results if (result.subject, result.family) == (run.subject, run.family)]
-        if not (failed := [result for result in own if result.status in ("fail", "known")]):
-            continue
-        source = _stored_subject(run, Path(record)) | {"name": run.subject}
-        if subject is not None or options.get("command"):
-            source = {"subject": subject, "family": source["family"]}
-        elif not run.source.keys() - {"family"}:
-            raise UsageError(f"the record does not say where to find {run.subject}. Name the subject too")
-        given = {name: value for name, value in (options | {"family": family}).items() if value is not None}
-        arguments: dict[str, Any] = run.options | source | {"seed": stored.seed} | given
-        with open_session(**arguments) as session:
-            records += replay_failures(session, failed)
-    if not records:
+    stored = load(record)
+    failed = [result for result in stored.results if result.status in ("fail", "known")]
+    if not failed:
         raise UsageError(f"{os.fspath(record)} holds no failure to replay")
+    named = options | {"subject": subject, "family": family}
+    given = {"seed": stored.seed} | {name: value for name, value in named.items() if value is not None}
+    plans = []  # All of them are shown, or refused, before any runs.
+    for run in stored.runs:
+        if own := [result for result in failed if (result.subject, result.family) == (run.subject, run.family)]:
+            plans.append((_replay_arguments(run, Path(record), given), own))
+            failed = [result for result in failed if (result.subject, result.family) != (run.subject, run.family)]
+    records = []
+    for arguments, own in plans:
+        with open_session(**arguments) as session:
+            records += replay_failures(session, own)
+    if failed:
+        untested = [not_replayed(result, "the record does not say how it was run") for result in failed]
+        records.append(assemble(untested, stored.seed))
     report = Report(merge(records))
     report.write(html, json)
     return report

@@ -1,6 +1,7 @@
 """The errors that users meet. Each message names the cause and what to do."""
 
 from collections.abc import Iterable
+lazy import difflib
 
 
 class UsageError(ValueError):
@@ -11,11 +12,18 @@ class NoMaximum(ValueError):
     """The likelihood has no maximum on this data."""
 
 
-def unknown(what: str, name: object, choices: Iterable[str], otherwise: str = "") -> UsageError:
-    """The error for a name that is not among `choices`, with the nearest one suggested."""
-    import difflib
+def _misspelt(name: str, choices: list[str]) -> str | None:
+    """The choice of which `name` is a misspelling. One that only shares a word with it is another thing."""
+    alike = {choice.lower(): choice for choice in choices if abs(len(choice) - len(name)) <= 2}
+    nearest = difflib.get_close_matches(name.lower(), alike, n=1, cutoff=0.75 if len(name) < 6 else 0.8)
+    return alike[nearest[0]] if nearest else None
 
+
+def unknown(
+    what: str, name: object, choices: Iterable[str], otherwise: str = "", meant: str | None = None
+) -> UsageError:
+    """The error for a name that is not among `choices`. It suggests `meant`, or else a choice spelt much alike."""
     choices = list(choices)
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
-    hint = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    meant = meant or _misspelt(str(name), choices)
+    hint = f"Did you mean {meant!r}? " if meant else ""
     return UsageError(f"unknown {what} {name!r}. {hint}{otherwise or 'Choose from: ' + ', '.join(choices)}.")

@@ -1,13 +1,11 @@
 """`mlecheck.suite`: a check as pytest items, one for each task."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mlecheck.api import Fitter
 from mlecheck.views.files import Where
-
-if TYPE_CHECKING:
-    from mlecheck.core.model import Model
+lazy from mlecheck.core.model import Model
 
 
 def suite(
@@ -16,6 +14,7 @@ def suite(
     *,
     html: Where = None,
     json: Where = None,
+    write_known: Where = None,
     **options: Any,
 ) -> Callable[..., None]:
     """A test function: assign it to a name that starts with `test_`. The options are those of `check`.
@@ -28,5 +27,5 @@ def suite(
 
     # pytest spreads tasks over processes itself.
     own = {name: value for name, value in options.items() if name not in ("jobs", "executor")}
-    test.mlecheck_suite = {"subject": subject, "family": family, **own}, (html, json)  # type: ignore[attr-defined]
+    test.mlecheck_suite = {"subject": subject, "family": family, **own}, (html, json, write_known)  # type: ignore[attr-defined]
     return test

@@ -8,6 +8,7 @@ import hashlib
 import itertools
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -56,7 +57,12 @@ def examples[T](strategy: hypothesis.strategies.SearchStrategy[T], count: int, s
         home: Any = storage_directory(intent_to_write=False)
         set_hypothesis_home_dir(scratch)
         try:
-            collect()
+            if hypothesis.currently_in_test_context():
+                # Hypothesis refuses one test inside another, and keeps track of that for each thread.
+                with ThreadPoolExecutor(1) as thread:
+                    thread.submit(collect).result()
+            else:
+                collect()
         finally:
             set_hypothesis_home_dir(getattr(home, "path", home))
     return drawn

@@ -3,12 +3,14 @@
 import signal
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import click
 
-if TYPE_CHECKING:
-    from mlecheck.views.report import Report
+lazy from mlecheck.api import Interrupted
+lazy from mlecheck.views import terminal
+lazy from mlecheck.views.report import NotSaved, Report
+lazy from mlecheck.views.words import inert
 
 Command = Callable[..., None]
 
@@ -34,6 +36,7 @@ judging = options(
     click.option("--strict", is_flag=True, help="Fail on a tenth of the tolerance, which otherwise warns."),
     click.option("--known", metavar="FILE.toml", help="Known failures, each with its reason."),
 )
+write_known = click.option("--write-known", metavar="FILE.toml", help="Add this run's failures to the known ones.")
 timeout = click.option("--timeout", type=float, metavar="SECONDS", help="The limit on one call.  [default: 60]")
 calling = options(
     timeout,
@@ -43,17 +46,14 @@ calling = options(
 
 def finish(run: Callable[[], Report]) -> NoReturn:
     """Run, show the report, and exit with its code. Being told to stop is treated as Ctrl-C is."""
-    from mlecheck.api import Interrupted
-    from mlecheck.views import terminal
-    from mlecheck.views.words import inert
-
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         report = run()
     except Interrupted as stop:
         report = stop.report
-    except KeyboardInterrupt:
-        sys.exit(130)
+    except NotSaved as error:
+        terminal.show(error.report.record, error.report.saved)
+        raise
     record = report.record
     terminal.show(record, report.saved)
     if record.exit_code == 2 and not record.partial:

@@ -2,7 +2,8 @@ from typing import Any
 
 import click
 
-from mlecheck.cli._running import calling, finish, judging, outputs
+from mlecheck.cli._running import calling, finish, judging, outputs, write_known
+lazy from mlecheck.api import check
 
 
 def _pair(text: str, number: type, option: str) -> tuple[Any, Any]:
@@ -22,6 +23,7 @@ def _pair(text: str, number: type, option: str) -> tuple[Any, Any]:
 @click.option("--components", type=int, help="The number in a mixture.  [default: 2]")
 @click.option("--seed", type=int, help="Repeat a run.  [default: random]")
 @judging
+@write_known
 @click.option("--sizes", metavar="LOW:HIGH", help="Keep N within these.")
 @click.option("--dims", metavar="LOW:HIGH", help="Keep the dimension within these.")
 @click.option("--range", "ranges", metavar="NAME=LOW:HIGH", multiple=True, help="Keep a true parameter within these.")
@@ -33,8 +35,6 @@ def command(subject: str | None, family: str, ranges: tuple[str, ...], **options
 
     SUBJECT is FILE.py:NAME or MODULE:NAME.
     """
-    from mlecheck.api import check
-
     for name in ("sizes", "dims"):
         options[name] = options[name] and _pair(options[name], int, f"--{name}")
     spans = {name: _pair(span, float, "--range") for name, _, span in (one.partition("=") for one in ranges)}

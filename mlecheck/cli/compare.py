@@ -5,6 +5,9 @@ import sys
 import click
 
 from mlecheck.errors import UsageError
+lazy from mlecheck.comparison import compare, lines
+lazy from mlecheck.record.codec import load
+lazy from mlecheck.views import terminal
 
 
 @click.command("compare")
@@ -13,14 +16,10 @@ from mlecheck.errors import UsageError
 def command(old: str, new: str) -> None:
     """Show what broke and what was mended between two records.
 
-    It exits with 1 if NEW has a failure that OLD has not.
+    It exits with 1 if NEW has a failure that OLD has not, or one that is much worse.
     """
-    from mlecheck.comparison import compare, lines
-    from mlecheck.record.codec import load
-    from mlecheck.views import terminal
-
     comparison = compare(load(old), load(new))
     terminal.emit(lines(comparison))
-    if comparison.incomplete and not comparison.broke:
+    if comparison.incomplete and not comparison.failed:
         raise UsageError(f"the run in {new} broke or was interrupted, so it may hide a new failure")
-    sys.exit(1 if comparison.broke else 0)
+    sys.exit(1 if comparison.failed else 0)

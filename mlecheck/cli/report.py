@@ -4,6 +4,10 @@ import os
 
 import click
 
+lazy from mlecheck.record.codec import load
+lazy from mlecheck.views import files, markdown, terminal
+lazy from mlecheck.views.html import page
+
 
 @click.command()
 @click.argument("paths", metavar="RECORD.json...", nargs=-1, required=True)
@@ -14,16 +18,11 @@ def command(paths: tuple[str, ...], html_path: str | None, markdown_path: str | 
 
     With neither option it prints them. It exits with 0 once they are drawn, whatever their verdicts.
     """
-    from mlecheck.record.codec import load
-    from mlecheck.views import files, markdown, terminal
-
     records = [load(path) for path in paths]
-    files.require_writable(html_path, markdown_path, spare=paths)
+    files.require_writable(html=html_path, markdown=markdown_path, spare=paths)
     short = [os.path.basename(path) for path in paths]
     names = short if len(set(short)) == len(short) else paths
     if html_path:
-        from mlecheck.views.html import page
-
         files.write(html_path, page(records, names))
     if markdown_path:
         files.write(markdown_path, markdown.summary(records, names))

@@ -33,7 +33,7 @@ class Journal:
             theirs, self.seed = json.loads(head)
             entries = [line.partition(b"\t") for line in lines]
             self.done = {label.decode(): from_json(record) for label, _, record in entries}
-        except ValueError, TypeError:
+        except ValueError, TypeError, RecursionError:
             theirs = None
         if theirs != run:
             raise UsageError(f"{self.path} is not a journal of this audit. Delete it, or name another with --journal")
@@ -41,6 +41,12 @@ class Journal:
 
     def add(self, label: str, record: Record) -> None:
         self.done[label] = record
-        if not record.broke:  # What broke is tried again.
+        if record.broke:  # What broke is tried again.
+            return
+        try:
             with self.path.open("a") as file:
                 file.write(f"{label}\t{to_json(record)}\n")
+        except OSError as error:
+            raise UsageError(
+                f"cannot add to the journal {self.path}: {error.strerror}. Mend that, and the same command resumes"
+            ) from None

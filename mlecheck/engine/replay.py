@@ -2,43 +2,84 @@
 
 import itertools
 
+from msgspec.structs import replace
+
 from mlecheck.cases.case import restore
 from mlecheck.checks.registry import CHECKS, STUDIES
 from mlecheck.engine.arithmetic import own_arithmetic
+from mlecheck.engine.known import leading_check
 from mlecheck.engine.session import Session
 from mlecheck.engine.tally import Tally
 from mlecheck.record.codec import to_json
 from mlecheck.record.types import DEFINITION, Arguments, Record, Result
 
 
+def not_replayed(stored: Result, why: str) -> Result:
+    """A stored failure that could not be tested. It is an error, so that the replay cannot pass."""
+    place = {"subject": stored.subject, "family": stored.family, "check": stored.check, "regime": stored.regime}
+    reason = f"the stored failure of {stored.check} could not be tested: {why}"
+    return Result(**place, status="error", cases=0, reason=reason)  # type: ignore[arg-type]
+
+
 def _replay_regime(session: Session, regime: str | None, results: list[Result]) -> Record:
     examiner, model = session.examiner, session.model
     standard = examiner.standard(regime is None or session.regimes[regime].may_refuse)
     tally = Tally(check for check in CHECKS.values() if session.options.wants(check.name))
-    failures = [result.failure for result in results if result.failure]
-    # Several checks usually share one witness.
-    for failure in {
-        to_json([getattr(one, name) for name in Arguments.__struct_fields__]): one for one in failures
-    }.values():
+    make = session.maker(regime)
+    witnesses: dict[str, list[Result]] = {}
+    untested = []
+    for result in results:  # Several checks usually share one witness.
+        data = [getattr(result.failure, name, None) for name in Arguments.__struct_fields__]
+        witnesses.setdefault(to_json(data), []).append(result)
+    for sharing in witnesses.values():
         session.subject.close()
-        case = restore(model, failure)
-        if not case or case.keywords.keys() - examiner.keywords.keys():  # The subject may have given up a keyword.
+        failure = sharing[0].failure
+        case = restore(model, failure) if failure else None
+        if not failure or not case:
+            untested.append((sharing[0], f"its data cannot be judged as {model.name}"))
+            continue
+        if lacking := case.keywords.keys() - examiner.keywords.keys():
+            untested.append((sharing[0], f"the subject does not take the keyword {min(lacking)}"))
             continue
         for earlier in filter(None, (restore(model, data) for data in failure.earlier)):
             examiner.attempt(earlier, standard)
-        tally.judge(examiner.attempt(case, standard))
-    replayed = tally.results(examiner, session.maker(regime), shrinks=False)
-    # A check that failed and cannot run now is shown as not tested, unless `maximum` stands for it.
-    owed = {"answers", *(result.check for result in results if not CHECKS[result.check].proposes)}
-    return session.record([result for result in replayed if result.cases or result.check in owed])
+        before = tally.cases.copy()
+        trial = examiner.attempt(case, standard)
+        if tally.judge(trial):
+            continue
+        judged = tally.cases - before
+        for result in sharing:
+            if not (judged[result.check] or judged[leading_check(result)]):
+                why = "the subject refused its data" if trial.refused else CHECKS[result.check].skipped
+                untested.append((result, why or "the check does not apply now"))
+                break
+    replayed = [result for result in tally.results(examiner, make, shrinks=False) if result.cases]
+    return session.record(replayed + [_not_replayed_in(session, result, why) for result, why in untested])
+
+
+def _not_replayed_in(session: Session, stored: Result, why: str) -> Result:
+    return replace(not_replayed(stored, why), subject=session.subject.name, family=session.model.name)
+
+
+def _replay_task(session: Session, stored: Result) -> Record:
+    """A study stores no data, so it is run again from its seed."""
+    record = session.run(stored.check)
+    if record.failed or record.broke or any(result.cases for result in record.results):
+        return record
+    return session.record([_not_replayed_in(session, stored, record.results[-1].reason or "nothing was judged")])
 
 
 @own_arithmetic()
-def replay(session: Session, failed: list[Result]) -> list[Record]:
-    """Each failure's own data is judged again. A study has none, so it is run again from its seed."""
-    whole = [result.check for result in failed if result.check in (*STUDIES, DEFINITION)]
-    stored = [result for result in failed if result.check in CHECKS]
-    by_regime = itertools.groupby(stored, key=lambda result: result.regime)
-    return [_replay_regime(session, regime, list(group)) for regime, group in by_regime] + [
-        session.run(task) for task in whole
-    ]
+def replay_failures(session: Session, failed: list[Result]) -> list[Record]:
+    """Judge each stored failure again."""
+    records, with_data = [], []
+    for result in failed:
+        if result.check in (*STUDIES, DEFINITION):
+            records.append(_replay_task(session, result))
+        elif result.check in CHECKS and result.regime in (None, *session.regimes):
+            with_data.append(result)
+        else:
+            why = f"{session.model.name} has no such check or regime"
+            records.append(session.record([_not_replayed_in(session, result, why)]))
+    by_regime = itertools.groupby(with_data, key=lambda result: result.regime)
+    return [_replay_regime(session, regime, list(group)) for regime, group in by_regime] + records

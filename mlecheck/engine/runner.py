@@ -8,6 +8,9 @@ from concurrent.futures import Executor, as_completed
 from contextlib import ExitStack
 from typing import NamedTuple
 
+lazy import cloudpickle
+lazy import loky
+
 from mlecheck.cases.regimes import regime_names
 from mlecheck.checks.registry import STUDIES
 from mlecheck.engine.arithmetic import own_arithmetic
@@ -18,7 +21,7 @@ from mlecheck.record.assemble import merge
 from mlecheck.record.codec import from_json, to_json
 from mlecheck.record.types import DEFINITION, Record
 
-Advance = Callable[[str, float], None]
+type Advance = Callable[[str, float], None]
 
 _IDLE_SECONDS = 5.0
 # Sessions that this process ran for another, kept a moment so that the next task need not start the subject.
@@ -42,8 +45,6 @@ def _retire(*keys: tuple[int, bytes]) -> None:
 
 
 def _run_sent(payload: bytes, task: str) -> str:
-    import cloudpickle
-
     key = (threading.get_ident(), payload)
     session, timer = _idle.pop(key, None) or (cloudpickle.loads(payload), None)
     if timer:
@@ -74,8 +75,6 @@ def _in_turn(tasks: Sequence[Task], advance: Advance) -> Iterator[tuple[Task, Re
 
 
 def _on(executor: Executor, tasks: Sequence[Task], advance: Advance) -> Iterator[tuple[Task, Record]]:
-    import cloudpickle
-
     payloads = {}
     for session in dict.fromkeys(task.session for task in tasks):
         payloads[session] = cloudpickle.dumps(session)
@@ -118,13 +117,16 @@ def run_tasks(
     """Each task with its record, as it finishes. Close the iterator to stop every subject."""
     if not isinstance(jobs, int) or jobs < 1:
         raise UsageError(f"jobs must be a whole number from 1 up, not {jobs!r}")
+    if executor is not None and hasattr(executor, "get_executor"):  # A Dask client has futures of its own kind.
+        executor = executor.get_executor(pure=False)
+    if executor is not None and not hasattr(executor, "submit"):
+        raise UsageError(f"executor must be a concurrent.futures executor or a Dask client, not {executor!r}")
     # Each task sets the arithmetic too, but on threads they could restore each other's settings.
     with own_arithmetic(), ExitStack() as stack:
         for session in dict.fromkeys(task.session for task in tasks):
             stack.callback(session.close)
         if executor is None and jobs > 1:
-            import loky  # Unlike the standard library's pool, it does not run the user's script again.
-
+            # Unlike the standard library's pool, loky's does not run the user's script again.
             size = max(1, min(jobs, len(tasks)))
             executor = pool = loky.ProcessPoolExecutor(size, initializer=_end_with, initargs=(os.getpid(),))
             stack.callback(pool.shutdown, kill_workers=True)

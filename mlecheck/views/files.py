@@ -1,6 +1,7 @@
-"""Writing reports, so that no run is wasted on a bad path and no earlier report is left half overwritten."""
+"""Writing reports. A bad path is refused before the run, and a report replaces only an earlier one of its kind."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -14,6 +15,19 @@ Where = str | os.PathLike[str] | None
 
 # When it is redirected, this names a file that must not be replaced under the shell.
 _STANDARD_OUTPUT = "/dev/stdout"
+
+# Each kind of output is recognised by how its file begins, since a name's suffix does not say who wrote it.
+_HTML = re.compile(rb"<!doctype html>.*? mlecheck</title>", re.DOTALL)
+_RECORD = re.compile(rb'\s*\{\s*"format":\s*\d+,\s*"(ok|glossary)":')
+_ESTIMATES = re.compile(rb'\s*\{\s*"family":.*"(loglik|returned_loglik|gap)":', re.DOTALL)
+_MARKDOWN = re.compile(rb"## mlecheck: ")
+_KINDS = {
+    "html": (_HTML, "an HTML report"),
+    "json": (_RECORD, "a JSON record"),
+    "estimates": (_ESTIMATES, "the JSON output of `fit` or `verify`"),
+    "markdown": (_MARKDOWN, "a Markdown summary"),
+}
+_MOST_BYTES_READ = 2**26
 
 
 @contextmanager
@@ -39,30 +53,63 @@ def _is_stream(path: str | os.PathLike[str]) -> bool:
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
-def require_writable(*paths: Where, spare: Sequence[str] = ()) -> None:
-    """Raise `UsageError` now if `write` would later, or would replace another output or an input in `spare`."""
-    names = [os.fspath(path) for path in paths if path]
-    if len(set(map(os.path.realpath, names))) < len(names):
-        raise UsageError(f"two reports cannot both be written to {names[0]}")
-    for name in names:
-        if os.path.isfile(name) and any(os.path.isfile(other) and os.path.samefile(name, other) for other in spare):
+def _require_own_kind(path: str | os.PathLike[str], kind: str) -> None:
+    """Raise `UsageError` if the file holds anything other than mlecheck's output of this kind."""
+    if not os.path.isfile(path):
+        return
+    beginning, description = _KINDS[kind]
+    with open(path, "rb") as file:
+        content = file.read(_MOST_BYTES_READ)
+    if content.strip() and not beginning.match(content):
+        raise UsageError(
+            f"cannot write {os.fspath(path)}: it exists, and is not {description} that mlecheck wrote. "
+            "Choose another name, or delete it"
+        )
+
+
+def require_writable(
+    html: Where = None, json: Where = None, known: Where = None, *, spare: Sequence[str] = (), **others: Where
+) -> None:
+    """Raise `UsageError` now if an output could not be written later, or would replace an input in `spare`.
+
+    Each keyword is a kind of output. Those not in `_KINDS`, such as `known` and `journal`, are only ever added to.
+    """
+    given = {"html": html, "json": json, "known": known} | others
+    names = {kind: os.fspath(path) for kind, path in given.items() if path}
+    targets = [os.path.realpath(name) for name in names.values()]
+    for (kind, name), target in zip(names.items(), targets, strict=True):
+        if targets.count(target) > 1:
+            raise UsageError(f"two outputs cannot both be written to {name}")
+        if name == _STANDARD_OUTPUT or _is_stream(name):
+            continue
+        is_input = os.path.isfile(name) and any(os.path.isfile(one) and os.path.samefile(name, one) for one in spare)
+        if is_input and kind in _KINDS:
             raise UsageError(f"cannot write {name}: it is this command's input")
-        if not (name == _STANDARD_OUTPUT or _is_stream(name)):
-            with _draft(name) as (draft, _):
-                draft.touch()
+        with _draft(name) as (draft, _):
+            draft.touch()
+            if kind in _KINDS:
+                _require_own_kind(name, kind)
 
 
 def write(path: str | os.PathLike[str], text: str) -> None:
-    """Replace a file whole or not at all."""
+    """Write a file whole or not at all. The text must be of the old file's kind, or begin with all that it held."""
     content = text.encode("utf-8", "backslashreplace")
     if os.fspath(path) == _STANDARD_OUTPUT:
         sys.stdout.flush()
         sys.stdout.buffer.write(content)
         return
     if _is_stream(path):
-        Path(path).write_bytes(content)
+        try:
+            Path(path).write_bytes(content)
+        except OSError as error:
+            raise UsageError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
         return
+    kind = next((kind for kind, (beginning, _) in _KINDS.items() if beginning.match(content)), None)
     with _draft(path) as (draft, target):
+        if kind:
+            _require_own_kind(path, kind)
+        elif target.exists() and not content.startswith(target.read_bytes()):
+            raise FileExistsError(0, "it holds something else. Choose another name, or delete it")
         draft.write_bytes(content)
         if target.exists():
             shutil.copymode(target, draft)

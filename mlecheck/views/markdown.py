@@ -11,24 +11,31 @@ from mlecheck.views.witness import calls
 from mlecheck.views.words import inert, rough, sentence
 
 
-def _escaped(text: str) -> str:
-    """One line in which nothing is markup, a mention, or a link made from a bare address."""
-    return re.sub(r"[\\`*_\[\]<>|&~$#!@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", " ".join(inert(text).split()))
+def _backticks(text: str, fewest: int) -> str:
+    """A run of backticks that is longer than any in the text."""
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    """Text as a code span on one line. GitHub makes mentions and links of escaped text, but never of code."""
+    line = " ".join(inert(text).split())
+    ticks, pad = _backticks(line, 1), " " if "`" in line else ""
+    return f"{ticks}{pad}{line}{pad}{ticks}" if line else ""
 
 
 def _fenced(lines: list[str]) -> str:
     body = inert("\n".join(lines))
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+    fence = _backticks(body, 3)
     return f"{fence}text\n{body}\n{fence}"
 
 
 def _finding(finding: Finding) -> Iterator[str]:
     lead, failure = finding.lead, finding.failure
-    yield f"### {lead.status.upper()}: {_escaped(f'{lead.check}, {place(lead)}')}"
+    yield f"### {lead.status.upper()}: {_code(f'{lead.check}, {place(lead)}')}"
     if evidence := [*calls(failure, 24), *table(failure)]:
         yield _fenced(evidence)
     remarks = [("Found", failure.message), *finding.remarks]
-    yield "\n".join(f"- **{label}:** {_escaped(text)}" for label, text in remarks)
+    yield "\n".join(f"- **{label}:** {_code(text)}" for label, text in remarks)
 
 
 def summary(records: Sequence[Record], names: Sequence[str] = ()) -> str:
@@ -38,13 +45,14 @@ def summary(records: Sequence[Record], names: Sequence[str] = ()) -> str:
     caveats = []
     for part in parts:
         gap = worst_gap(part.results)
-        cells = (part.name, part.status, f"{part.cases:,}", rough(gap) if gap else "")
-        rows.append(f"| {' | '.join(map(_escaped, cells))} |")
+        name = _code(part.name).replace("|", r"\|")  # A bar ends a cell even inside a code span.
+        cells = (name, part.status, f"{part.cases:,}", rough(gap) if gap else "")
+        rows.append(f"| {' | '.join(cells)} |")
         remarks = [*(f"not tested: {what} ({reason})" for what, reason in part.untested), *part.notes]
-        caveats += [f"- **{_escaped(part.name)}:** {_escaped(sentence(remark))}" for remark in remarks]
+        caveats += [f"- **{_code(part.name)}:** {_code(sentence(remark))}" for remark in remarks]
     blocks = [
         f"## mlecheck: {word}",
-        _escaped(said),
+        _code(said),
         "\n".join(rows) if parts else "",
         *(block for part in parts for finding in part.findings for block in _finding(finding)),
         "### Limits of this verdict",

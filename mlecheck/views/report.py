@@ -8,6 +8,14 @@ from mlecheck.errors import UsageError
 from mlecheck.record.codec import load, to_json
 from mlecheck.record.types import Record, Result
 from mlecheck.views import files, markdown, terminal
+lazy from mlecheck.engine.known import with_entries_added
+lazy from mlecheck.views.html import page
+
+
+class NotSaved(UsageError):
+    """An output could not be written. The run is not lost: `report` holds it."""
+
+    report: Report
 
 
 class Report:
@@ -47,13 +55,29 @@ class Report:
             case _:
                 raise UsageError(f"cannot tell what to write to {path}: end its name in .html, .json or .md")
 
-    def write(self, html: files.Where = None, json: files.Where = None) -> None:
-        """Write the HTML report and the JSON record, whatever the names' suffixes."""
-        if json:
-            files.write(json, to_json(self.record) + "\n")
-            self.saved = json
-        if html:
-            files.write(html, self._page())
+    def write(self, html: files.Where = None, json: files.Where = None, known: files.Where = None) -> None:
+        """Write the HTML report and the JSON record, whatever the names' suffixes, and add the failures to `known`.
+
+        If one cannot be written, the others still are.
+        """
+        problems = []
+        for path, text in (
+            (json, lambda _: to_json(self.record) + "\n"),
+            (html, lambda _: self._page()),
+            (known, lambda path: with_entries_added(path, self.record)),
+        ):
+            if not path:
+                continue
+            try:
+                files.write(path, text(path))
+            except UsageError as error:
+                problems.append(str(error))
+            else:
+                self.saved = json if path is json else self.saved
+        if problems:
+            not_saved = NotSaved("; ".join(problems))
+            not_saved.report = self
+            raise not_saved
 
     def assert_ok(self) -> None:
         """Raise `AssertionError`, with the findings, unless the subject conforms."""
@@ -69,8 +93,6 @@ class Report:
         return terminal.text(self.record, self.saved)
 
     def _page(self) -> str:
-        from mlecheck.views.html import page
-
         return page([self.record])
 
     def _repr_html_(self) -> str:

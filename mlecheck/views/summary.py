@@ -137,7 +137,7 @@ class Summary:
         if self.status == "fail":
             return f"does not conform: {listed(tally)}{self._failing}"
         if self.status == "error":
-            return "could not be judged, because mlecheck broke"
+            return "could not be judged, because the run broke"
         if self.status == "skip":
             return "was not judged: no answer of its could be checked"
         regimes = len({result.regime for result in self.judged} - {None})

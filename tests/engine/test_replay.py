@@ -33,7 +33,9 @@ def test_a_failure_that_can_no_longer_be_tested_is_named(tmp_path, monkeypatch):
         == 1
     )
     define(tmp_path, RIGHT)
-    assert "Not tested: loglik (the subject does not report" in cli("replay", "r.json").stdout
+    done = cli("replay", "r.json")
+    assert (done.exit_code, "PASS" in done.stdout) == (2, False)
+    assert "the stored failure of loglik could not be tested" in done.stderr
 
 
 def test_a_subject_in_place_of_the_records_has_its_own_name_and_keywords(tmp_path, monkeypatch):
@@ -42,5 +44,6 @@ def test_a_subject_in_place_of_the_records_has_its_own_name_and_keywords(tmp_pat
     cli("check", "my.py:fit", "--family=normal", "--json=r.json", *QUICK_FLAGS, "--regimes=small-n,weights")
     write(tmp_path / "other.py", "def plain(x): return dict(mean=x.mean(), sd=x.std())")
     done = cli("replay", "r.json", "other.py:plain")
-    assert (done.exit_code, done.stdout.split()[:2]) == (0, ["PASS", "other.py:plain"])
-    assert "does not take this keyword" in " ".join(done.stdout.split())
+    assert (done.exit_code, "PASS" in done.stdout) == (2, False)
+    assert "other.py:plain on normal" in done.stdout
+    assert "does not take the keyword weights" in done.stderr

@@ -27,7 +27,7 @@ def test_a_write_that_fails_halfway_leaves_the_earlier_report(tmp_path, monkeypa
     report.write_text("earlier")
     monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
     with pytest.raises(UsageError, match="No space left"):
-        write(report, "later")
+        write(report, "earlier and later")
     assert report.read_text() == "earlier"
     assert list(tmp_path.iterdir()) == [report]
 
