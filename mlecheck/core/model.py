@@ -2,7 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -61,6 +61,8 @@ class Model(ABC):
     canonical = False  # Whether observed and expected information agree at a maximum on complete data.
     kinks: tuple[str, ...] = ()  # Parameters in which ℓ is not smooth at the maximum.
     end_points: tuple[str, ...] = ()  # Those among them that bound the support. Their error falls as 1/N.
+    vectorised = True  # False if ℓ takes a batch of points one at a time, so that each evaluation is dear.
+    fixed_entries: Mapping[str, Array] = {}  # Arrays held in part: the fixed values, with NaN for each free entry.
 
     # What can be checked.
     trusted = True  # False for a user's own definition, which is checked before any subject is.
@@ -117,6 +119,41 @@ class Model(ABC):
         """Points to climb from. The fixed parameters need not be in place."""
         rng = np.random.default_rng(0)
         return [self.draw(dict.fromkeys(self.parameters, level), rng, data.dim) for level in (0.5, 0.2, 0.8)]
+
+    def other_starts(self, data: Data, start: Params, fixed: Params) -> Iterable[Params]:
+        """Further points, for a wide search: near any other peaks that a scan from `start` shows."""
+        return ()
+
+    def reparametrised(self, held: Collection[str]) -> Any:
+        """A model that is easier to maximise, with `from_original` and `to_original` for its parameters, or None."""
+        return None
+
+    def possible_kinks(self, held: Collection[str]) -> Collection[str]:
+        """Parameters outside `kinks` to try at the data's values, if the search finds no smooth maximum."""
+        return ()
+
+    @property
+    def kinks_known(self) -> bool:
+        """Whether `kinks` names every parameter in which ℓ has one."""
+        return self.trusted
+
+    @property
+    def stable(self) -> bool:
+        """Whether ℓ is known to be computed without losing digits. Otherwise its rounding error is measured."""
+        return self.trusted
+
+    def lasso_weights(self, data: Data, params: Params) -> Params:
+        """For each parameter with a kink at 0, the w of each entry such that ℓ + Σ w |entry| is smooth here."""
+        return {}
+
+    @property
+    def unpenalised(self) -> Model:
+        """The model whose `loglik` has no penalty taken from it."""
+        return self
+
+    def on_spike(self, data: Data, params: Params, held: Collection[str]) -> bool:
+        """Whether a local maximum is one only because floats are finite. It may cost more than `regular`."""
+        return False
 
     def regular(self, data: Data, params: Params) -> Array:
         """Whether each point is in `region` and off every spike, so that it can be a witness."""
