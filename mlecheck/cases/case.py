@@ -134,7 +134,7 @@ def admit(
     dtype = dtype or usual_dtype(model)
     if not sample.n or not _possible(model, sample, dtype):
         return None
-    data = sample.effective()
+    data = model.effective(sample)
     try:
         best = maximise(model, data, fixed, [hint] if hint else [], wide=not hint)
     except NoMaximum:

@@ -78,6 +78,9 @@ class Model(ABC):
     standard_errors: Any = None  # (data, **params) -> those of a maximum with nothing fixed, by name.
     # On any data: (data, params, units) -> the gradient and Hessian of ℓ, in the kinds' local coordinates.
     gradient_and_hessian: Any = None
+    # (data, centre, point) -> what to add to some parameters when the others move from `centre` to `point`. With
+    # nothing held, the local coordinates include this, so that parameters which are nearly collinear move together.
+    carried_along: Any = None
 
     @abstractmethod
     def terms(self, data: Data, params: Params) -> Array:
@@ -163,6 +166,13 @@ class Model(ABC):
         """The reference's choice among parameters that name the same distribution."""
         return params
 
+    def other_informations(self, data: Data, params: Params, free: Collection[str]) -> Iterator[tuple[str, Array]]:
+        """Further matrices whose inverse is a usual covariance of the estimate, each with its name.
+
+        They are in the local coordinates of the `free` parameters.
+        """
+        return iter(())
+
     def condition(self, data: Data, params: Params) -> float:
         """The condition number of the problem, where a matrix makes it matter."""
         return 1.0
@@ -214,6 +224,10 @@ class Model(ABC):
     def read(self, columns: Mapping[str, Any], batch: bool = False) -> Data:
         """A user's arguments and keywords as a data set, or a `UsageError` that names what is wrong with them."""
         return read_columns(self, columns, batch)
+
+    def effective(self, data: Data) -> Data:
+        """One data set less what has no bearing on ℓ or on the shapes of the parameters."""
+        return data.effective()
 
     def call_arguments(self, data: Data) -> dict[str, Any]:
         """What a subject gets by position. Counts and labels are whole numbers."""

@@ -152,14 +152,12 @@ class Precise(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         name = ufunc.__name__
         options.pop("out", None)  # `a += b` rebinds a to the result.
+        if method in ("reduce", "accumulate", "reduceat"):
+            pairwise = np.frompyfunc(_functions()[name], 2, 1) if name in _functions() else ufunc
+            return _wrap(getattr(pairwise, method)(self.values, *inputs[1:], **options))
         if name in _OPERATORS:
             return _wrap(getattr(ufunc, method)(*(Precise(item).values for item in inputs), **options))
-        if name not in _functions():
-            return NotImplemented
-        if method in ("reduce", "accumulate"):
-            pairwise = np.frompyfunc(_functions()[name], 2, 1)
-            return Precise(getattr(pairwise, method)(self.values, **options))
-        if method != "__call__":
+        if method != "__call__" or name not in _functions():
             return NotImplemented
         result = _each(_functions()[name], *inputs)
         return np.asarray(result, dtype=bool) if name.startswith("is") else Precise(result)

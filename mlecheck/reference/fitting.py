@@ -148,6 +148,6 @@ def fit(
     Both are `ValueError`s.
     """
     model = get_model(family)
-    data = model.read({"x": x, **keywords} if y is None else {"x": x, "y": y, **keywords}).effective()
+    data = model.effective(model.read({"x": x, **keywords} if y is None else {"x": x, "y": y, **keywords}))
     held = read_fixed(model, data, fixed)
     return Fit(model, data, held, maximise(model, data, held))

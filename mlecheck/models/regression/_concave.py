@@ -1,0 +1,91 @@
+"""Regressions whose ℓ is concave, so that it has one maximum unless it is monotone or flat in some direction."""
+
+from abc import abstractmethod
+from collections.abc import Collection
+from typing import Any, Protocol
+
+import numpy as np
+
+from mlecheck.core.data import Data
+from mlecheck.models.regression._design import DesignModel
+from mlecheck.models.regression._monotone import is_monotone
+from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.whitening import whiten
+from mlecheck.optimise.vector import maximise
+
+# A mean ℓ that curves this much where its gradient vanishes has a maximum. Rounding can mimic less.
+_CLEARLY_CURVED = 1e-7
+
+
+class Objective(Protocol):
+    """The mean ℓ of one data set, in the kinds' local coordinates about some origin."""
+
+    count: float  # What ℓ was divided by.
+
+    def expand(self, point: Array) -> tuple[Any, Array, Array]:
+        """The value, the gradient and the Hessian."""
+
+    def point(self, params: Params) -> Array: ...
+
+    def params(self, point: Array) -> Params: ...
+
+
+def orthonormal_unit(x: Array, weights: Array | None) -> Array:
+    """The triangular matrix U for which the columns of x U are orthogonal, with mean square 1. NaN if there is none."""
+    return whiten(x, weights)[1] * np.sqrt(len(x) if weights is None else weights.sum())
+
+
+def usable_unit(unit: Array, data: Data) -> Array:
+    """An `orthonormal_unit`, or one that only rescales the columns where they are not independent."""
+    return unit if np.isfinite(unit).all() else np.diag(1 / (np.abs(data.x).max(axis=0) + 1e-100))
+
+
+def centred(data: Data) -> tuple[Array, Array]:
+    """The mean of x, and x less that mean. A constant column becomes exactly 0."""
+    moved = data.x - data.x[0]
+    mean = data.mean(moved.T)
+    return data.x[0] + mean, moved - mean
+
+
+class ConcaveRegression(DesignModel):
+    """A subclass gives an `objective` with exact derivatives, a `start`, and its `separation`."""
+
+    @abstractmethod
+    def objective(self, data: Data, fixed: Params) -> Objective:
+        """ℓ as a function of the parameters that are not fixed."""
+
+    @abstractmethod
+    def start(self, data: Data, fixed: Params) -> Params:
+        """A point to start from. It is NaN if the data plainly has no maximum."""
+
+    def estimate(self, data: Data, fixed: Params) -> Params:
+        start = self.start(data, fixed) | fixed
+        nowhere = {name: value * np.nan for name, value in start.items()}
+        if not self.contains(start):
+            return nowhere
+        objective, hessians = self.objective(data, fixed), []
+
+        def expand(point: Array) -> tuple[Any, Array, Array]:
+            value, gradient, hessian = objective.expand(point)
+            hessians[:] = [hessian]
+            return value, gradient, hessian
+
+        first = objective.point(start)
+        if not np.isfinite(first).all():
+            return nowhere
+        found = maximise(expand, first, tolerance=1e-14, radius=4.0, most_steps=300)
+        if not (found.converged and np.linalg.eigvalsh(-hessians[0])[0] > _CLEARLY_CURVED):
+            rows, sides, _ = self.separation(data, fixed)  # type: ignore[misc]
+            flat = len(rows) < rows.shape[1] or np.isnan(whiten(rows)[1]).any()
+            if flat or not np.isfinite(found.value) or is_monotone(rows, sides):
+                return nowhere
+        return objective.params(found.point) | fixed
+
+    def gradient_and_hessian(self, data: Data, params: Params, units: Params) -> tuple[Array, Array]:
+        return self.derivatives(data, params, self.parameters)
+
+    def derivatives(self, data: Data, params: Params, free: Collection[str]) -> tuple[Array, Array]:
+        """The gradient and the Hessian of ℓ in the local coordinates of the free parameters."""
+        objective = self.objective(data, {name: value for name, value in params.items() if name not in free})
+        _, gradient, hessian = objective.expand(objective.point(params))
+        return objective.count * gradient, objective.count * hessian
