@@ -26,7 +26,9 @@ def run(folder, *words):
 def serial(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     write(folder / "test_my.py", SUITES)
-    done = run(folder, "-n", "0", "--mlecheck-html=r.html")
+    done = run(folder, "-n", "0", "--mlecheck-html=r.html", "--mlecheck-write-known=k.toml")
+    assert 'subject = "unbiased"' in (folder / "k.toml").read_text()
+    (folder / "k.toml").unlink()
     assert "3 failed, 3 passed, 3 xfailed" in done.stdout
     assert "divided by N-1" in done.stdout
     assert {path.name for path in folder.iterdir()} - {"__pycache__"} == {"test_my.py", "r.json", "r.html"}
@@ -82,7 +84,6 @@ def test_a_run_that_does_not_use_the_plugin_is_unchanged(tmp_path):
     assert ours.stdout.splitlines()[:2] == without.stdout.splitlines()[:2]
 
 
-@pytest.mark.skipif(pytest.version_tuple < (8, 4), reason="an older pytest takes the fixture for `self`")
 def test_a_suite_can_stand_in_a_class_and_take_a_mark(tmp_path):
     source = f"""
         import mlecheck, pytest
@@ -91,3 +92,55 @@ def test_a_suite_can_stand_in_a_class_and_take_a_mark(tmp_path):
             test_fit = mlecheck.suite(lambda x: dict(rate=x.mean()), "poisson", in_process=True, **{QUICK})
     """
     assert "1 passed, 1 skipped" in python("-m", "pytest", write(tmp_path / "test_it.py", source), cwd=tmp_path).stdout
+
+
+TWO_TASKS = f"""
+    import os, mlecheck, pytest
+    QUICK = {QUICK | {"regimes": "ordinary,small-n", "in_process": True}}
+    test_fit = mlecheck.suite(lambda x: dict(rate=x.mean()), "poisson", **QUICK)
+    @pytest.fixture(autouse=True)
+    def trouble(request):
+        if "small-n" in request.node.name:
+            TROUBLE
+"""
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words", "cause"),
+    [
+        ("1 / 0", [], "a fixture failed"),
+        ("os._exit(1)", ["-n", "1"], "its worker crashed"),
+        ("pytest.exit('enough', returncode=0)", [], "pytest stopped early"),
+        ("pass", ["--continue-on-collection-errors", "test_my.py", "broken.py"], "could not be collected"),
+    ],
+)
+def test_a_run_in_which_a_task_broke_or_was_not_reached_is_not_ok(tmp_path, trouble, words, cause):
+    write(tmp_path / "test_my.py", TWO_TASKS.replace("TROUBLE", trouble))
+    write(tmp_path / "broken.py", "1 / 0")
+    run(tmp_path, *words)
+    record = stored(tmp_path / "r.json")
+    assert (record["ok"], cause in str(record)) == (False, True)
+    assert any(result["status"] == "pass" for result in record["results"])
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words", "why"), [("pass", ["-k", "ordinary"], "deselected"), ("pytest.skip()", [], "skipped")]
+)
+def test_a_task_that_was_left_out_is_listed_as_not_run(tmp_path, trouble, words, why):
+    write(tmp_path / "test_my.py", TWO_TASKS.replace("TROUBLE", trouble))
+    assert run(tmp_path, *words).returncode == 0
+    assert {"what": "small-n", "reason": f"not run: {why}"} in stored(tmp_path / "r.json")["runs"][0]["omitted"]
+
+
+def test_an_earlier_pass_does_not_outlive_a_run_that_checked_nothing(tmp_path):
+    (tmp_path / "r.json").write_text('{"format": 1, "ok": true}')
+    write(tmp_path / "test_my.py", "def test_other(): pass")
+    run(tmp_path)
+    assert stored(tmp_path / "r.json")["ok"] is False
+
+
+def test_a_test_file_named_as_the_report_is_not_overwritten(tmp_path):
+    write(tmp_path / "test_my.py", "def test_other(): pass")
+    done = run(tmp_path, "--mlecheck-html", "test_my.py")
+    assert (done.returncode, "is not an HTML report" in done.stderr) == (4, True)
+    assert (tmp_path / "test_my.py").read_text() == "def test_other(): pass"

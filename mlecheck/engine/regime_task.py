@@ -42,6 +42,9 @@ def run_regime(
         examiner.standard(regime.may_refuse),
         Sweep(label=regime.magnitude, magnitudes=[], gaps=[], failed=[]),
     )
+    # A failure that is known must not end the task: a worse one, or one of another check, may come later.
+    known = options.known or ()
+    may_be_excused = any(entry.covers(make(check.name, "fail", 0)) for entry in known for check in tally.checks)
     lost, too_slow, trials = False, None, []
     for index, case in enumerate(draw_cases(examiner.model, regime, scope, count, seed)):
         trial = examiner.attempt(case, standard, index)
@@ -56,7 +59,7 @@ def run_regime(
         followed = trial.right and index % _FOLLOW_EVERY == 1
         lost = (_follow_up(examiner, tally, trial, scope) if followed else trial).reply.lost
         advance(1 / count)
-        if lost or sum(sweep.failed) >= _ENOUGH_FAILURES:
+        if lost or (sum(sweep.failed) >= _ENOUGH_FAILURES and not may_be_excused):
             break
     results = tally.results(examiner, make)
     sweep.magnitudes, sweep.gaps = curves.brief(sweep.magnitudes, 3), curves.brief(sweep.gaps, 2)

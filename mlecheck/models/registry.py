@@ -8,6 +8,7 @@ from functools import cache
 
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError, unknown
+from mlecheck.models.synonyms import model_meant
 
 SCIPY_PREFIX = "scipy.stats."
 _FOLDERS = ("families", "regression", "series", "latent", "grouped")
@@ -39,7 +40,7 @@ def _named(text: str) -> Model:
     name = match[1] if match else text
     if name not in _modules():
         otherwise = "`mlecheck families` lists them all, and scipy.stats.NAME is any of scipy's"
-        raise unknown("family", name, model_names(), otherwise)
+        raise unknown("family", name, model_names(), otherwise, model_meant(name, model_names()))
     module = importlib.import_module(_modules()[name])
     if not match:
         return module.MODEL

@@ -75,6 +75,7 @@ class Finding:
         remarks = [
             ("Likely cause", failure.diagnosis),
             ("Known", self.lead.reason if self.lead.status == "known" else None),
+            ("Worse than known", self._excess),
             *self._worst(),
             ("Silent", "it came with no warning." if failure.silent else None),
             (
@@ -85,6 +86,11 @@ class Finding:
             *self._reach(),
         ]
         return [(label, text) for label, text in remarks if text]
+
+    @property
+    def _excess(self) -> str | None:
+        """Why a known-failure entry that matches does not excuse it."""
+        return next((r.reason for r in self.results if r.status == "fail" and r.failure and r.reason), None)
 
     def _worst(self) -> Iterable[tuple[str, str]]:
         seen = [(worst.gap, worst.n, r.regime) for r in self.results if r.failure and (worst := r.failure.worst)]

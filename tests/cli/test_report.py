@@ -32,6 +32,8 @@ def test_two_records_of_one_subject_stand_side_by_side_under_their_names(tmp_pat
         ("before.json none.json --html r.html", "cannot read none.json"),
         ("before.json cut.json --html r.html", "cut.json is not an mlecheck record, or is damaged"),
         ("newer.json --html r.html", "newer.json is a record of format 2"),
+        ("--html before.json after.json", "is not an HTML report"),
+        ("--markdown before.json after.json", "is not a Markdown summary"),
         ("before.json --html before.json", "it is this command's input"),
         ("before.json --html r.html --markdown ./r.html", "cannot both be written"),
     ],

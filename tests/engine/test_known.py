@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from running import QUICK, having, write
 
@@ -47,3 +49,55 @@ def test_a_bad_entry_is_refused(entry, words):
 def test_a_fitter_that_never_answers_gets_no_pass_from_a_known_entry():
     report = mlecheck.check(lambda x: 1 / 0, "normal", known=[{"reason": "r"}], **OPTIONS)
     assert (bool(having(report, "known")), report.record.exit_code) == (True, 2)
+
+
+def unbiased(x):
+    return {"mean": x.mean(), "sd": x.std(ddof=1)}
+
+
+def shifted(x):
+    return {"mean": x.mean() + 100 * x.std(), "sd": x.std()}
+
+
+def test_a_file_of_format_1_still_opens():
+    assert mlecheck.check(floored, "normal", known=Path(__file__).with_name("known_format_1.toml"), **OPTIONS).ok
+
+
+def test_an_entry_fails_past_its_max_gap_even_beside_a_broader_one():
+    # An N-1 divisor costs at most log 2 - 1/2 = 0.193 nats, at N = 2.
+    known = [{"reason": "anything"}, {"reason": "unbiased", "max_gap": 0.2}]
+    options = OPTIONS | {"regimes": "small-n", "known": known}
+    assert mlecheck.check(unbiased, "normal", **options).ok
+    report = mlecheck.check(shifted, "normal", **options)
+    assert report.record.exit_code == 1
+    assert "allows a gap of 0.2 nats" in str(report)
+
+
+def test_an_entry_with_a_max_gap_does_not_excuse_a_crash():
+    def fit(x):
+        return unbiased(x) if len(x) % 2 else 1 / 0
+
+    report = mlecheck.check(fit, "normal", known=[{"reason": "r", "max_gap": 1}], **OPTIONS)
+    assert {one.check for one in having(report, "fail")} == {"answers"}
+
+
+def test_a_known_failure_does_not_end_its_task_early():
+    report = mlecheck.check(shifted, "normal", known=[{"reason": "r"}], **OPTIONS)
+    assert {one.cases for one in report.results if one.check == "maximum"} == {25}
+
+
+def test_written_entries_hold_at_other_seeds_and_keep_what_the_file_held(tmp_path):
+    path = write(tmp_path / "known.toml", "# Ours.")
+    options = OPTIONS | {"regimes": "ordinary,small-n,ties", "name": 'a "fit" [1]'}
+    assert not mlecheck.check(unbiased, "normal", write_known=path, **options).ok
+    written = path.read_text()
+    assert written.startswith("# Ours.\n[[known]]")
+    for seed in (2, 3):
+        assert mlecheck.check(unbiased, "normal", known=path, write_known=path, **options | {"seed": seed}).ok
+    assert path.read_text() == written
+    assert not mlecheck.check(shifted, "normal", known=path, **options).ok
+
+
+def test_an_entry_is_not_called_stale_while_a_regime_of_its_was_left_out():
+    report = mlecheck.check(floored, "normal", known=[{"reason": "r"}], **OPTIONS | {"regimes": "ordinary"})
+    assert not having(report, "warn")

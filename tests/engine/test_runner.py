@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster
+from hypothesis import given, settings, strategies
 from running import QUICK, having, python, write
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -51,7 +52,7 @@ def test_spawned_processes(serial):
 def test_dask_with_a_worker_killed_in_mid_run(serial, tmp_path):
     options = {"host": "127.0.0.1", "dashboard_address": None, "env": {"KILL_ONCE": str(tmp_path / "killed")}}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        assert record(executor=client.get_executor()) == serial
+        assert record(executor=client) == serial
     assert (tmp_path / "killed").exists()
 
 
@@ -81,3 +82,18 @@ def test_the_callers_blas_threads_are_limited_only_during_a_run():
     with threadpool_limits(2, "blas"):
         mlecheck.check(lambda x: seen.append(seen or threads()) or floored(x), "normal", in_process=True, **QUICK)
         assert (seen[0], threads()) == ({1}, {2})
+
+
+@settings(max_examples=2, suppress_health_check=[])
+@given(strategies.integers(0, 9))
+def test_a_check_inside_a_hypothesis_test_is_judged(seed):
+    assert mlecheck.check(floored, "normal", in_process=True, **QUICK | {"seed": seed}).ok
+
+
+def test_sizes_beyond_the_default_range_are_run_and_nothing_smaller_is_claimed():
+    seen = []
+    options = {"sizes": (60_000, 200_000), "effort": "quick", "checks": "maximum", "in_process": True, "seed": 1}
+    report = mlecheck.check(lambda x: seen.append(len(x)) or {"rate": x.mean(dtype=float)}, "poisson", **options)
+    assert report.ok
+    assert 60_000 <= min(seen) <= max(seen) <= 200_000
+    assert sum(result.cases for result in report.results if result.check == "maximum") <= len(seen)

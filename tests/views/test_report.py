@@ -40,6 +40,26 @@ def test_users_text_stays_text_in_markdown(tmp_path, made):
     assert rendered.count("<td") == 4
 
 
+def test_users_text_is_in_code_spans_where_github_notifies_nobody(tmp_path):
+    text = "`@octocat` | @org/team #12 `"
+    Report(record(result(status="fail", subject=text, failure=failing(message=text).failure))).save(tmp_path / "r.md")
+    blocks = MarkdownIt("commonmark").enable("table").parse((tmp_path / "r.md").read_text("utf-8"))
+    mentions = [token for block in blocks for token in block.children or () if "@" in token.content]
+    assert len(mentions) >= 4
+    assert all(token.type == "code_inline" and text in token.content for token in mentions)
+
+
+@pytest.mark.parametrize("name", ["index.html", "package.json", "README.md"])
+def test_saving_replaces_an_earlier_report_and_nothing_else(tmp_path, name):
+    Report(record(failing())).save(tmp_path / name)
+    Report(record(result())).save(tmp_path / name)
+    assert "N-1" not in (tmp_path / name).read_text("utf-8")
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(UsageError, match="that mlecheck wrote"):
+        Report(record(result())).save(tmp_path / name)
+    assert (tmp_path / name).read_text() == "mine"
+
+
 def test_a_notebook_gets_the_page_in_a_frame():
     shown = Report(hostile_record())._repr_html_()
     assert shown.count("<") == 2
