@@ -123,6 +123,7 @@ class Cox(ConcaveRegression):
             *super().scenarios,
             Scenario("ties", self._tied_times),
             Scenario("weights", self._weighted_ties),
+            Scenario("censored", self._lost_at_visits),
             Scenario("shape", self._strong_effects, long=True),
         )
 
@@ -134,6 +135,11 @@ class Cox(ConcaveRegression):
         """Tied events of unequal weight."""
         weights = rng.integers(1, 6, data.n).astype(float) if rng.random() < 0.5 else rng.uniform(0.1, 3, data.n)
         return replace(data, y=_tied(rng, data.y, hardness), weights=weights), truth
+
+    def _lost_at_visits(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
+        """Events and censorings that share their times, with up to 90% censored."""
+        lost = rng.permutation(data.y) * log_uniform(hardness, 2.0, 0.25)
+        return replace(data, y=_tied(rng, np.minimum(data.y, lost), rng.random()), censored=lost < data.y), truth
 
     def _strong_effects(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
         """Regressors that nearly settle the order of the events."""
