@@ -1,13 +1,15 @@
 """What an exact check is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mlecheck.cases.case import Case
+from mlecheck.checks.narrow_types import uint8_trouble
 from mlecheck.checks.trial import Fault, Trial
 
 UNREPORTED = "the subject does not report it in a form that can be read, or not at a regular maximum"
+_OVERFLOW = "integer overflow: sums or products outgrow uint8. Convert the data first, as with x.astype(float)."
 
 
 @dataclass(frozen=True)
@@ -19,9 +21,29 @@ class Check:
     judge: Callable[[Trial], Fault | None]
     applies: Callable[[Trial], bool] = lambda trial: trial.judged
     skipped: str = "no answer could be judged"  # Why, when it applied to no trial. If empty, it has no result.
+    # For a trial that it does not apply to: why not, if the report should say so.
+    why_not: Callable[[Trial], str | None] = lambda trial: None
     # The case for another call of the subject, which the engine makes for a share of the right answers.
     follow_up: Callable[[Trial], Case | None] | None = None
     proposes: bool = False  # It only proposes better points, so a known failure of `maximum` covers it.
+
+    def fault(self, trial: Trial) -> Fault | None:
+        """What `judge` finds, except that overflow of uint8 only warns: `sum(x) / len(x)` is right code."""
+        fault = self.judge(trial)
+        if fault is None or fault.severity != "fail" or trial.case.dtype != "uint8":
+            return fault
+        if trial.reply.lost or trial.reply.changed or uint8_trouble(trial, self._passes) != "overflow":
+            return fault
+        # A subject that is only unsteady would be right the second time, whatever the type.
+        if trial.rerun and self._passes(trial.rerun(trial.case)):
+            return fault
+        return replace(fault, severity="warn", cause="overflow", diagnosis=_OVERFLOW)
+
+    def _passes(self, trial: Trial) -> bool:
+        if not trial.right:
+            return False
+        fault = self.judge(trial) if self.applies(trial) else None
+        return fault is None or fault.severity != "fail"
 
 
 def check(name: str, rank: int, **options: Any) -> Callable[[Callable[[Trial], Fault | None]], Check]:

@@ -1,5 +1,6 @@
-"""One case with the subject's reply, and what every check wants to know of it."""
+"""One case with the subject's reply, and how far that falls short of the maximum."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -8,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.cases.case import Case
+from mlecheck.checks.validity import moved_parameters, why_invalid
 from mlecheck.core.coordinates import Coordinates
-from mlecheck.core.inputs import shape_fault
 from mlecheck.numerics.derivatives import Expansion
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.climb import climb
@@ -19,8 +20,10 @@ from mlecheck.reference.valley import beyond_valley
 from mlecheck.subjects.answer import Answer
 from mlecheck.subjects.subject import Reply
 
-_FEWEST_SEEN = 3
-_SAME = 1e-6  # In local coordinates: room for single precision, and for a round trip through a logarithm.
+type Severity = Literal["fail", "warn", "pass"]
+
+LOWER_PEAK = "lower peak"
+_FEWEST_SEEN = 3  # Distinct values that censoring must leave, or the subject may refuse.
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Standard:
     tolerance: float = DEFAULT_TOLERANCE
     strict: bool = False
     may_refuse: bool = False
+    highest_peak: bool = False  # Whether one answer at a lower local maximum fails, and does not only warn.
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,12 @@ class Fault:
     """What a check found. One of severity `pass` is only a remark."""
 
     message: str
-    severity: Literal["fail", "warn", "pass"] = "fail"
+    severity: Severity = "fail"
     better: Params | None = None
     gap: float = float("nan")
+    # Where the check itself knows the cause: its short name, and a sentence if the message does not say it all.
+    cause: str | None = None
+    diagnosis: str | None = None
 
 
 @dataclass
@@ -52,43 +59,23 @@ class Trial:
     index: int = 0  # The case's place in its task.
     first: Trial | None = None  # For a follow-up call, the trial that it follows.
     earlier: tuple[Case, ...] = ()  # The calls just before this one.
+    rerun: Callable[[Case], Trial] | None = None  # Calls the subject on another case, if there is a subject.
 
     def __post_init__(self) -> None:
         self.model, self.data = self.case.model, self.case.data
         self.tolerance = tolerance(self.data, self.standard.tolerance)
-        self.notable = WARNING_SHARE * self.tolerance
-        self.limit = self.notable if self.standard.strict else self.tolerance
+        self.notable = WARNING_SHARE * self.tolerance  # A larger gap warns.
+        self.limit = self.notable if self.standard.strict else self.tolerance  # A larger gap fails.
 
     @cached_property
     def flaw(self) -> str | None:
         """Why there is no answer inside the domain. It follows "the subject"."""
-        if self.answer is None:
-            return self.reply.message
-        for name, given in self.answer.given.items():
-            if isinstance(given, str | dict):
-                return f"returned {name} = {given}, which is not a number"
-        for name, value in self.answer.params.items():
-            if fault := shape_fault(self.model, self.data, name, value):
-                return f"returned an answer in which {fault}"
-            if not (kind := self.model.parameters[name]).contains(value):
-                shown = f"a {name}" if np.ndim(value) > 1 and np.isfinite(value).all() else f"{name} = {value}"
-                return f"returned {shown}, but it must be {kind.words}"
-        return None
+        return self.reply.message if self.answer is None else why_invalid(self.case, self.answer)
 
     @cached_property
     def moved(self) -> list[str]:
         """The fixed parameters that did not come back as they were given."""
-        if not self.case.fixed or self.answer is None:
-            return []
-        units, moved = self.model.units(self.data, self.case.best), []
-        for name, given in self.case.fixed.items():
-            kind, returned = self.model.parameters[name], self.answer.params[name]
-            if np.shape(given) != np.shape(returned) or not (
-                np.allclose(returned, given, rtol=_SAME / 8, atol=0)
-                or np.abs(kind.step_to(given, returned, units.get(name))).max() < _SAME
-            ):
-                moved.append(name)
-        return moved
+        return [] if self.answer is None else moved_parameters(self.case, self.answer)
 
     @cached_property
     def valid(self) -> bool:
@@ -120,7 +107,7 @@ class Trial:
         return top._replace(strict=top.strict and bool(self.model.regular(self.data, top.params)))
 
     @cached_property
-    def _on_lower_hill(self) -> bool:
+    def _at_local_maximum(self) -> bool:
         """Whether the answer is at a peak, or at a limit from which the way to the best point leads down first."""
         top = self.local_optimum
         return top.loglik - self.loglik <= self.limit and (
@@ -157,8 +144,8 @@ class Trial:
         """Whether it refused data that is hard: by its regime, or because censoring left hardly any values."""
         if not self.refused:
             return False
-        x, censored = self.data.x, self.data.censored
-        return self.standard.may_refuse or (censored is not None and len(set(x[~censored])) < _FEWEST_SEEN)
+        values, censored = self.data.response, self.data.censored
+        return self.standard.may_refuse or (censored is not None and len(set(values[~censored])) < _FEWEST_SEEN)
 
     @property
     def judged(self) -> bool:
@@ -175,8 +162,9 @@ class Trial:
         if self.model.region and value > self.best.loglik:  # It may be on its way up a spike.
             return self.challenge(self.best.params, message, self.best.loglik)
         gap = value - self.loglik
-        if gap > self.limit and self.model.multimodal and self._on_lower_hill:
-            return Fault("the answer is a local maximum, but there is a higher one", "warn", better, gap)
+        if gap > self.limit and self.model.multimodal and self._at_local_maximum:
+            message = "the answer is a local maximum, but there is a higher one"
+            return Fault(message, "fail" if self.standard.highest_peak else "warn", better, gap, LOWER_PEAK)
         return Fault(message, "fail" if gap > self.limit else "warn", better, gap)
 
     def challenge_steps(self, coordinates: Coordinates, steps: Array, message: str) -> Fault | None:

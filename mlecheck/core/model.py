@@ -69,6 +69,9 @@ class Model(ABC):
     unjudged: str | None = None  # Why no subject can be judged on this model, if that is so.
     pseudo: str | None = None  # Why standard errors and the statistical checks do not apply, if they do not.
     likelihood: str = "full"  # Or such as "conditional on 2 values". AIC ranks only models that agree in this.
+    no_criteria: str | None = None  # Why a reported AIC or BIC is not checked, if it is not, as under REML.
+    exact_constant = True  # False where ℓ is defined only up to a constant, so that a right `loglik` may differ.
+    unidentified = 0  # Coordinates along which ℓ is flat, such as a rotation of loadings. AIC need not count them.
     scipy: Counterpart | None = None
     siblings: Mapping[str, str] = {}  # Models that are mistaken for this one, each with words for its convention.
 

@@ -1,11 +1,25 @@
 """Finding the likely cause of a failure, and saying nothing when no hypothesis fits."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 
 from mlecheck.checks.diagnosis import Diagnosis, Rerun
 from mlecheck.checks.registry import DIAGNOSES
 from mlecheck.checks.trial import Trial
+
+_ATTEMPTS = 6
+
+
+def second_data_set(trial: Trial, rerun: Rerun, shows_fault: Callable[[Trial], object]) -> Trial | None:
+    """For a fault that was seen once: other data that shows it too, so that no cause rests on a coincidence."""
+    case, model = trial.case, trial.model
+    if case.keywords.keys() - {"fixed"} or case.retyped:  # Fresh data would lack what matters, so take a part.
+        samples = model.structure.smaller(case.sample, None)
+    else:
+        samples = (model.simulate(trial.rng, case.sample.size, case.best) for _ in range(_ATTEMPTS))
+    others = (rerun(case.vary(sample)) for sample in itertools.islice(samples, _ATTEMPTS))
+    return next((other for other in others if other and shows_fault(other)), None)
 
 
 def diagnose(

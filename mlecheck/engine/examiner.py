@@ -82,6 +82,7 @@ class Examiner:
     def attempt(self, case: Case, standard: Standard, index: int = 0, first: Trial | None = None) -> Trial:
         reply = self._call(case)
         trial = Trial(case, reply, self._read(reply), standard, self.rng, index, first, tuple(self._recent))
+        trial.rerun = lambda other: self.attempt(other, standard, index, first)
         self._recent.append(case)
         return trial
 

@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
+from mlecheck.checks import lower_peaks
 from mlecheck.checks.check import Check
-from mlecheck.checks.trial import Trial
+from mlecheck.checks.trial import LOWER_PEAK, Severity, Trial
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.known import excused
 from mlecheck.engine.witness import Investigation, Sighting
@@ -19,13 +21,18 @@ MakeResult = Callable[..., Result]
 
 
 class Tally:
+    """What the checks have found in one task so far."""
+
     def __init__(self, checks: Iterable[Check]) -> None:
         self.checks = list(checks)
         self.cases: Counter[str] = Counter()
         self.refused = 0
         self.right: deque[Trial] = deque(maxlen=_KEPT_RIGHT)
         self.worst_gap: float | None = None
-        self._sightings: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
+        self._sightings: dict[tuple[str, str], list[Sighting]] = defaultdict(list)  # By check and severity.
+        self._untested: dict[str, Counter[str]] = defaultdict(
+            Counter
+        )  # For each check, its reasons to leave cases out.
 
     def judge(self, trial: Trial, checks: Iterable[Check] | None = None) -> bool:
         """Returns whether any check failed."""
@@ -34,9 +41,11 @@ class Tally:
             if check.applies(trial):
                 # A second look at a case that the check has judged is not another case.
                 self.cases[check.name] += trial.first is None or not check.applies(trial.first)
-                if fault := check.judge(trial):
+                if fault := check.fault(trial):
                     self._sightings[check.name, fault.severity].append(Sighting(trial, fault))
                     severities.add(fault.severity)
+            elif reason := check.why_not(trial):
+                self._untested[check.name][reason] += 1
         if trial.first is None:
             self.refused += trial.refused
             if trial.right:
@@ -49,6 +58,7 @@ class Tally:
         def is_news(check: Check) -> bool:
             return excused(make(check.name, "fail", 0), examiner.options.known or ()).status == "fail"
 
+        self._weigh_lower_peaks()
         investigation = Investigation(examiner, self.right, lambda check: shrinks and is_news(check))
         results = {check.name: self._result(check, investigation, make) for check in self.checks}
         results["answers"].refused = self.refused
@@ -58,14 +68,39 @@ class Tally:
             results["purity"] = make("purity", "fail", self.cases["purity"], failure=investigation.impure)
         return [result for result in results.values() if result.status != "skip" or result.reason]
 
+    def _weigh_lower_peaks(self) -> None:
+        """Say how often the answer was at a lower peak, and make that a failure if it was too often."""
+        warnings = self._sightings["maximum", "warn"]
+        lower = [seen for seen in warnings if seen.fault.cause == LOWER_PEAK]
+        if not lower:
+            return
+        failing, extent = lower_peaks.assess([seen.trial for seen in lower], self.cases["maximum"])
+        warnings[:] = [seen for seen in warnings if seen.fault.cause != LOWER_PEAK]
+        for trial, fault in lower:
+            severity: Severity = "fail" if any(trial is one for one in failing) else "warn"
+            counted = replace(fault, message=f"{fault.message}: {extent}", severity=severity)
+            self._sightings["maximum", severity].append(Sighting(trial, counted))
+
     def _result(self, check: Check, investigation: Investigation, make: MakeResult) -> Result:
-        cases = self.cases[check.name]
-        for severity in ("fail", "warn"):
-            if failure := investigation.failure(check, self._sightings[check.name, severity]):
-                return make(check.name, severity, cases, failure=failure)
+        cases, failing = self.cases[check.name], self._sightings[check.name, "fail"]
+        if failure := investigation.failure(check, failing):
+            return make(check.name, "fail", cases, failure=failure)
+        if reason := investigation.disagreement(failing):
+            return make(check.name, "error", cases, reason=reason)
+        # What is left of the failing gaps lies at the tolerance, within rounding error.
+        borderline = [Sighting(trial, replace(fault, severity="warn")) for trial, fault in failing]
+        if failure := investigation.failure(check, [*borderline, *self._sightings[check.name, "warn"]]):
+            return make(check.name, "warn", cases, failure=failure)
         if not cases:
-            unanswered = self.worst_gap is None and check.skipped and self.cases["answers"]
-            return make(check.name, "skip", 0, reason=Check.skipped if unanswered else check.skipped)
-        remarks = self._sightings[check.name, "pass"]
-        remark = f"{remarks[0].fault.message} in {len(remarks)} of {cases} cases" if remarks else None
-        return make(check.name, "pass", cases, reason=remark)
+            return make(check.name, "skip", 0, reason=self._why_skipped(check))
+        counts = Counter(seen.fault.message for seen in self._sightings[check.name, "pass"])
+        counts.update("the gap was within the bound on rounding error" for _ in failing)
+        remarks = [f"{message} in {count} of {cases} cases" for message, count in counts.most_common()]
+        remarks += [f"{count} more not tested: {why}" for why, count in self._untested[check.name].most_common()]
+        return make(check.name, "pass", cases, reason="; ".join(remarks) or None)
+
+    def _why_skipped(self, check: Check) -> str:
+        if self._untested[check.name]:
+            return "; ".join(self._untested[check.name])
+        unanswered = self.worst_gap is None and check.skipped and self.cases["answers"]
+        return Check.skipped if unanswered else check.skipped

@@ -12,8 +12,9 @@ from mlecheck.cases.case import Case, listed
 from mlecheck.checks import curves
 from mlecheck.checks.check import Check
 from mlecheck.checks.exact.purity import UNSTEADY, purity
+from mlecheck.checks.proof import disagreement
 from mlecheck.checks.trial import Fault, Trial
-from mlecheck.engine.diagnose import diagnose, predicted
+from mlecheck.engine.diagnose import diagnose, predicted, second_data_set
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.options import EFFORTS
 from mlecheck.engine.reproducer import reproducer
@@ -35,7 +36,7 @@ class Sighting(NamedTuple):
 @dataclass
 class _Witness:
     sighting: Sighting
-    cause: tuple[str, str] | None = None
+    cause: tuple[str, str | None] | None = None
     earlier: tuple[Case, ...] = ()
 
 
@@ -55,7 +56,7 @@ def _on_edge(case: Case) -> bool:
 def _kind(fault: Fault) -> str:
     """A message without its numbers, so that shrinking keeps to one fault. All gaps are of one kind."""
     if fault.better:
-        return "gap"
+        return fault.cause or "gap"
     return re.sub(r"\[.*\]|[-+]?(\d[\d.]*(e[-+]?\d+)?|nan|inf)", "", fault.message, flags=re.DOTALL)[:80]
 
 
@@ -84,7 +85,7 @@ class Investigation:
     @staticmethod
     def _again(check: Check, trial: Trial | None, like: Fault) -> Sighting | None:
         """The same fault in another trial, if it is there."""
-        fault = check.judge(trial) if trial and check.applies(trial) else None
+        fault = check.fault(trial) if trial and check.applies(trial) else None
         if trial and fault and fault.severity == like.severity and _kind(fault) == _kind(like):
             return Sighting(trial, fault)
         return None
@@ -138,6 +139,8 @@ class Investigation:
         wrong = [trial, *(alike[i].trial for i in {0, len(alike) // 2, len(alike) - 1} if alike)]
         if trial.reply.lost:
             return _Witness(seen)
+        if seen.fault.cause:
+            return _Witness(seen, (seen.fault.cause, seen.fault.diagnosis))
         if seen.fault.severity != "fail" or not self.shrinks(check):
             return _Witness(seen, diagnose(wrong, self.right) if seen.fault.better else None)
         if check is purity and not trial.reply.changed:
@@ -149,9 +152,16 @@ class Investigation:
         wrong = wrong if small is seen else [small.trial, *wrong]
         # A wrong standard error or a changed input is not explained by what else is wrong with the answer.
         about_answer = seen.fault.better or trial.flaw or trial.moved
-        return _Witness(small, diagnose(wrong, self.right, self._rerun(trial)) if about_answer else None)
+        if not about_answer:
+            return _Witness(small)
+        rerun = self._rerun(trial)
+        if not alike and (second := second_data_set(trial, rerun, lambda other: self._again(check, other, seen.fault))):
+            wrong.append(second)
+        return _Witness(small, diagnose(wrong, self.right, rerun))
 
     def _witness(self, check: Check, seen: Sighting, sightings: list[Sighting]) -> _Witness:
+        if seen.fault.cause:
+            return self._investigate(check, seen, sightings)
         lead = self._lead
         if not (lead and seen.fault.better and check.proposes):
             witness = self._investigate(check, seen, sightings)
@@ -176,6 +186,15 @@ class Investigation:
                 failure.worst = _worst(sightings, failure) if check.name == "maximum" else None
                 return failure
             self._lead = None
+        return None
+
+    def disagreement(self, sightings: list[Sighting]) -> str | None:
+        """For failing gaps of which none stood up to proof: why no verdict can be given, if that is so."""
+        for trial, fault in sightings:
+            if fault.better:
+                proof = prove(trial.model, trial.data, trial.point, fault.better, _MOST_PRECISE)
+                if reason := disagreement(trial, fault.gap, proof):
+                    return reason
         return None
 
     def _failure(self, witness: _Witness, message: str | None = None, pictured: bool = False) -> Failure:

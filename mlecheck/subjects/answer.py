@@ -11,7 +11,7 @@ from mlecheck.core.parametrisation import Parametrisation
 from mlecheck.errors import UsageError, unknown
 from mlecheck.numerics.types import Array, Params
 
-REPORTED = ("loglik", "stderr", "vcov", "converged")
+REPORTED = ("loglik", "aic", "bic", "stderr", "vcov", "converged")
 
 
 class Unreadable(Exception):
@@ -20,7 +20,7 @@ class Unreadable(Exception):
 
 @dataclass(slots=True)
 class Answer:
-    params: Params  # By the family's first names.
+    params: Params  # By the model's own names.
     given: Params  # By the names that the subject used, in its order. What is not a number is its `repr`.
     parametrisations: list[Parametrisation]
     loglik: Any = None
@@ -28,6 +28,9 @@ class Answer:
     vcov: Any = None
     converged: bool = True
     ignored: list[str] = field(default_factory=list)
+    aic: Any = None
+    bic: Any = None
+    rounding: dict[str, float] = field(default_factory=dict)  # How far a typed loglik, aic or bic may have moved.
 
     def as_returned(self, params: Params) -> Params:
         """Any point, by the names that the subject used."""
@@ -63,13 +66,23 @@ class Reader:
             raise UsageError(f"`returns` leaves out {', '.join(missing)}, which {model.name} needs")
 
     def _parametrisations(self, present: Collection[str]) -> tuple[list[Parametrisation], list[str]]:
-        """The spellings that these names use, and the parameters that they still lack."""
+        """The parametrisations that these names use, and the parameters that they still lack."""
         missing, used = [name for name in self.model.parameters if name not in present], []
         for parametrisation in self.model.parametrisations:
             if set(parametrisation.ours) & set(missing) and all(name in present for name in parametrisation.theirs):
                 used.append(parametrisation)
                 missing = [name for name in missing if name not in parametrisation.ours]
         return used, missing
+
+    def _how_to_name(self) -> str:
+        """A bare value could be in any parametrisation, so the hint lists them all and prefers none."""
+        names = list(self.model.parameters)
+        choices = [names]
+        for other in self.model.parametrisations:
+            renamed = dict(zip(other.ours, other.theirs, strict=True))
+            choices.append([renamed.get(name, name) for name in names])
+        listed = " or ".join(",".join(choice) for choice in choices)
+        return f"Name them in its own order, with returns= or --returns. {self.model.name} takes {listed}"
 
     def _by_name(self, value: Any) -> dict[str, Any]:
         if isinstance(value, dict):
@@ -79,10 +92,7 @@ class Reader:
         if value is None or isinstance(value, str):
             raise Unreadable(f"returned {value}, which holds no parameter")
         if not self.places:
-            raise Unreadable(
-                "returned values with no names. Name their places in order, as in "
-                f"returns={tuple(self.model.parameters)} or --returns {','.join(self.model.parameters)}"
-            )
+            raise Unreadable(f"returned values with no names. {self._how_to_name()}")
         items = tuple(value) if isinstance(value, tuple) or np.ndim(value) else (value,)
         if len(self.places) == 1:
             kind = self.model.parameters.get(self.places[0]) or next(iter(self.model.parameters.values()))
@@ -100,8 +110,8 @@ class Reader:
     def _errors(self, errors: Any, given: Params) -> Any:
         """`stderr` or `vcov` by our names. Labels for the entries of the only vector, such as `coef`, are dropped."""
         if not isinstance(errors, dict):
-            return errors
-        named = self._renamed({key: self._renamed(v) if isinstance(v, dict) else v for key, v in errors.items()})
+            return _masked(errors)
+        named = self._renamed({k: self._renamed(v) if isinstance(v, dict) else _masked(v) for k, v in errors.items()})
         vectors = [name for name, kind in self.model.parameters.items() if kind.ndim == 1]
         if named.keys() & self.names or [np.size(given.get(name, ())) for name in vectors] != [len(named)]:
             return named
@@ -125,7 +135,7 @@ class Reader:
         for key, errors in (("stderr", stderr), ("vcov", vcov)):
             ignored += [f"{key}.{name}" for name in errors if name not in own] if isinstance(errors, dict) else []
         return Answer(
-            self._first_names(given, parametrisations),
+            self._own_names(given, parametrisations),
             given,
             parametrisations,
             values.get("loglik"),
@@ -133,9 +143,11 @@ class Reader:
             vcov,
             converged is None or bool(np.all(converged)),
             ignored,
+            values.get("aic"),
+            values.get("bic"),
         )
 
-    def _first_names(self, given: Params, parametrisations: list[Parametrisation]) -> Params:
+    def _own_names(self, given: Params, parametrisations: list[Parametrisation]) -> Params:
         kinds = dict(self.model.parameters)
         for parametrisation in parametrisations:
             kinds |= {
@@ -151,6 +163,15 @@ class Reader:
                     for ours, theirs in zip(parametrisation.ours, parametrisation.theirs, strict=True)
                 }
         return {name: params[name] for name in self.model.parameters}
+
+
+def _masked(errors: Any) -> Any:
+    """A list of errors as an array, in which None is masked: unlike NaN, it says that none is reported."""
+    if not isinstance(errors, list | tuple):
+        return errors
+    missing = np.equal(np.array(errors, dtype=object), np.array(None))
+    values = _array(errors)
+    return np.ma.array(values, mask=missing) if missing.any() and missing.shape == values.shape else values
 
 
 def _array(value: Any) -> Array:

@@ -33,13 +33,13 @@ def test_a_precision_is_read_as_its_inverse():
 
 
 def test_other_keys_are_listed():
-    assert read({"mean": 0.0, "sd": 1.0, "aic": None, "loglik": 1.0}).ignored == ["aic"]
+    assert read({"mean": 0.0, "sd": 1.0, "nit": None, "loglik": 1.0}).ignored == ["nit"]
 
 
 @pytest.mark.parametrize(
     ("value", "returns", "words"),
     [
-        ((1.0, 2.0), None, "--returns mean,sd"),
+        ((1.0, 2.0), None, "takes mean,sd or mean,var"),
         ({"mu": 1.0, "sd": 2.0}, None, "--returns mu=mean"),
         ((1.0, 2.0, 3.0), "mean,sd", "returned 3 values"),
         (None, None, "returned None"),

@@ -76,9 +76,3 @@ def test_the_default_tolerance_is_a_hundredth_of_a_nat(gap, ok):
 def test_no_cause_is_made_up_for_a_guess(family, x, guess):
     verdict = mlecheck.verify(family, x, guess)
     assert (verdict.ok, verdict.diagnosis) == (False, None)
-
-
-@pytest.mark.parametrize(("loc", "ok"), [("150.", True), ("151.", False)])
-def test_a_typed_value_may_be_rounded_from_a_lower_peak(loc, ok):
-    verdict = mlecheck.verify("cauchy", [100, 100.1, 100.2, 150.3, 150.4], {"loc": loc}, fixed={"scale": 0.2})
-    assert (verdict.ok, "there is a higher one" in verdict.message) == (ok, ok)

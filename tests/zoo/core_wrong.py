@@ -283,11 +283,6 @@ def one_pass_in_float32(x):
     return normal(x, sd=math.sqrt(abs(np.mean(x * x) - x.mean() ** 2)) or 1.0) if single else normal(x)
 
 
-@wrong("bernoulli", "dtypes", cause="integer overflow")
-def builtin_sum(x):
-    return {"p": sum(x) / np.float64(len(x))}
-
-
 @wrong("bernoulli", "dtypes", check="answers")
 def subtracts_booleans(x):
     return {"p": abs(floats(x - x[:1]).mean() + x[0]) if x.dtype != bool else x.take(len(x))}

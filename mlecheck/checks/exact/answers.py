@@ -7,7 +7,8 @@ def answers(trial: Trial) -> Fault | None:
     """The subject returns finite parameters inside the domain, in time."""
     if trial.excused:
         how = trial.flaw or "returned a wrong answer"
-        return Fault(f"the subject refused: it {how}" + ", with `converged` false" * bool(trial.answer), "warn")
+        flag = ", with `converged` false" if trial.answer else ""
+        return Fault(f"the subject refused: it {how}{flag}", "warn")
     if trial.refused and trial.answer is None and len(trial.case.fixed) == len(trial.model.parameters):
         return Fault(f"with every parameter fixed, the subject refused: it {trial.flaw}", "warn")
     if trial.flaw:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlecheck.checks.check import UNREPORTED, check
-from mlecheck.checks.information import plausible_roots, reported_errors
+from mlecheck.checks.information import Estimator, estimators, has_singular_scores, reported_errors, why_no_errors
 from mlecheck.checks.trial import Fault, Trial
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.uncertainty import standard_errors
@@ -57,40 +57,69 @@ def _error_misses(reported: Params, errors: Params, margin: float) -> dict[str, 
         true = errors[name]
         if np.size(given) == np.size(true) and true.any():
             misses[name] = ""
-            if not (np.abs((given := np.reshape(given, np.shape(true))) - true) <= margin * true)[true > 0].all():
-                shown = [np.array2string(np.asarray(value), precision=5) for value in (given, true)]
+            shaped = np.reshape(given, np.shape(true))
+            close = np.ma.filled(np.abs(shaped - true) <= margin * true, True)  # What is masked was not reported.
+            if not close[true > 0].all():
+                shown = [np.array2string(np.asarray(value), precision=5) for value in (shaped, true)]
                 misses[name] = f"the stderr of {name} is {shown[0]}, but the information gives {shown[1]}"
     return misses
 
 
-def _misses(trial: Trial, roots: Params, margin: float) -> dict[str, str]:
+def _misses(trial: Trial, estimator: Estimator) -> dict[str, str]:
     """For each reported value that can be compared, how it is wrong: nothing, if it is right."""
     assert trial.answer
+    _, roots, margin = estimator
     errors, orders = standard_errors(roots), _orders(trial, roots)
     readings = [_error_misses(reported_errors(trial.answer, order), errors, margin) for order in orders]
     misses = min(readings, key=lambda reading: sum(map(bool, reading.values())))
     return misses if trial.answer.vcov is None else misses | _vcov_misses(trial, roots, margin)
 
 
-def _applies(trial: Trial) -> bool:
+def _reported(trial: Trial) -> bool:
     answer = trial.answer
-    if not trial.judged or answer is None or (answer.stderr is None and answer.vcov is None):
+    return trial.judged and answer is not None and (answer.stderr is not None or answer.vcov is not None)
+
+
+def _why_not(trial: Trial) -> str | None:
+    return why_no_errors(trial) if _reported(trial) else None
+
+
+def _applies(trial: Trial) -> bool:
+    if not _reported(trial) or why_no_errors(trial):
         return False
-    first = next(plausible_roots(trial), None) if abs(trial.gap) <= trial.tolerance else None
-    return bool(first and _misses(trial, *first))
+    first = next(estimators(trial), None)
+    return first is not None and bool(_misses(trial, first))
 
 
-@check("stderr", 100, applies=_applies, skipped=UNREPORTED)
-def stderr(trial: Trial) -> Fault | None:
-    """Reported standard errors and `vcov` lie within 5% of those from the observed or expected information."""
+def _remark(trial: Trial, estimator: Estimator, matched: str) -> Fault:
+    """What the errors matched, and any of them that could not be compared."""
     assert trial.answer
-    misses: dict[str, str] = {}
-    for roots, margin in plausible_roots(trial):
-        again = _misses(trial, roots, margin)
-        if not (misses := {name: miss for name, miss in (misses or again).items() if again.get(name)}):
-            unread = [
-                f"stderr of {name}" for name in reported_errors(trial.answer) if name not in again and roots[name].any()
-            ]
-            unread += ["vcov"] * (trial.answer.vcov is not None and "vcov" not in again)
-            return Fault(f"its {unread[0]} did not fit the parameters, and was not checked", "pass") if unread else None
-    return Fault(next(iter(misses.values())))
+    compared = _misses(trial, estimator)
+    named = [name for name in reported_errors(trial.answer) if estimator.roots[name].any()]
+    unread = [f"stderr of {name}" for name in named if name not in compared]
+    if trial.answer.vcov is not None and "vcov" not in compared:
+        unread.append("vcov")
+    if unread:
+        return Fault(f"its {unread[0]} did not fit the parameters, and was not checked", "pass")
+    return Fault(f"the errors match {matched}", "pass")
+
+
+@check("stderr", 100, applies=_applies, skipped=UNREPORTED, why_not=_why_not)
+def stderr(trial: Trial) -> Fault | None:
+    """Reported standard errors and `vcov` lie within 5% of those from the observed or expected information,
+    the outer product of scores, or a sandwich.
+    """
+    tried: list[Estimator] = []
+    unmatched: dict[str, str] = {}  # The values that no estimator so far has matched, as the first one missed them.
+    for estimator in estimators(trial):
+        misses = {name: miss for name, miss in _misses(trial, estimator).items() if miss}
+        if not misses:
+            return _remark(trial, estimator, estimator.name)
+        unmatched = {name: miss for name, miss in unmatched.items() if name in misses} if tried else misses
+        tried.append(estimator)
+    if not unmatched:
+        return _remark(trial, tried[0], "different estimators for different parameters")
+    # Code that inverts the outer product is right, and on such data it can return anything.
+    if trial.standard.may_refuse and trial.model.structure.independent and has_singular_scores(trial):
+        return Fault("the errors were not tested, because the outer product of scores has no inverse", "pass")
+    return Fault(next(iter(unmatched.values())))

@@ -154,7 +154,7 @@ def test_loglik_is_allowed_our_own_rounding_error():
     """scipy's gamma density at a shape of 10¹³ is out by whole nats, so we cannot tell who is right."""
     x = 1 + 3e-7 * np.linspace(-2, 2, 50)
     at = {"a": 1e13, "loc": 0.0, "scale": 1e-13}
-    case = replace(case_of(x), family=get_model("scipy.stats.gamma"), best=at)
+    case = replace(case_of(x), model=get_model("scipy.stats.gamma"), best=at)
     exact = stats.norm.logpdf(x, 1, 1e-13**0.5).sum()
     trial = trial_of(at | {"loglik": exact}, case, index=1)
     assert (abs(trial.loglik - exact) > 0.02, verdict("loglik", trial)) == (True, "pass")
@@ -254,7 +254,9 @@ def test_labels_are_believed_and_positions_may_follow_either_order(answer, statu
 
 @pytest.mark.parametrize(("vcov", "remark"), [(np.eye(3), True), (VCOV, False), (None, False)])
 def test_a_vcov_that_cannot_be_read_is_said_to_be_unchecked(vcov, remark):
-    assert bool(CHECKS["stderr"].judge(trial_of(BEST | {"stderr": ERRORS, "vcov": vcov}))) == remark
+    assert (
+        "not checked" in CHECKS["stderr"].judge(trial_of(BEST | {"stderr": ERRORS, "vcov": vcov})).message
+    ) == remark
 
 
 @pytest.mark.parametrize(("factor", "status"), [(1, "pass"), (1.2, "fail")])
@@ -274,7 +276,7 @@ def test_errors_are_judged_with_an_end_point_held_only_where_an_observation_pins
 @pytest.mark.parametrize(("fixed", "remark"), [(None, True), ({"sd": 2}, False)])
 def test_an_error_of_the_wrong_length_is_said_to_be_unchecked(fixed, remark):
     trial = trial_of(BEST | {"stderr": ERRORS | {"sd": np.ones(2)}}, case_of(fixed=fixed))
-    assert (verdict("stderr", trial), bool(CHECKS["stderr"].judge(trial))) == ("pass", remark)
+    assert (verdict("stderr", trial), "not checked" in CHECKS["stderr"].judge(trial).message) == ("pass", remark)
 
 
 @pytest.mark.parametrize(("factor", "status"), [(1, "pass"), (1.2, "fail")])

@@ -1,0 +1,22 @@
+"""What it means when a gap that float64 shows is not confirmed."""
+
+from mlecheck.checks.trial import Trial
+from mlecheck.reference.gap import Proof
+
+_ONE_STANDARD_ERROR = 0.5  # In nats.
+
+
+def disagreement(trial: Trial, gap: float, proof: Proof) -> str | None:
+    """For a failing gap that its proof does not confirm: why no verdict can be given.
+
+    None where the two only lie on either side of the tolerance, so that the answer is at worst borderline.
+    """
+    if abs(gap - proof.gap) <= trial.notable:
+        return None
+    # A bound on rounding error is generous, so it may swallow a small gap without contradicting it.
+    if "bound" in proof.method and gap <= _ONE_STANDARD_ERROR:
+        return None
+    return (
+        f"the answer cannot be judged: in float64 it is {gap:.3g} nats short, but {proof.method} the gap is "
+        f"{proof.gap:.3g}. The log-likelihood of {trial.model.name} is not computed accurately enough on this data"
+    )
