@@ -65,7 +65,8 @@ class Comparison:
 
     @property
     def incomplete(self) -> bool:
-        return self.new.partial or self.new.broke
+        """Whether the new run broke, was interrupted or gave no verdict."""
+        return self.new.partial or self.new.broke or self.new.exit_code == 2
 
 
 def compare(old: Record, new: Record) -> Comparison:

@@ -35,6 +35,10 @@ def derive(seed: int, *names: object) -> int:
 
 def examples[T](strategy: hypothesis.strategies.SearchStrategy[T], count: int, seed: int) -> list[T]:
     """`count` examples of a strategy, whatever profile is loaded, leaving no file behind."""
+    if hypothesis.currently_in_test_context():
+        # Hypothesis refuses one test inside another, and keeps track of that for each thread.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(examples, strategy, count, seed).result()
     drawn: list[T] = []
 
     @hypothesis.seed(seed)
@@ -57,12 +61,7 @@ def examples[T](strategy: hypothesis.strategies.SearchStrategy[T], count: int, s
         home: Any = storage_directory(intent_to_write=False)
         set_hypothesis_home_dir(scratch)
         try:
-            if hypothesis.currently_in_test_context():
-                # Hypothesis refuses one test inside another, and keeps track of that for each thread.
-                with ThreadPoolExecutor(1) as thread:
-                    thread.submit(collect).result()
-            else:
-                collect()
+            collect()
         finally:
             set_hypothesis_home_dir(getattr(home, "path", home))
     return drawn

@@ -21,5 +21,5 @@ def command(old: str, new: str) -> None:
     comparison = compare(load(old), load(new))
     terminal.emit(lines(comparison))
     if comparison.incomplete and not comparison.failed:
-        raise UsageError(f"the run in {new} broke or was interrupted, so it may hide a new failure")
+        raise UsageError(f"the run in {new} broke, was interrupted or gave no verdict, so it may hide a new failure")
     sys.exit(1 if comparison.failed else 0)

@@ -2,12 +2,13 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    from mlecheck.core.model import Model
+lazy from mlecheck.core.model import Model
+lazy from mlecheck.engine.resolve import resolve_model
+lazy from mlecheck.models.registry import model_names
+lazy from mlecheck.views.terminal import emit
 
 _WIDTH = 80
 _MORE = (
@@ -42,10 +43,6 @@ def command(names: tuple[str, ...]) -> None:
 
     An answer may use the names in brackets instead.
     """
-    from mlecheck.engine.resolve import resolve_model
-    from mlecheck.models.registry import model_names
-    from mlecheck.views.terminal import emit
-
     families = [resolve_model(name) for name in names or model_names()]
     if names:
         lines = []
