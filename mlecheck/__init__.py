@@ -12,6 +12,7 @@ lazy from mlecheck.core.kinds.simplex import Simplex
 lazy from mlecheck.derivatives.api import check_gradient, check_identity
 lazy from mlecheck.errors import NoMaximum, UsageError
 lazy from mlecheck.models.user.defined_family import define_family
+lazy from mlecheck.models.user.defined_model import define_model
 lazy from mlecheck.reference.fitting import Fit, fit
 lazy from mlecheck.reference.many import fit_many
 lazy from mlecheck.suites import suite
@@ -38,6 +39,7 @@ __all__ = [
     "check_gradient",
     "check_identity",
     "define_family",
+    "define_model",
     "fit",
     "fit_many",
     "maths",

@@ -1,5 +1,6 @@
 """A case in the making."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -63,7 +64,10 @@ class Draft:
     def count(self, span: Span, level: float | None = None) -> int:
         """An N from the span, or from the user's sizes where the two do not meet."""
         low, high = overlap(span, self.scope.sizes) or self.scope.sizes or span
-        return round(log_uniform(self.size if level is None else level, low, high))
+        n = log_uniform(self.size if level is None else level, low, high)
+        if self.model.few_sizes:
+            n = min(max(2 ** (round(2 * math.log2(n)) / 2), low), high)
+        return round(n)
 
     def simulate(self, n: int | None = None, extreme: bool = False, dim: int | None = None) -> None:
         """Draw true parameters and data: ordinary ones, unless told otherwise."""

@@ -47,14 +47,14 @@ class Scope:
         inside = {}
         for name, (low, high) in self.ranges.items():
             value = params[name]
-            redrawn: Array = _within(model.parameters[name], low, high).draw(rng.random(), rng, np.size(value))  # type: ignore[arg-type]
+            redrawn: Array = _within(model.parameters[name], low, high).draw(rng.random(), rng, np.shape(value))  # type: ignore[arg-type]
             inside[name] = np.asarray(np.where((low <= value) & (value <= high), value, redrawn))[()]
         return params | inside
 
 
 def _within(kind: Interval, low: Array, high: Array) -> Interval:
     """The kind drawing from low to high. An end on the edge of the domain becomes one at a fair distance."""
-    single = replace(kind, ndim=0)
+    single = replace(kind, ndim=0, shape=None)
     if low <= kind.low and high >= kind.high:
         return kind
     low = single.move(high, np.array([-5.0]), 1.0) if low <= kind.low else low

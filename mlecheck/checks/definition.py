@@ -1,5 +1,6 @@
-"""The check of a user's own family, which runs before any fitter is judged on it.
+"""The check of a user's own definition, which runs before any fitter is judged on it.
 
+A family's density is tested here, and any other model in `definition_simulated`.
 Each test has a bound that holds for every distribution, so heavy tails, poles and kinks raise no false alarm.
 """
 
@@ -11,9 +12,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
+from mlecheck.checks.definition_simulated import SURPRISE, model_flaw
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
+from mlecheck.core.family import Family
 from mlecheck.core.model import Model
+from mlecheck.core.words import described
 from mlecheck.errors import UsageError
 from mlecheck.numerics.types import Array, Params
 
@@ -22,8 +26,6 @@ _BATCHES, _BATCH = 40, 10_000
 _SECONDS = 2.0  # A slow sampler gives fewer draws at each point, and the bounds widen to match.
 _SCORE_DRAWS = 100_000
 _SCORE_STEP = 0.03
-# Each test errs with probability below exp(-23) = 10⁻¹⁰, and a run makes about a hundred.
-_SURPRISE = 23.0
 _QUADRATURE = 1e-3  # The error allowed to the integral of the density.
 _MOST_COUNTS = 100_000
 
@@ -37,7 +39,7 @@ class _Cells(NamedTuple):
     share: Array
 
 
-def _draws(model: Model, rng: Generator, params: Params) -> Array:
+def _draws(model: Family, rng: Generator, params: Params) -> Array:
     batches: list[Array] = []
     deadline = time.process_time() + _SECONDS
     while len(batches) < _BATCHES and (not batches or time.process_time() < deadline):
@@ -45,18 +47,18 @@ def _draws(model: Model, rng: Generator, params: Params) -> Array:
     return np.concatenate(batches)
 
 
-def _density(model: Model, x: Array, params: Params) -> Array:
+def _density(model: Family, x: Array, params: Params) -> Array:
     return np.exp(np.fmax(model.logpdf(x.ravel(), **params), -np.inf)).reshape(x.shape)
 
 
-def _whole_numbers(model: Model, ordered: Array, params: Params) -> _Cells:
+def _whole_numbers(model: Family, ordered: Array, params: Params) -> _Cells:
     middle = ordered[len(ordered) // 2]
     x = np.arange(max(ordered[0], middle - _MOST_COUNTS), min(ordered[-1], middle + _MOST_COUNTS) + 1)
     counts = np.searchsorted(ordered, x, "right") - np.searchsorted(ordered, x, "left")
     return _Cells(x - 1, x, _density(model, x, params), counts / len(ordered))
 
 
-def _panels(model: Model, ordered: Array, params: Params) -> _Cells:
+def _panels(model: Family, ordered: Array, params: Params) -> _Cells:
     """Narrow panels between draws, less those that hold a pole, a jump or an atom: there two rules differ."""
     n = len(ordered)
     ranks = np.unique(np.rint((n - 1) * special.expit(np.arange(-15, 15, 0.005))).astype(int))
@@ -70,17 +72,17 @@ def _panels(model: Model, ordered: Array, params: Params) -> _Cells:
     return _Cells(*(column[resolved] for column in (low, high, gauss, np.diff(ranks) / n)))
 
 
-def _mass_flaw(model: Model, x: Array, params: Params) -> str | None:
+def _mass_flaw(model: Family, x: Array, params: Params) -> str | None:
     """The density integrates to 1, the sampler follows it, and so does `logsf`."""
     cells = (_whole_numbers if model.support.discrete else _panels)(model, np.sort(x), params)
     if not cells.mass.size:
         return None
     unseen = max(1 - cells.share.sum(), 0.0)
-    slack = _QUADRATURE + 3 * _SURPRISE / len(x) + math.sqrt(2 * _SURPRISE * unseen / len(x))
+    slack = _QUADRATURE + 3 * SURPRISE / len(x) + math.sqrt(2 * SURPRISE * unseen / len(x))
     excess = np.cumsum(cells.share - cells.mass)
     # Dvoretzky, Kiefer and Wolfowitz's bound on the distance between the two distribution functions.
     worst = np.abs(excess).argmax()
-    if abs(excess[worst]) > 2 * abs(excess[-1]) + slack + math.sqrt(_SURPRISE / (2 * len(x))):
+    if abs(excess[worst]) > 2 * abs(excess[-1]) + slack + math.sqrt(SURPRISE / (2 * len(x))):
         share = np.mean(x <= cells.high[worst])
         return (
             f"the sampler does not follow the density: {share:.1%} of {len(x):,} draws are at most "
@@ -108,7 +110,7 @@ def _mass_flaw(model: Model, x: Array, params: Params) -> str | None:
     return None
 
 
-def _score_flaw(model: Model, x: Array, params: Params) -> str | None:
+def _score_flaw(model: Family, x: Array, params: Params) -> str | None:
     """The score has mean zero, in a form that needs neither a derivative nor a variance.
 
     A likelihood ratio against the truth has a mean of at most 1, so it is rarely large (Markov).
@@ -121,7 +123,7 @@ def _score_flaw(model: Model, x: Array, params: Params) -> str | None:
     for name, axis in zip(coordinates.places, np.eye(coordinates.size), strict=True):
         for point in (coordinates.at(_SCORE_STEP * axis), coordinates.at(-_SCORE_STEP * axis)):
             gain = model.loglik(data, point) - truth.sum()
-            if _SURPRISE < gain < np.inf:
+            if SURPRISE < gain < np.inf:
                 return (
                     f"the score of {name} does not have mean zero: {data.n:,} draws are {gain:.0f} nats more "
                     f"likely at {name} = {point[name]:.4g}. Either the sampler and logpdf read {name} "
@@ -130,7 +132,7 @@ def _score_flaw(model: Model, x: Array, params: Params) -> str | None:
     return None
 
 
-def _flaw(model: Model, rng: Generator, params: Params) -> str | None:
+def _flaw(model: Family, rng: Generator, params: Params) -> str | None:
     x = _draws(model, rng, params)
     support = model.support
     # Rounding can put a right sampler's draw on an open end.
@@ -140,22 +142,34 @@ def _flaw(model: Model, rng: Generator, params: Params) -> str | None:
     return _mass_flaw(model, x, params) or _score_flaw(model, x, params)
 
 
+def _family_flaw(family: Family, rng: Generator, points: list[Params]) -> str | None:
+    for params in points:
+        if flaw := _flaw(family, rng, params):
+            return f"At {described(params)}, {flaw}"
+    return None
+
+
+def claim(model: Model) -> str:
+    """What a definition that passes has shown."""
+    if isinstance(model, Family):
+        return "The family's density integrates to 1, its sampler follows it, and its score has mean zero."
+    if model.pseudo:
+        return "At the true parameters, the objective is finite on simulated data."
+    return "On simulated data, the score at the true parameters has mean zero, and its variance is the information."
+
+
 @np.errstate(all="ignore")
 def examine(model: Model, seed: int) -> tuple[int, str | None]:
-    """The density integrates to 1, the sampler follows it, and the score has mean zero.
-
-    Returns how many true parameter points were examined, and the first flaw found.
-    """
+    """The number of true points that were drawn to test a definition, and the first flaw found at them."""
+    if model.unjudged:
+        return 0, f"{model.unjudged}."
     rng = np.random.default_rng(seed)
     # Each parameter visits each fifth of its range once.
     levels = {name: (rng.permutation(_POINTS) + rng.random(_POINTS)) / _POINTS for name in model.parameters}
-    for point in range(_POINTS):
-        params = model.draw({name: level[point] for name, level in levels.items()}, rng, 1)
-        try:
-            flaw = _flaw(model, rng, params)
-        except UsageError as error:
-            return point + 1, f"{error}."
-        if flaw:
-            where = ", ".join(f"{name} = {value:.4g}" for name, value in params.items())
-            return point + 1, f"At {where}, {flaw}."
-    return _POINTS, None
+    rows = [{name: level[point] for name, level in levels.items()} for point in range(_POINTS)]
+    points = [model.draw(row, rng, min(2, model.dims[1])) for row in rows]
+    try:
+        flaw = _family_flaw(model, rng, points) if isinstance(model, Family) else model_flaw(model, rng, points)
+    except UsageError as error:
+        flaw = str(error)
+    return _POINTS, flaw and f"{flaw}."

@@ -51,6 +51,8 @@ class Model(ABC):
     support: Support = REAL  # Of the response, which is `y` if there is one and otherwise `x`.
     sizes: tuple[int, int] = (10, 500)  # N of ordinary data.
     dims: tuple[int, int] = (1, 1)  # The number of columns of ordinary data.
+    size_limit: tuple[int, str] | None = None  # The largest N that is affordable by default, and why.
+    few_sizes = False  # Whether ℓ is compiled afresh for each N, so that cases should share a few.
     max_dim = 1  # The most in the `shape` regime.
     rotates = False  # Whether rotating a vector response only moves the parameters.
 
@@ -100,6 +102,10 @@ class Model(ABC):
     def loglik(self, data: Data, params: Params) -> Array:
         """ℓ at each point of a batch, and -∞ where it is undefined."""
         return np.fmax(self.total(data, self.terms(data, params)), -np.inf)
+
+    def call_loglik(self, data: Data, params: Params) -> float:
+        """ℓ at one point as its code gives it: NaN stays NaN, and a user's error becomes a `UsageError`."""
+        return float(self.total(data, self.terms(data, params)))
 
     def total(self, data: Data, terms: Array) -> Array:
         """The sum of terms, with the rows' weights where it has a term for each row."""

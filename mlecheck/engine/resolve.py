@@ -11,6 +11,8 @@ def resolve_model(family: str | Model, components: int | None = None) -> Model:
     if isinstance(family, str) and ":" in family:
         found = targets.load(family)
         if not isinstance(found, Model):
-            raise UsageError(f"{family} is not a family. Make one with mlecheck.define_family")
+            raise UsageError(
+                f"{family} is not a family or a model. Make one with mlecheck.define_family or define_model"
+            )
         return found
     return get_model(family if components is None else f"{get_model(family).name}({components})")

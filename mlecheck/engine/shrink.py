@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mlecheck.cases.case import Case
 from mlecheck.core.data import Data
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Params
 
 _DIGITS = (1, 2, 3, 4, 6)
 
@@ -30,11 +31,11 @@ def _fewer_columns(case: Case) -> Iterator[Case | None]:
             yield case.vary(narrower, hint=None)
 
 
-def _fewer_rows(case: Case) -> Iterator[Case | None]:
+def _fewer_rows(case: Case, truth: Params) -> Iterator[Case | None]:
     rng = np.random.default_rng(case.sample.size)
 
     def simulate(size: int) -> Data:
-        return case.model.simulate(rng, size, case.best)
+        return case.model.simulate(rng, size, truth)
 
     return map(case.vary, case.model.structure.smaller(case.sample, simulate))
 
@@ -78,12 +79,16 @@ def _shorter_numbers(case: Case) -> Iterator[Case | None]:
 
 def shrink(case: Case, fails: Callable[[Case], bool], calls: int, gentle: bool = False) -> None:
     """Offer `fails` ever simpler cases, at most `calls` of them. If `gentle`, only rows are dropped."""
-    moves = [_fewer_rows] if gentle else [_without_keywords, _fewer_columns, _fewer_rows, _shorter_numbers]
+    # An estimate can lie where a simulator was never meant to go, so fresh data comes from the truth if it is known.
+    fewer_rows = partial(_fewer_rows, truth=case.truth or case.best)
+    moves: list[Callable[[Case], Iterator[Case | None]]] = (
+        [fewer_rows] if gentle else [_without_keywords, _fewer_columns, fewer_rows, _shorter_numbers]
+    )
     for _ in range(2):  # Shorter numbers can let more rows go.
         before = case
         for move in moves:
             # A share is kept back, so that long data still gets its numbers shortened.
-            spare = 12 if move is _fewer_rows and not gentle else 0
+            spare = 12 if move is fewer_rows and not gentle else 0
             candidates = move(case)
             while calls > spare and (candidate := next(candidates, False)) is not False:
                 calls -= 1

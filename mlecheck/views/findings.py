@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mlecheck.record.types import Failure, Result, Status
+from mlecheck.views.witness import length
 from mlecheck.views.words import listed, rough
 
 # Worst first.
@@ -122,7 +123,7 @@ def _cause(result: Result) -> tuple[str, str | None]:
 
 def _clarity(result: Result) -> tuple[int | bool, ...]:
     """Sorts the easiest witness to read first."""
-    points = len(result.failure.x) if result.failure else 0
+    points = length(result.failure) if result.failure else 0
     unusual = result.check != "maximum", result.regime != "ordinary"
     # Among witnesses of about one length, a point more matters less than plain data does.
     return SEVERITY.index(result.status), not points, max(points, 8).bit_length(), *unusual, points

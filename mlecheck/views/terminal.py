@@ -8,7 +8,7 @@ from os import PathLike, fspath
 from mlecheck.record.types import Failure, Record
 from mlecheck.views.findings import Finding, place
 from mlecheck.views.summary import Summary, summaries, verdict
-from mlecheck.views.witness import calls, comparison, gain
+from mlecheck.views.witness import calls, comparison, gain, length
 from mlecheck.views.words import aligned, counted, inert, sentence
 
 # A line is its text and Rich's name for its style.
@@ -49,7 +49,7 @@ def _finding(finding: Finding, replay: str | None, listings: bool) -> Iterator[L
         yield _BLANK
         return
     remarks = [f"{label}: {text}" for label, text in finding.remarks]
-    if replay and failure.x:
+    if replay and length(failure):
         remarks.append(f"Replay: mlecheck replay {shlex.quote(replay)}")
     for block in ([] if finding.plain else [failure.message], calls(failure, _MOST_NUMBERS), table(failure), remarks):
         if block:

@@ -10,14 +10,23 @@ _MOST_ENTRIES = 12
 
 def arguments(data: Arguments, most: int) -> list[str]:
     """Lines such as `x = [0.0, 1.0]`, each with about `most` numbers at most."""
-    if not data.x:
+    if data.data is None and not data.x:
         return []
     typed = "" if data.dtype == "float64" else f"  # as {data.dtype}"
-    others = {name: getattr(data, name) for name in Arguments.__struct_fields__ if name not in ("x", "dtype")}
-    return [
-        f"x = {abridged(data.x, most)}{typed}",
-        *(f"{name} = {abridged(value, most)}" for name, value in others.items() if value is not None),
-    ]
+    others = {name: getattr(data, name) for name in Arguments.__struct_fields__ if name not in ("x", "dtype", "data")}
+    if isinstance(data.data, dict):
+        first = [f"data[{key!r}] = {abridged(part, most)}" for key, part in data.data.items()]
+    else:
+        first = [f"x = {abridged(data.x, most)}{typed}" if data.x else f"data = {abridged(data.data, most)}"]
+    return [*first, *(f"{name} = {abridged(value, most)}" for name, value in others.items() if value is not None)]
+
+
+def length(data: Arguments) -> int:
+    """The length of the call's longest array. It is 0 where no one data set shows a failure."""
+    if data.data is None:
+        return len(data.x)
+    parts = data.data.values() if isinstance(data.data, dict) else [data.data]
+    return max((len(part) if isinstance(part, list) else 1 for part in parts), default=0)
 
 
 def calls(failure: Failure, most: int) -> list[str]:

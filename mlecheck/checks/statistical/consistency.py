@@ -9,7 +9,7 @@ _REFERENCE_FAILS = 0.7  # At the family's rate, fewer than half of the replicate
 def consistency(replicates: list[Replicate]) -> Evidence:
     """The error falls at the family's rate as N grows: 1/√N, or 1/N for an end point."""
     model = replicates[0][0].model
-    sizes = np.array([trial.data.n for trial in replicates[0]])
+    sizes = np.array([trial.data.size for trial in replicates[0]])
     ends = list(model.end_points)
     groups = {0.5: ends, 1.0: [name for name in model.parameters if name not in ends]}
     # For each rate that some parameter has: axes of replicate, N, and subject or reference.
