@@ -46,6 +46,11 @@ class Known(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     regime: str = "*"
     max_gap: Annotated[float, msgspec.Meta(gt=0)] | None = None
 
+    @property
+    def specificity(self) -> int:
+        """How many of the check and the regime it names."""
+        return (self.check != "*") + (self.regime != "*")
+
     def concerns(self, subject: str, family: str) -> bool:
         names = (subject, subject.rpartition(":")[2], os.path.basename(subject))
         bare = ":" not in subject and self.subject.rpartition(":")[2] == subject
@@ -101,11 +106,12 @@ def excused(result: Result, entries: Iterable[Known]) -> Result:
     matching = [entry for entry in entries if entry.covers(result)]
     if result.status != "fail" or not matching:
         return result
-    # A limit that was stated for a gap holds even if a broader entry gives none.
+    # A limit on the gap holds against an entry that gives none, unless that entry is the more specific.
     gap = failing_gap(result)
     limited = [entry for entry in matching if entry.max_gap is not None and gap is not None]
-    for entry in limited or matching:
-        if entry.allows(result):
+    least = max((entry.specificity for entry in limited), default=-1)
+    for entry in matching:
+        if entry.allows(result) and (entry in limited or entry.specificity > least):
             return replace(result, status="known", reason=entry.reason)
     limit = max(entry.max_gap or 0.0 for entry in matching)
     found = "this failure is not a gap" if gap is None else f"the gap reached {gap:.3g}"
@@ -135,7 +141,10 @@ def _entry_for(results: list[Result]) -> Known:
     assert first.failure
     gaps = [failing_gap(result) or math.inf for result in results]
     shrunk_gaps = [result.failure.gap or 0.0 for result in results if result.failure]
-    limit = SEED_FACTOR * max(*gaps, *shrunk_gaps)
+    worst = max(*gaps, *shrunk_gaps)
+    # On hard data a large gap depends on how extreme a case the seed happened to draw.
+    erratic = first.regime != "ordinary" and worst > 1
+    limit = worst * (SEED_FACTOR**2 if erratic else SEED_FACTOR)
     check = leading_check(first)
     # A wrong answer on ordinary data can show in any regime at another seed.
     anywhere = first.regime is None or (first.regime == "ordinary" and check != "answers")

@@ -141,13 +141,16 @@ class Investigation:
             return _Witness(seen)
         if seen.fault.cause:
             return _Witness(seen, (seen.fault.cause, seen.fault.diagnosis))
-        if seen.fault.severity != "fail" or not self.shrinks(check):
+        if seen.fault.severity != "fail":
             return _Witness(seen, diagnose(wrong, self.right) if seen.fault.better else None)
         if check is purity and not trial.reply.changed:
             return self._history(check, seen) or _Witness(seen, None, trial.earlier)
         if not trial.right and not predicted(wrong, self.right) and (stateful := self._history(check, seen)):
             self.impure = self._failure(stateful, UNSTEADY)
             return stateful
+        # Only after the search for state, which a known failure of another check must not hide.
+        if not self.shrinks(check):
+            return _Witness(seen, diagnose(wrong, self.right) if seen.fault.better else None)
         small = self._shrunk(check, seen)
         wrong = wrong if small is seen else [small.trial, *wrong]
         # A wrong standard error or a changed input is not explained by what else is wrong with the answer.
@@ -183,7 +186,9 @@ class Investigation:
             witness = self._witness(check, seen, sightings)
             if not witness.sighting.fault.better or self._proof(witness.sighting):
                 failure = self._failure(witness, pictured=check.name in ("maximum", "equivariance"))
-                failure.worst = _worst(sightings, failure) if check.name == "maximum" else None
+                # The other checks see the gaps that `maximum` does, unless they make calls of their own.
+                if check.name == "maximum" or check.follow_up or not self.examiner.options.wants("maximum"):
+                    failure.worst = _worst(sightings, failure)
                 return failure
             self._lead = None
         return None

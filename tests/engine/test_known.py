@@ -101,3 +101,17 @@ def test_written_entries_hold_at_other_seeds_and_keep_what_the_file_held(tmp_pat
 def test_an_entry_is_not_called_stale_while_a_regime_of_its_was_left_out():
     report = mlecheck.check(floored, "normal", known=[{"reason": "r"}], **OPTIONS | {"regimes": "ordinary"})
     assert not having(report, "warn")
+
+
+def test_a_specific_entry_with_no_limit_is_not_capped_by_a_general_one():
+    known = [{"reason": "slightly biased", "max_gap": 0.2}, {"reason": "has a floor", "regime": "units"}]
+    assert mlecheck.check(floored, "normal", known=known, **OPTIONS).ok
+
+
+def test_a_known_gap_does_not_hide_a_stale_cache():
+    def cached(x, first=[]):  # noqa: B006
+        first.append({"mean": x.mean(), "sd": x.std()})
+        return first[0]
+
+    report = mlecheck.check(cached, "normal", known=[{"reason": "r", "check": "maximum"}], **QUICK)
+    assert [one.check for one in having(report, "fail")] == ["purity"]
