@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from mlecheck.core.data import Data
+from mlecheck.core.entries import free_directions, on_ends, with_entries
 from mlecheck.core.model import Model
 from mlecheck.numerics.derivatives import Expansion, expand
 from mlecheck.numerics.types import Array, Params
@@ -13,59 +14,77 @@ from mlecheck.numerics.types import Array, Params
 class Coordinates:
     """ℓ of one data set as a function of a step from `centre`.
 
-    Parameters named in `held`, and those on an edge of their domain, do not move.
+    Parameters named in `held`, the model's `fixed_entries`, and entries on an edge of their domain do not move.
     """
 
     def __init__(self, model: Model, data: Data, centre: Params, held: Collection[str] = ()) -> None:
         self.model, self.data, self.centre = model, data, centre
         self.units = model.units(data, centre)
         self.places: dict[str, slice] = {}
-        self._among_all: list[int] = []
-        offset = 0
-        for name, kind in model.parameters.items():
-            size = kind.size(centre[name])
-            if name not in held and kind.interior(centre[name]):
-                self.places[name] = slice(len(self._among_all), len(self._among_all) + size)
-                self._among_all += range(offset, offset + size)
-            offset += size
-        self.size = len(self._among_all)
+        # For an array that moves only in part: its pinned entries, and the directions that are left.
+        self.pinned: dict[str, Array] = {}
+        self._directions: dict[str, Array] = {}
+        self.size = 0
+        for name in model.parameters:
+            if name not in held and (size := self._count_free(name)):
+                self.places[name] = slice(self.size, self.size + size)
+                self.size += size
+
+    def _count_free(self, name: str) -> int:
+        kind, value = self.model.parameters[name], self.centre[name]
+        fixed = self.model.fixed_entries.get(name)
+        if fixed is None and kind.interior(value):
+            return kind.size(value)
+        if not (kind.ndim and kind.contains(value) and kind.size(value)):
+            return 0
+        self.pinned[name] = on_ends(kind, value) | (fixed is not None and ~np.isnan(fixed))
+        self._directions[name] = free_directions(kind, value, self.units.get(name), self.pinned[name])
+        return len(self._directions[name])
+
+    def _moved(self, name: str, steps: Array) -> Array:
+        kind, value, unit = self.model.parameters[name], self.centre[name], self.units.get(name)
+        if name not in self.pinned:
+            return kind.move(value, steps, unit)
+        return with_entries(kind, kind.move(value, steps @ self._directions[name], unit), self.pinned[name], value)
 
     def at(self, steps: Array) -> Params:
         """The points that steps of shape (..., size) lead to."""
-        kinds = self.model.parameters
-        return self.centre | {
-            name: kinds[name].move(self.centre[name], steps[..., place], self.units.get(name))
-            for name, place in self.places.items()
-        }
+        return self.centre | {name: self._moved(name, steps[..., place]) for name, place in self.places.items()}
 
     def step_to(self, params: Params) -> Array:
         return self._joined("step_to", params)
 
+    def score(self) -> Array:
+        """The gradient of ℓ at the centre, for a model that has a `score`."""
+        return self._joined("chain_rule", self.model.score(self.data, **self.centre))
+
     def _joined(self, method: str, values: Params) -> Array:
-        parts = [
-            getattr(self.model.parameters[name], method)(self.centre[name], values[name], self.units.get(name))
-            for name in self.places
-        ]
+        parts = []
+        for name in self.places:
+            part = getattr(self.model.parameters[name], method)(self.centre[name], values[name], self.units.get(name))
+            if (directions := self._directions.get(name)) is not None:
+                part = np.where(directions.any(axis=0), part, 0.0) @ directions.T
+            parts.append(part)
         return np.concatenate(parts, axis=-1) if parts else np.empty(0)
 
     def loglik(self, steps: Array) -> Array:
         return self.model.loglik(self.data, self.at(steps))
 
     def expected_information(self) -> Array:
-        """Fisher's information, if the family knows it in closed form for this data, and otherwise None."""
-        if self.model.information is None or not self.data.complete:
+        """Fisher's information, if the model knows it in closed form for this data, and otherwise None."""
+        if self.model.information is None or not self.data.complete or self.pinned:
             return None
         whole = self.model.information(self.data, **self.centre)
-        return whole if len(whole) == self.size else whole[np.ix_(self._among_all, self._among_all)]
+        if len(whole) == self.size:
+            return whole
+        kinds = self.model.parameters
+        sizes = [kind.size(self.centre[name]) for name, kind in kinds.items()]
+        free = np.repeat([name in self.places for name in kinds], sizes)
+        return whole[np.ix_(free, free)]
 
-    def expand(self, basis: Array = None) -> Expansion:
-        """ℓ to second order: by the family's formulas where they apply, and otherwise by differences."""
+    def expand(self, basis: Array | None = None, noise: float = 0.0) -> Expansion:
+        """ℓ to second order: by the model's formulas where they apply, and otherwise by differences."""
         model = self.model
-        if model.gradient_and_hessian:
-            gradient, hessian = model.gradient_and_hessian(self.data, self.centre, self.units)
-            free = self._among_all
-            return Expansion(float(model.loglik(self.data, self.centre)), gradient[free], hessian[np.ix_(free, free)])
         if model.canonical and model.score and (information := self.expected_information()) is not None:
-            gradient = self._joined("chain_rule", model.score(self.data, **self.centre))
-            return Expansion(float(model.loglik(self.data, self.centre)), gradient, -information)
-        return expand(self.loglik, self.size, self.data.count, basis)
+            return Expansion(float(model.loglik(self.data, self.centre)), self.score(), -information)
+        return expand(self.loglik, self.size, self.data.count, basis, noise)

@@ -9,6 +9,22 @@ import numpy as np
 from mlecheck.numerics.types import Array
 
 STEP = 2e-3
+_NOISE_POINTS = np.arange(12.0)[:, None]
+
+
+def step_for(noise: float, count: float) -> float:
+    """The step of a difference: longer where rounding error in the sum of `count` terms would swamp it."""
+    return min(max(STEP, 2 * (noise / count) ** 0.25), 0.05)
+
+
+def rounding_noise(function: Callable[[Array], Array], size: int, spacing: float = 1e-5) -> float:
+    """The standard deviation of a function's rounding error near the origin, from its sixth differences.
+
+    The method is Moré and Wild's, in "Estimating computational noise" (2011).
+    """
+    differences = np.diff(function(spacing * _NOISE_POINTS * np.cos(1 + np.arange(size))), 6)
+    # The squares of the binomial coefficients of order 6 sum to 924.
+    return float(np.nan_to_num(np.sqrt(np.mean(differences**2) / 924), posinf=0.0))
 
 
 class Expansion(NamedTuple):
@@ -44,10 +60,10 @@ class Expansion(NamedTuple):
         step = np.clip((self.gradient if axes is None else self.gradient @ axes) / sizes, -longest, longest)
         return step if axes is None else axes @ step, np.sort(curvatures)
 
-    def basis(self, count: float) -> Array:
+    def basis(self, count: float, noise: float = 0.0) -> Array:
         """Steps along the principal axes, each as long as its curvature allows: for a sharper expansion."""
         curvatures, axes = np.linalg.eigh(-self.hessian)
-        return (axes * (STEP / np.sqrt(np.maximum(np.abs(curvatures) / count, 0.01)))).T
+        return (axes * (step_for(noise, count) / np.sqrt(np.maximum(np.abs(curvatures) / count, 0.01)))).T
 
 
 class Stencil:
@@ -75,23 +91,23 @@ class Stencil:
 stencil = cache(Stencil)
 
 
-def expand(function: Callable[[Array], Array], size: int, count: float, basis: Array = None) -> Expansion:
+def expand(function: Callable[[Array], Array], size: int, count: float, basis: Array | None = None, noise: float = 0.0) -> Expansion:
     """Expand a sum of `count` log-densities about the origin, by central differences.
 
     `function` maps points (P, size) to values (P,). The rows of `basis` are the steps; one that leaves the
     support, or spans more than a hundredth of an observation's spread, is shortened.
     """
-    points = stencil(size).points
-    basis = STEP * np.eye(size) if basis is None else basis
+    points, step = stencil(size).points, step_for(noise, count)
+    basis = step * np.eye(size) if basis is None else basis
     for attempt in range(8):
         values = function(points @ basis)
         rises = values[1:] - values[0]
         up, down, far_up, far_down = rises[: 4 * size].reshape(4, size)
-        bend = np.abs(far_up + far_down) / (4 * count)
-        too_long = ~(bend < 1e-4)
+        curvature = np.abs(far_up + far_down) / (4 * count)
+        too_long = ~(curvature < 25 * step**2)
         if attempt == 7 or not too_long.any() or not np.isfinite(values[0]):
             break
-        shorter = np.where(np.isfinite(bend), np.maximum(STEP / np.sqrt(bend), 1e-3), 0.03)
+        shorter = np.where(np.isfinite(curvature), np.maximum(step / np.sqrt(curvature), 1e-3), 0.03)
         basis = basis * np.where(too_long, shorter, 1.0)[:, None]
     gradient, hessian = stencil(size).derivatives(values)
     inverse = np.linalg.inv(basis)

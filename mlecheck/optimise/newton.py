@@ -107,7 +107,8 @@ class Surface:
             if not (remaining and every(going)):
                 unfinished = choose((close | level) & (value > -np.inf), PLATEAU, DIVERGING)
                 status = choose(close & concave & (value > -np.inf), CONVERGED, unfinished)
-                optimum = Optimum(_either(close, self.move(*point, *step), point), value, status)
+                last = _either(close, self.move(*point, *step), point) if some(close) else point
+                optimum = Optimum(last, value, status)
                 if batch is None:
                     return optimum
                 if not batch.retire(optimum, going & bool(remaining)):

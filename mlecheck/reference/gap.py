@@ -8,7 +8,6 @@ import numpy as np
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
-from mlecheck.models.user.probed import ProbedFamily
 from mlecheck.numerics.precise import DIGITS, Precise
 from mlecheck.numerics.types import Array, Params
 
@@ -63,7 +62,7 @@ def _rounding_bound(model: Model, data: Data, params: Params, values: Array) -> 
         nudged = [model.terms(data, params | {name: value * (1 + ulps * 2.0**-52)}) for ulps in (-8, 8)]
         noise = np.nan_to_num(np.abs(nudged[0] + nudged[1] - 2 * values), nan=0.0, posinf=0.0)
         jitter = max(jitter, float(model.total(data, noise)))
-    grain = _graininess(model, data, params) if isinstance(model, ProbedFamily) else 0.0
+    grain = 0.0 if model.stable else _graininess(model, data, params)
     return 10 * jitter + grain * float(data.count) + 1e-13 * float(model.total(data, np.abs(values)))
 
 

@@ -11,7 +11,7 @@ from mlecheck.core.model import Model
 from mlecheck.errors import NoMaximum
 from mlecheck.numerics.triangular import cholesky, invert_lower
 from mlecheck.numerics.types import Array, Params
-from mlecheck.reference.climb import climb
+from mlecheck.reference.climb import local_maximum
 from mlecheck.reference.maximum import maximise
 from mlecheck.reference.uncertainty import observed_information
 
@@ -33,14 +33,14 @@ class _Profile:
     def value_at(self, distance: float) -> Array:
         return self.kind.move(self.origin, np.array([self.side * distance]), self.unit)
 
-    def height(self, distance: float) -> float:
+    def loglik(self, distance: float) -> float:
         held = self.fixed | {self.name: self.value_at(distance)}
         try:
             self.last = maximise(self.model, self.data, held, [self.last], wide=False)
         except NoMaximum:
             # The data is impossible here, or the others run off to a limit, which a climb gets near.
             start = self.last | held
-            return climb(self.model, self.data, start, held).loglik if self.model.contains(start) else -np.inf
+            return local_maximum(self.model, self.data, start, held).value if self.model.contains(start) else -np.inf
         return float(self.model.loglik(self.data, self.last))
 
     def end(self, floor: float) -> float:
@@ -53,8 +53,8 @@ class _Profile:
                 if far - near < 1e-3:
                     break
                 far = (near + far) / 2
-            elif self.height(far) < floor:
-                distance = brentq(lambda at: max(self.height(at) - floor, -1e3), near, far, xtol=1e-12)
+            elif self.loglik(far) < floor:
+                distance = brentq(lambda at: max(self.loglik(at) - floor, -1e3), near, far, xtol=1e-12)
                 return float(self.value_at(distance))
             else:
                 near, far = far, far + 2 * (far - near)
@@ -72,7 +72,7 @@ def _entry_ends(coordinates: Coordinates, name: str, drop: float) -> tuple[Array
         return ends[0], ends[1]
     floor, nudges = coordinates.loglik(np.zeros(coordinates.size)) - drop, 1e-4 * np.eye(coordinates.size)
 
-    def slope(function: Array, errors: Array) -> Array:
+    def gradient(function: Array, errors: Array) -> Array:
         return (function(errors + nudges) - function(errors - nudges)) / 2e-4
 
     def room(errors: Array) -> Array:
@@ -83,13 +83,13 @@ def _entry_ends(coordinates: Coordinates, name: str, drop: float) -> tuple[Array
         def entry(errors: Array, at: list[int] = at) -> Array:
             return coordinates.at(errors @ axes)[name][..., *at] - centre[*at]
 
-        way = slope(entry, np.zeros(coordinates.size))
+        way = gradient(entry, np.zeros(coordinates.size))
         if error := np.linalg.norm(way) * (1 if side else -1):
             found = minimize(
                 lambda errors, error=error: -entry(errors) / error,
                 way / error * np.sqrt(2 * drop),
-                jac=lambda errors, error=error: -slope(entry, errors) / error,
-                constraints={"type": "ineq", "fun": room, "jac": lambda errors: slope(room, errors)},
+                jac=lambda errors, error=error: -gradient(entry, errors) / error,
+                constraints={"type": "ineq", "fun": room, "jac": lambda errors: gradient(room, errors)},
                 method="SLSQP",
                 options={"ftol": 1e-9},
             )

@@ -1,27 +1,60 @@
-"""The maximum for one data set, by the family's own estimator or the general maximiser."""
+"""The maximum for one data set, by the model's own estimator or the general maximiser."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
+from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.errors import NoMaximum, UsageError
-from mlecheck.models.user.probed import ProbedFamily
 from mlecheck.numerics.types import Params
-from mlecheck.reference.climb import climb
-from mlecheck.reference.smooth import Visited
+from mlecheck.optimise.newton import PLATEAU, Optimum
+from mlecheck.reference.climb import local_maximum
+from mlecheck.reference.ridge import point_on_ridge
+
+_FEW = 50  # On this few values, peaks stand too close together for a path to tell them apart.
+_VERY_FEW = 20  # On this few, the peak nearest the truth is often not the highest.
+_PATH = np.linspace(1, 0, 7)[:, None]
 
 
-def _search(model: Model, data: Data, fixed: Params, starts: list[Params], visited: Visited) -> Params | None:
-    inside = filter(model.contains, (start | fixed for start in starts))
-    summits = [climb(model, data, start, fixed, visited) for start in inside]
-    peaks = [top for top in summits if top.strict and model.regular(data, top.params)]
-    best = max(peaks, key=lambda top: top.loglik, default=None)
+def _leads_to(model: Model, data: Data, start: Params, peak: Optimum, fixed: Params) -> bool:
+    """Whether ℓ rises all along the straight path from `start` to a known peak, so that a search would find that."""
+    if not peak.converged or len({*model.kinks} - {*model.end_points, *fixed}) > 1:
+        return False
+    coordinates = Coordinates(model, data, peak.point, fixed)
+    # No path in the coordinates leaves an edge that the peak is on.
+    whole = coordinates.size and {*coordinates.places, *fixed} == model.parameters.keys()
+    return bool(whole and (np.diff(coordinates.loglik(_PATH * coordinates.step_to(start))) > 0).all())
+
+
+def _is_near(model: Model, data: Data, hint: Params, peak: Optimum) -> bool:
+    """Whether the peak is no further above the hint than a maximum is above the truth, by Wilks's theorem."""
+    free = sum(kind.size(peak.point[name]) for name, kind in model.parameters.items())
+    enough = data.count > _VERY_FEW or not model.vectorised
+    return bool(enough and peak.value - model.loglik(data, hint) < 5 + free)
+
+
+def _search(model: Model, data: Data, fixed: Params, hints: Iterable[Params], wide: bool) -> Params | None:
+    """The highest local maximum from several starts, unless a limit of ℓ is higher."""
+    found = []
+    for hint in filter(model.contains, (hint | fixed for hint in hints)):
+        found.append(end := local_maximum(model, data, hint, fixed))
+        if end.converged and not wide and _is_near(model, data, hint, end):
+            return end.point
+    starts = [start | fixed for start in model.starts(data, fixed)]
+    if wide and starts:
+        starts += model.other_starts(data, starts[0], fixed)
+    starts = list(filter(model.contains, starts))
+    for start in starts:
+        if (wide and data.count <= _FEW) or not any(_leads_to(model, data, start, end, fixed) for end in found):
+            found.append(local_maximum(model, data, start, fixed))
+    peak = max((end for end in found if end.converged), key=lambda end: end.value, default=None)
+    plateau = max((end for end in found if end.status == PLATEAU), key=lambda end: end.value, default=None)
     # A local maximum below a limit of ℓ is no answer: a right fitter would leave it.
-    if best is None or any(top.level and top.loglik > best.loglik + 1e-4 for top in summits):
-        return None
-    return {name: best.params[name] for name in model.parameters}
+    if plateau is None or (peak is not None and plateau.value < peak.value + 1e-4):
+        return None if peak is None else peak.point
+    return point_on_ridge(model, data, plateau, starts[-1], fixed) if starts and data.complete else None
 
 
 def no_maximum(model: Model, data: Data, fixed: Params, where: str = "this data") -> NoMaximum:
@@ -39,7 +72,7 @@ def no_maximum(model: Model, data: Data, fixed: Params, where: str = "this data"
 def maximise(model: Model, data: Data, fixed: Params, hints: Iterable[Params] = (), wide: bool = True) -> Params:
     """The highest regular maximum that can be found. `hints` are further points to climb from.
 
-    A `wide` search also looks for peaks that are narrow or close together. A hint on the right hill replaces it.
+    A `wide` search also looks for peaks that are narrow or close together. A hint on the right peak replaces it.
     """
     if model.unjudged:
         raise UsageError(f"{model.name} cannot be fitted or judged: {model.unjudged}")
@@ -48,10 +81,8 @@ def maximise(model: Model, data: Data, fixed: Params, hints: Iterable[Params] = 
             raise NoMaximum("there is no maximum: the fixed parameters make the data impossible")
         return {name: fixed[name] for name in model.parameters}
     found = model.estimate(data, fixed)
-    if found is None:
-        starts = model.starts(data, fixed)
-        hills = model.other_hills(data, starts[0] | fixed, fixed) if wide and isinstance(model, ProbedFamily) else ()
-        found = _search(model, data, fixed, [*hints, *starts, *hills], Visited(wide=wide))
+    if found is None and (found := _search(model, data, fixed, hints, wide)):
+        found = {name: found[name] for name in model.parameters}
     if found is None or not model.contains(found):
         raise no_maximum(model, data, fixed)
     return found if fixed else model.ordered(found)

@@ -1,110 +1,172 @@
-"""The part of a climb in which ℓ is smooth: Newton's method, and what it finds at the end."""
+"""The local maximiser on a model's ℓ, with derivatives by differences in coordinates that follow the search."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
-from mlecheck.numerics.derivatives import Expansion
-from mlecheck.numerics.types import Params
-from mlecheck.reference.optimum import Optimum, heights
+from mlecheck.numerics.derivatives import Expansion, expand, rounding_noise
+from mlecheck.numerics.types import Array, Params
+from mlecheck.optimise.newton import CONVERGED, DIVERGING, PLATEAU, Optimum, Status, Step, Surface
+from mlecheck.optimise.proximal import proximal_step
+from mlecheck.reference.allowed import regular_loglik
 
-_LENGTHS = 2.0 ** np.array([0, 1, 2, -1, -2, -4, -7, -11, -16])
+_LENGTHS = 2.0 ** np.array([0, 1, 2, -1, -2, -4, -7, -11, -16])[:, None]
 _LONGEST_STEP = 2.0
 _MOST_STEPS = 100
-_STEPS_AMONG_KINKS = 14  # After these, a step shorter than a stride shows that a kink is in the way.
-_STRIDE = 0.005
-_SHARPEST = 1e14  # A curvature for each observation that only a climb up a spike meets.
-_FEW = 50
-_PATH = np.linspace(1, 0, 7)[:, None]
+_STEPS_AMONG_KINKS = 14  # After these, a short step shows that a kink is in the way.
+_SHARPEST = 1e14  # A curvature for each observation that is met only on the way up a spike.
 
 
-@dataclass
-class Visited:
-    """What earlier climbs on one data set found. A probed family's starts are guesses, and most share a hill."""
+class _Quadratic:
+    """The smooth part of ℓ to second order at one point. The rest is a lasso's penalty, which is kept exact."""
 
-    peaks: list[Optimum] = field(default_factory=list)
-    points: list[Optimum] = field(default_factory=list)  # On the ways that led to no peak.
-    wide: bool = True  # Whether to climb from every start on few values.
+    def __init__(self, coordinates: Coordinates, basis: Array | None, noise: float) -> None:
+        self.coordinates, self.noise = coordinates, noise
+        weights = coordinates.model.lasso_weights(coordinates.data, coordinates.centre)
+        self.weights = {name: weights[name] for name in coordinates.places if name in weights}
+        self.aligned = basis is not None and len(basis) == coordinates.size
+        self.local = self.expand(basis if self.aligned else None)
+        self.value = np.float64(self.local.value - self._lasso(coordinates.centre))
 
-    def peak_above(self, model: Model, data: Data, start: Params, held: Collection[str]) -> Optimum | None:
-        """A known peak to which ℓ rises all along the straight path from `start`."""
-        # On few values, or where kinks cross, peaks stand too close together for a path to tell them apart.
-        if (self.wide and data.count <= _FEW) or len({*model.kinks} - {*model.end_points, *held}) > 1:
-            return None
-        for peak in self.peaks:
-            coordinates = Coordinates(model, data, peak.params, held)
-            # No path in the chart leaves an edge that the peak is on.
-            whole = coordinates.size and {*coordinates.places, *held} == model.parameters.keys()
-            if whole and (np.diff(coordinates.loglik(_PATH * coordinates.step_to(start))) > 0).all():
-                return peak
-        return None
+    def _kinked_entries(self, points: Params) -> Array:
+        """The entries that have a kink at 0, each times its weight, along the last axis."""
+        return np.concatenate([(points[name] * w)[..., w > 0] for name, w in self.weights.items()], axis=-1)
 
-    def joined(self, coordinates: Coordinates, local: Expansion) -> bool:
-        """Whether a way to no peak passes within a tenth of a standard error, higher up."""
-        ahead = [point.params for point in self.points if point.loglik > local.value]
-        if not ahead:
-            return False
-        steps = coordinates.step_to({name: np.array([params[name] for params in ahead]) for name in coordinates.places})
-        curvatures, axes = np.linalg.eigh(local.hessian)
-        return bool((np.square(steps @ axes) @ np.abs(curvatures) < 0.01).any())
+    def _lasso(self, points: Params) -> Array | float:
+        return np.abs(self._kinked_entries(points)).sum(axis=-1) if self.weights else 0.0
 
+    def smooth_part(self, steps: Array) -> Array:
+        points = self.coordinates.at(steps)
+        return self.coordinates.model.loglik(self.coordinates.data, points) + self._lasso(points)
 
-def _curved(coordinates: Coordinates, local: Expansion) -> bool:
-    """Whether the curvature is real. Shorter steps smooth a bent ridge, but only roughen rounding noise."""
-    curvatures, axes = np.linalg.eigh(-local.hessian)
-    reach = min(1.0, abs(curvatures[0]) ** -0.5)
-    # Noise can look smooth at any one step, but then a long step changes ℓ far less than it promises.
-    changes = coordinates.loglik(np.outer([-reach, reach], axes[:, 0])) - local.value
-    if np.abs(changes).max() < 0.02 * curvatures[0] * reach**2:
-        return False
-    basis = local.basis(coordinates.data.count)
-    expansions = (coordinates.expand(basis / shorter) if shorter > 1 else local for shorter in (1, 8, 64))
-    return any(near.smooth and near.newton()[1][0] > 0 for near in expansions)
+    def expand(self, basis: Array | None) -> Expansion:
+        if not self.weights:
+            return self.coordinates.expand(basis, self.noise)
+        return expand(self.smooth_part, self.coordinates.size, self.coordinates.data.count, basis, self.noise)
 
-
-def newton_climb(model: Model, data: Data, path: list[Optimum], held: Collection[str], old: Visited) -> Optimum:
-    """Newton's method from the last point of `path`, which it extends."""
-    kinked = not set(model.kinks) <= set(held)
-    params, value, basis = path[-1].params, path[-1].loglik, None
-    for count in range(_MOST_STEPS if np.isfinite(value) else 0):
-        coordinates = Coordinates(model, data, params, held)
-        if not coordinates.size:
-            return Optimum(params, value, strict=True)
-        basis = basis if basis is not None and len(basis) == coordinates.size else None
-        local = coordinates.expand(basis)
-        if not local.finite:
-            break
-        # A flat direction shows only in differences taken along it, so the first expansion decides nothing.
-        aligned, basis = basis is not None, local.basis(data.count)
+    def newton(self) -> tuple[Array, float, Array]:
+        """The step, the rise that it promises, and the eigenvalues of minus the Hessian."""
+        local = self.local
         step, curvatures = local.newton(_LONGEST_STEP)
-        length, gain = np.linalg.norm(step), local.gradient @ step / 2
-        settled = aligned and curvatures[0] > 0 and length < 1e-3
-        if settled and gain < 1e-12 * data.count:
-            # ℓ can no longer see the gain, but the parameters still win digits.
-            last = coordinates.at(step)
-            if (last_value := float(heights(model, data, last))) > value - 1e-7:
-                params, value = last, last_value
-            return Optimum(params, value, _curved(coordinates, local))
-        if aligned and length > 0.3 and gain < 1e-9 * data.count:
-            return Optimum(params, value, level=True)
-        # A climb to a peak is mostly over by now.
-        if count > 6 and old.joined(coordinates, local):
-            return Optimum(params, value, adrift=True)
-        if count > 6 and curvatures[0] < 0 and curvatures[-1] > _SHARPEST * data.count:
-            break
-        steps = _LENGTHS[:, None] * step
-        values = heights(model, data, coordinates.at(steps))
-        if values.max() > value + 1e-14 * data.count:
-            params, value = coordinates.at(steps[values.argmax()]), float(values.max())
-            path.append(Optimum(params, value))
-            if kinked and count >= _STEPS_AMONG_KINKS and np.abs(steps[values.argmax()]).max() < _STRIDE:
-                break
-        elif aligned:
-            return Optimum(params, value, bool(settled) and _curved(coordinates, local))
-    else:
-        return Optimum(params, value, adrift=value > -np.inf)
-    return Optimum(params, value)
+        if not self.weights:
+            return step, local.gradient @ step / 2, curvatures
+        entries = self._kinked_entries(self.coordinates.centre)
+        slopes = (self._kinked_entries(self.coordinates.at(np.eye(len(step)))) - entries).T
+        step = proximal_step(local.gradient, local.hessian, entries, slopes)
+        step /= max(np.abs(step).max() / _LONGEST_STEP, 1.0)
+        rise = local.gradient @ step + np.abs(entries).sum() - np.abs(entries + slopes @ step).sum()
+        return step, rise / 2, curvatures
+
+    def at(self, steps: Array) -> Params:
+        """The points that steps lead to, with a kinked entry that only rounding keeps from 0 put there."""
+        points, centre = self.coordinates.at(steps), self.coordinates.centre
+        for name, weights in self.weights.items():
+            unit = np.abs(self.coordinates.at(np.eye(self.coordinates.size))[name] - centre[name]).max(axis=0)
+            points[name] = np.where((weights > 0) & (np.abs(points[name]) < 1e-9 * unit), 0.0, points[name])[()]
+        return points
+
+    def curves_down(self, least_fall: float) -> bool:
+        """Whether the curvature is real: it shows both in long steps and in short ones."""
+        curvatures, axes = np.linalg.eigh(-self.local.hessian)
+        reach = min(1.0, abs(curvatures[0]) ** -0.5)
+        # Rounding can look smooth at any one step, but then a long step changes ℓ far less than it promises.
+        changes = self.coordinates.loglik(np.outer([-reach, reach], axes[:, 0])) - self.value
+        if np.abs(changes).max() < max(0.02 * curvatures[0] * reach**2, least_fall):
+            return False
+        if self.weights:  # A kink can make a peak where the smooth part has none.
+            return bool(changes.max() < 0)
+        if self.local.smooth:
+            return bool(curvatures[0] > 0)
+        # Shorter steps smooth a bent ridge, but only roughen rounding error.
+        basis = self.local.basis(self.coordinates.data.count, self.noise)
+        return any(near.smooth and near.newton()[1][0] > 0 for near in map(self.expand, (basis / 8, basis / 64)))
+
+
+class NewtonSearch:
+    """One run of Newton's method. It is `stalled` if it ended because no step went up, as happens at a kink."""
+
+    def __init__(self, model: Model, data: Data, held: Collection[str]) -> None:
+        self.model, self.data, self.held = model, data, held
+        self.kinked = not set(model.kinks) <= set(held)
+        self.noise, self.steps, self.stalled = 0.0, 0, False
+        self.here: _Quadratic | None = None
+        self.step, self.rise, self.curvatures, self.trusts_step = np.zeros(0), np.inf, np.zeros(1), False
+
+    def run(self, start: Params) -> Optimum:
+        surface = Surface(self._expand, self._move, self._lost, self._solve, 1.0, _MOST_STEPS, np.inf)
+        (last,) = surface.climb((start,)).point
+        if self.here is None:
+            self.stalled = True
+            return Optimum(start, float(self.model.loglik(self.data, start)), DIVERGING)
+        status, params, value = self._status(self.here), self.here.coordinates.centre, float(self.here.value)
+        self.stalled = status == DIVERGING and (self.stalled or self.steps < _MOST_STEPS)
+        # ℓ may not see the gain of the last step, but the parameters still win digits.
+        if last is not params and (reached := regular_loglik(self.model, self.data, last)) > value - 1e-7 - self.noise:
+            params, value = last, float(reached)
+        return Optimum(params, value, status)
+
+    @property
+    def _tolerance(self) -> float:
+        return max(1e-9 * self.data.count, 3 * self.noise)
+
+    def _expand(self, _: None, params: Params) -> tuple[Array, _Quadratic | None, None]:
+        coordinates = Coordinates(self.model, self.data, params, self.held)
+        if self.stalled or not (coordinates.size and self.model.contains(params)):
+            return np.float64(-np.inf), None, None
+        quadratic = _Quadratic(coordinates, self.here and self.here.local.basis(self.data.count, self.noise), self.noise)
+        if not quadratic.local.finite or (self.here and not self.model.regular(self.data, params)):
+            return np.float64(-np.inf), None, None
+        return quadratic.value, quadratic, None
+
+    def _solve(self, here: _Quadratic | None, _: None) -> Step:
+        if here is None:
+            return (), np.nan, np.nan, np.False_
+        count, noisier = self.data.count, False
+        if not (here.local.smooth or self.model.stable or self.kinked):
+            noise = rounding_noise(here.smooth_part, here.coordinates.size)
+            noisier, self.noise = noise > max(10 * self.noise, 1e-12 * count), noise
+        self.step, self.rise, self.curvatures = here.newton()
+        # A flat direction shows only in differences taken along it.
+        if noisier or not (here.aligned or self.curvatures[0] > 1e-3 * self.curvatures[-1]):
+            again = _Quadratic(here.coordinates, here.local.basis(count, self.noise), self.noise)
+            here = again if again.local.finite else here
+            self.step, self.rise, self.curvatures = here.newton()
+        self.here, self.steps, length = here, self.steps + 1, np.linalg.norm(self.step)
+        concave = bool(self.curvatures[0] > 0 and here.local.smooth)
+        self.trusts_step = concave and length < 0.5
+        return (self.step,), length, self.rise / self._tolerance, np.bool_(concave)
+
+    def _move(self, params: Params, step: Array) -> tuple[Params]:
+        """The Newton step as it is near a peak, and elsewhere the best of several lengths of it."""
+        assert self.here
+        if self.trusts_step:
+            self.trusts_step = False  # If the next call is from this point too, the step has failed.
+            return (self.here.at(step),)
+        values = regular_loglik(self.model, self.data, self.here.at(_LENGTHS * step))
+        step = _LENGTHS[values.argmax()] * step
+        if not values.max() > self.here.value + 1e-14 * self.data.count:
+            self.stalled = True
+            return (params,)
+        self.stalled = self.kinked and self.steps > _STEPS_AMONG_KINKS and np.abs(step).max() < 0.005
+        return (self.here.at(step),)
+
+    def _lost(self, params: Params) -> bool:
+        on_spike = self.steps > 7 and self.curvatures[0] < 0 and self.curvatures[-1] > _SHARPEST * self.data.count
+        return self.stalled or on_spike
+
+    def _status(self, here: _Quadratic) -> Status:
+        length, count = np.linalg.norm(self.step), self.data.count
+        if not self.rise < self._tolerance and length > 1e-3:
+            return DIVERGING
+        if not self.model.stable and not self.kinked:
+            # A formula that cancels can be smooth at one spacing and a staircase at another.
+            self.noise = max(self.noise, rounding_noise(here.smooth_part, here.coordinates.size, 1e-4))
+        if self.noise > 1e-5 * count:
+            return DIVERGING
+        settled = length < (0.3 if self.noise > 1e-12 * count else 1e-3)
+        if settled and here.curves_down(20 * self.noise):
+            return CONVERGED
+        return PLATEAU if length > 0.3 or abs(self.curvatures[0]) < max(1e-6 * count, 100 * self.noise) else DIVERGING

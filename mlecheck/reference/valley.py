@@ -1,4 +1,4 @@
-"""Telling a limit of ℓ that is a hill of its own from one on the slope of the peak."""
+"""Telling a limit of ℓ that is a local supremum from one that rises to the peak."""
 
 from collections.abc import Collection
 
@@ -8,7 +8,7 @@ from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.numerics.types import Params
-from mlecheck.reference.climb import climb
+from mlecheck.reference.climb import local_maximum
 
 _PROFILE = np.arange(1, 12) / 12
 
@@ -18,7 +18,7 @@ def beyond_valley(model: Model, data: Data, point: Params, peak: Params, held: C
 
     So it does from a limit of ℓ that is a local supremum, where a climb alone sees only a plateau.
     """
-    coordinates, height = Coordinates(model, data, peak, held), model.loglik(data, point)
+    coordinates, loglik = Coordinates(model, data, peak, held), model.loglik(data, point)
     way = coordinates.step_to(point)
     if not coordinates.size or not np.isfinite(way).all():
         return False
@@ -27,8 +27,8 @@ def beyond_valley(model: Model, data: Data, point: Params, peak: Params, held: C
     name = max(reach, key=lambda name: (not model.parameters[name].rescales and reach[name] > 1, reach[name]))
     params = peak
     for share in _PROFILE * min(1.0, 8 / reach[name]):
-        top = climb(model, data, params | {name: coordinates.at(share * way)[name]}, {*held, name})
-        if top.strict and top.loglik < height - 1e-4:
+        top = local_maximum(model, data, params | {name: coordinates.at(share * way)[name]}, {*held, name})
+        if top.converged and top.value < loglik - 1e-4:
             return True
-        params = top.params if top.strict else params
+        params = top.point if top.converged else params
     return False

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Location, Scale
-from mlecheck.models.user.by_ends import ByEnds
 from mlecheck.numerics.types import Array, Params
 
 _PROBES = 12
@@ -30,6 +30,8 @@ class ProbedFamily(Family):
     region = "the strict local maxima of ℓ"
     multimodal = True
     formula = ""
+    kinks_known = True
+    stable = False
 
     def estimate(self, data: Data, fixed: Params) -> Params | None:
         # Two free parameters can pile a density up on one value, and a climb is slow to find that out.
@@ -38,13 +40,21 @@ class ProbedFamily(Family):
             return dict.fromkeys(self.parameters, np.float64(np.nan))
         return None
 
-    def by_ends(self, held: Collection[str]) -> ByEnds | None:
-        """The same family in coordinates that are easier to climb in, if there are any."""
-        return None
+    def possible_kinks(self, held: Collection[str]) -> Collection[str]:
+        """Probing misses an end point that matters only at some shapes, such as a gamma's at shape 1."""
+        return [name for name, kind in self.parameters.items() if kind.shifts and name not in held]
 
-    def redundant(self, held: Collection[str]) -> tuple[str, ...]:
-        """Parameters that a climb should hold too, because the others can do their work."""
-        return ()
+    def on_spike(self, data: Data, params: Params, held: Collection[str]) -> bool:
+        """Whether the density piles up on a few floats, or has a pole that sits on an observation."""
+        if self.shifts and self.possible_kinks(held):
+            chance_of_one_float = self.terms(Data(data.x), params) + np.log(np.spacing(np.abs(data.x)))
+            if (chance_of_one_float > np.log(1e-4)).any():
+                return True
+        if not self.kinks:
+            return False
+        coordinates = Coordinates(self, data, params, held)
+        nearby = coordinates.loglik(1e-6 * np.random.default_rng(0).standard_normal((32, coordinates.size))).max()
+        return bool(0.2 + 1e-4 * data.count < self.loglik(data, params) - nearby < np.inf)
 
     @cached_property
     @np.errstate(all="ignore")
@@ -86,7 +96,7 @@ class ProbedFamily(Family):
         near, nearer = self._along(name, params, extremes, steps[0] - far * np.array([1e-3, 1e-7])).sum(axis=1)
         return bool(nearer > max(near - 0.5, -100))  # Lower than that, the end is where a float underflows.
 
-    def _bends(self, name: str, params: Params, x: Array) -> bool:
+    def _has_kink(self, name: str, params: Params, x: Array) -> bool:
         """Whether fourth differences shrink with the step more slowly than a smooth function's do."""
         steps = 0.005 * np.array([0, -1, 1, -2, 2, -4, 4, -8, 8, -40, 40])
         values = self._along(name, params, x[::4], steps)
@@ -109,7 +119,7 @@ class ProbedFamily(Family):
         return tuple(
             name
             for name in self.parameters
-            if name in self.end_points or any(self._bends(name, *probe) for probe in self.probes)
+            if name in self.end_points or any(self._has_kink(name, *probe) for probe in self.probes)
         )
 
     def _placings(self, model: Array, seen: Array, params: Params, fixed: Params) -> tuple[Array, Array]:
@@ -130,20 +140,20 @@ class ProbedFamily(Family):
         shifts = anchors[1] - factors[:, None] * anchors[0] if self.shifts else 0 * factors[:, None]
         return shifts.ravel(), np.repeat(factors, shifts.shape[1])
 
-    def other_hills(self, data: Data, start: Params, fixed: Params) -> Iterator[Params]:
-        """The tops of the highest hills along each parameter from `start`, where there are several."""
+    def other_starts(self, data: Data, start: Params, fixed: Params) -> Iterator[Params]:
+        """The highest local maxima along each parameter from `start`, where there are several."""
         for name, kind in self.parameters.items():
-            # The hills along a scale are chance clusters of a few values.
+            # The local maxima along a scale are chance clusters of a few values.
             if name in fixed or isinstance(kind, Scale) or not kind.interior(start[name]):
                 continue
             if isinstance(kind, Location) and (x := data.x[np.isfinite(data.x)]).size:
                 values = np.unique(np.quantile(x, np.linspace(0, 1, len(_SCAN))))
             else:
                 values = kind.move(start[name], _SCAN, self.units(data, start).get(name))
-            heights = np.r_[-np.inf, self.loglik(data, start | {name: values}), -np.inf]
-            tops = np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
+            logliks = np.r_[-np.inf, self.loglik(data, start | {name: values}), -np.inf]
+            tops = np.flatnonzero((logliks[1:-1] > logliks[:-2]) & (logliks[1:-1] >= logliks[2:]))
             if len(tops) > 1:
-                yield from (start | {name: values[top]} for top in tops[np.argsort(-heights[tops + 1])[:3]])
+                yield from (start | {name: values[top]} for top in tops[np.argsort(-logliks[tops + 1])[:3]])
 
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         """The likeliest probes, once each is moved to the data's place and units."""

@@ -1,0 +1,59 @@
+"""The base of models that change another model's objective or its parameter space."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.core.data import Data
+from mlecheck.core.model import Model
+from mlecheck.numerics.types import Array, Params, Size
+
+# What rests on where the maximum lies, or on how it moves with the data. These keep the defaults of `Model`.
+_ABOUT_THE_MAXIMUM = frozenset({
+    "estimate", "estimate_many", "reparametrised", "ordered", "why_no_maximum", "canonical", "information",
+    "standard_errors", "scipy", "scipy_fit", "siblings", "remedies",
+})  # fmt: skip
+
+
+class Wrapped(Model):
+    """A subclass states what differs. All else is the inner model's, except its ways of finding the maximum."""
+
+    shifts = False
+    rescales = False
+    variables = ()
+
+    def __init__(self, inner: Model) -> None:
+        self.inner = inner
+
+    def __getattr__(self, name: str) -> Any:
+        """What `Model` does not define, such as the name and the parameters."""
+        if name == "inner" or name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(self.inner, name)
+
+    def terms(self, data: Data, params: Params) -> Array:
+        return self.inner.terms(data, params)
+
+    def simulate(self, rng: Generator, size: Size, params: Params) -> Data:
+        return self.inner.simulate(rng, size, params)
+
+    def starts(self, data: Data, fixed: Params) -> list[Params]:
+        """The inner model's maximum, where it has a fast way to it, and then its own starts."""
+        found = self.inner.estimate(data, fixed)
+        starts = self.inner.starts(data, fixed)
+        return [found, *starts] if found is not None and self.inner.contains(found) else starts
+
+    def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
+        return iter(())
+
+
+def _passed_through(name: str) -> property:
+    return property(lambda wrapper: getattr(wrapper.inner, name))
+
+
+for _name in vars(Model).keys() - vars(Wrapped).keys() - _ABOUT_THE_MAXIMUM:
+    if not _name.startswith("_"):
+        setattr(Wrapped, _name, _passed_through(_name))

@@ -1,0 +1,42 @@
+"""Telling a flat ridge, on which every point is a maximum, from a limit of ℓ that no point reaches."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.data import Data
+from mlecheck.core.model import Model
+from mlecheck.models.wrapped import Wrapped
+from mlecheck.numerics.derivatives import rounding_noise
+from mlecheck.numerics.types import Array, Params
+from mlecheck.optimise.newton import Optimum
+from mlecheck.reference.climb import local_maximum
+
+
+class _Anchored(Wrapped):
+    """ℓ less a weak quadratic penalty on the distance from the centre of some coordinates."""
+
+    score = None
+
+    def __init__(self, anchor: Coordinates, strength: float) -> None:
+        super().__init__(anchor.model)
+        self.anchor, self.strength = anchor, strength
+
+    def loglik(self, data: Data, params: Params) -> Array:
+        values = self.inner.loglik(data, params)
+        kinds = self.parameters
+        batch = {name: np.broadcast_to(params[name], values.shape + np.shape(self.anchor.centre[name])) for name in kinds}
+        steps = np.nan_to_num(self.anchor.step_to(batch), posinf=0.0, neginf=0.0)
+        return values - self.strength * np.vecdot(steps, steps) / 2
+
+
+def point_on_ridge(model: Model, data: Data, plateau: Optimum, start: Params, held: Collection[str]) -> Params | None:
+    """A maximum near `start` that is as high as the plateau, or None if the plateau is a limit.
+
+    A penalty of strength ε on the distance from `start` costs ℓ about ε² on a ridge, and ε or more below a limit.
+    """
+    there = Coordinates(model, data, plateau.point, held)
+    strength = max(1e-4, 50 * rounding_noise(there.loglik, there.size))
+    found = local_maximum(_Anchored(Coordinates(model, data, start, held), strength), data, start, held)
+    return found.point if model.loglik(data, found.point) > plateau.value - strength / 5 else None
