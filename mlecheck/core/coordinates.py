@@ -74,17 +74,23 @@ class Coordinates:
         """Fisher's information, if the model knows it in closed form for this data, and otherwise None."""
         if self.model.information is None or not self.data.complete or self.pinned:
             return None
-        whole = self.model.information(self.data, **self.centre)
+        return self._free_part(self.model.information(self.data, **self.centre))
+
+    def _free_part(self, whole: Array) -> Array:
+        """A vector or a matrix over the coordinates of all the parameters, less those that do not move."""
         if len(whole) == self.size:
             return whole
         kinds = self.model.parameters
         sizes = [kind.size(self.centre[name]) for name, kind in kinds.items()]
         free = np.repeat([name in self.places for name in kinds], sizes)
-        return whole[np.ix_(free, free)]
+        return whole[free] if whole.ndim == 1 else whole[np.ix_(free, free)]
 
     def expand(self, basis: Array | None = None, noise: float = 0.0) -> Expansion:
         """ℓ to second order: by the model's formulas where they apply, and otherwise by differences."""
         model = self.model
+        if model.gradient_and_hessian and not self.pinned:
+            derivatives = map(self._free_part, model.gradient_and_hessian(self.data, self.centre, self.units))
+            return Expansion(float(model.loglik(self.data, self.centre)), *derivatives)
         if model.canonical and model.score and (information := self.expected_information()) is not None:
             return Expansion(float(model.loglik(self.data, self.centre)), self.score(), -information)
         return expand(self.loglik, self.size, self.data.count, basis, noise)

@@ -136,9 +136,13 @@ class Model(ABC):
         """Further points, for a wide search: near any other peaks that a scan from `start` shows."""
         return ()
 
-    def reparametrised(self, held: Collection[str]) -> Any:
-        """A model that is easier to maximise, with `from_original` and `to_original` for its parameters, or None."""
+    def by_ends(self, held: Collection[str]) -> Any:
+        """This model with the ends of its support as parameters, if that is easier to maximise. See `ByEnds`."""
         return None
+
+    def redundant(self, held: Collection[str]) -> Collection[str]:
+        """Parameters that a search should hold too, because the others can do their work."""
+        return ()
 
     def possible_kinks(self, held: Collection[str]) -> Collection[str]:
         """Parameters outside `kinks` to try at the data's values, if the search finds no smooth maximum."""

@@ -1,10 +1,8 @@
 """The base of models that change another model's objective or its parameter space."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
-import numpy as np
 from numpy.random import Generator
 
 from mlecheck.core.data import Data
@@ -13,7 +11,7 @@ from mlecheck.numerics.types import Array, Params, Size
 
 # What rests on where the maximum lies, or on how it moves with the data. These keep the defaults of `Model`.
 _ABOUT_THE_MAXIMUM = frozenset({
-    "estimate", "estimate_many", "reparametrised", "ordered", "why_no_maximum", "canonical", "information",
+    "estimate", "estimate_many", "by_ends", "redundant", "gradient_and_hessian", "ordered", "why_no_maximum", "canonical", "information",
     "standard_errors", "scipy", "scipy_fit", "siblings", "remedies",
 })  # fmt: skip
 

@@ -91,7 +91,9 @@ class Stencil:
 stencil = cache(Stencil)
 
 
-def expand(function: Callable[[Array], Array], size: int, count: float, basis: Array | None = None, noise: float = 0.0) -> Expansion:
+def expand(
+    function: Callable[[Array], Array], size: int, count: float, basis: Array | None = None, noise: float = 0.0
+) -> Expansion:
     """Expand a sum of `count` log-densities about the origin, by central differences.
 
     `function` maps points (P, size) to values (P,). The rows of `basis` are the steps; one that leaves the

@@ -1,8 +1,7 @@
 """The Newton step for a smooth function less a sum of absolute values."""
 
-lazy from scipy.optimize import lsq_linear
-
 import numpy as np
+lazy from scipy.optimize import lsq_linear
 
 from mlecheck.numerics.types import Array
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+lazy from scipy.linalg import lapack
 
 from mlecheck.numerics.derivatives import stencil
 from mlecheck.numerics.types import Array
@@ -16,6 +17,11 @@ type Expand = Callable[..., tuple[Any, Array, Array]]
 def step_by_matrix(gradient: Array, hessian: Array) -> Step:
     """The Newton step. Where the function is not concave, each eigenvalue of -H is replaced by its size."""
     curvature = -hessian
+    if gradient.ndim == 1:  # On one small problem, NumPy's own checks would cost ten times as much as this.
+        factor, step, failed = lapack.dposv(curvature, gradient)
+        diagonal = factor.diagonal().tolist()
+        if not failed and min(diagonal) > FLAT**0.5 * max(diagonal):
+            return [step], step.dot(step) ** 0.5, step.dot(gradient) / 2, np.True_
     try:
         pivots = np.linalg.cholesky(curvature).diagonal(axis1=-2, axis2=-1)
         concave = pivots.min(axis=-1) > FLAT**0.5 * pivots.max(axis=-1)

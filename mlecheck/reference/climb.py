@@ -53,7 +53,9 @@ def _without_derivatives(model: Model, data: Data, start: Optimum, held: Collect
     # This asks for ℓ thousands of times. Between the ends of a support, bins move its maximum very little.
     only_ends = model.kinks_known and not model.stable and model.kinks == model.end_points and not data.ndim
     few = _binned(data) if only_ends and data.complete and data.n > _MOST_UNBINNED else data
-    step, closed = evolve(lambda at: regular_loglik(model, few, coordinates.at(at)), coordinates.size, 1e-8 * data.count)
+    step, closed = evolve(
+        lambda at: regular_loglik(model, few, coordinates.at(at)), coordinates.size, 1e-8 * data.count
+    )
     params = coordinates.at(step)
     # Where a density written as log(pdf) underflows there is a cliff that the true ℓ does not have.
     terms = model.terms(data, params)
@@ -103,7 +105,8 @@ def local_maximum(model: Model, data: Data, start: Params, held: Collection[str]
     """Go uphill from `start` in every parameter that is not held, within the regular region."""
     if model.support.discrete and not data.ndim and data.complete:
         data = model.structure.merged(data)
-    if easier := model.reparametrised(held):
+    held = {*held, *model.redundant(held)}
+    if easier := model.by_ends(held):
         found = _ascend(easier, data, easier.from_original(start), held)
         found = found._replace(point=easier.to_original(found.point))
     else:

@@ -43,7 +43,9 @@ def try_corners(model: Model, data: Data, best: Optimum, corners: Mapping[str, A
         free = np.isnan(model.fixed_entries.get(name, np.full(shape, np.nan)))
         for entry in np.eye(free.size, dtype=bool)[free.ravel()].reshape(-1, *shape):
             corner = _best_of(model, data, best.point, name, entry, places)
-            if corner.value > best.value + (rounding if np.extract(entry, best.point[name])[0] in places else -rounding):
+            if corner.value > best.value + (
+                rounding if np.extract(entry, best.point[name])[0] in places else -rounding
+            ):
                 best = corner
             if (value := np.extract(entry, best.point[name])[0]) in places:
                 beside = _best_of(model, data, best.point, name, entry, _beside(model, data, best.point, name, value))

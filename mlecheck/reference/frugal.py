@@ -20,6 +20,8 @@ _MOST_CENTRES = 12
 def hessian_is_dear(coordinates: Coordinates) -> bool:
     """Whether a few Hessians by differences cost more than the many gradients that the BFGS method needs."""
     model = coordinates.model
+    if model.gradient_and_hessian and not coordinates.pinned:
+        return False
     if model.canonical and model.score and coordinates.expected_information() is not None:
         return False
     return coordinates.size > (8 if model.vectorised else 1 if model.score else 3)

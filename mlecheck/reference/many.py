@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Unpack
@@ -13,12 +12,11 @@ from mlecheck.core.data import Data
 from mlecheck.core.inputs import read_fixed
 from mlecheck.core.keywords import DataKeywords
 from mlecheck.core.model import Model
-from mlecheck.errors import NoMaximum
 from mlecheck.models.registry import get_model
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.fitting import Fit
 from mlecheck.reference.kept import Kept
-from mlecheck.reference.maximum import maximise, no_maximum
+from mlecheck.reference.maximum import find_maximum, no_maximum
 
 
 def _stacked(model: Model, data: Data, fixed: Params, rows: list[Params | None]) -> Params:
@@ -81,10 +79,7 @@ def _without_weightless(data: Data) -> Data:
 
 
 def _one_by_one(model: Model, data: Data, fixed: Params) -> Params:
-    rows: list[Params | None] = [None] * len(data.x)
-    for row in range(len(rows)):
-        with suppress(NoMaximum):
-            rows[row] = maximise(model, data.rows(row).effective(), fixed)
+    rows = [find_maximum(model, data.rows(row).effective(), fixed) for row in range(len(data.x))]
     return _stacked(model, data, fixed, rows)
 
 

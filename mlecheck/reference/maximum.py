@@ -54,7 +54,9 @@ def _search(model: Model, data: Data, fixed: Params, hints: Iterable[Params], wi
     # A local maximum below a limit of ℓ is no answer: a right fitter would leave it.
     if plateau is None or (peak is not None and plateau.value < peak.value + 1e-4):
         return None if peak is None else peak.point
-    return point_on_ridge(model, data, plateau, starts[-1], fixed) if starts and data.complete else None
+    if not (starts and data.complete and {*model.end_points} <= fixed.keys()):
+        return None
+    return point_on_ridge(model, data, plateau, starts[-1], fixed)
 
 
 def no_maximum(model: Model, data: Data, fixed: Params, where: str = "this data") -> NoMaximum:
@@ -69,20 +71,29 @@ def no_maximum(model: Model, data: Data, fixed: Params, where: str = "this data"
     return NoMaximum(f"the {model.name} likelihood has no maximum on {where}: {why}")
 
 
-def maximise(model: Model, data: Data, fixed: Params, hints: Iterable[Params] = (), wide: bool = True) -> Params:
-    """The highest regular maximum that can be found. `hints` are further points to climb from.
+def find_maximum(
+    model: Model, data: Data, fixed: Params, hints: Iterable[Params] = (), wide: bool = True
+) -> Params | None:
+    """The highest regular maximum that can be found, or None. `hints` are further points to start from.
 
     A `wide` search also looks for peaks that are narrow or close together. A hint on the right peak replaces it.
     """
     if model.unjudged:
         raise UsageError(f"{model.name} cannot be fitted or judged: {model.unjudged}")
     if len(fixed) == len(model.parameters):
-        if model.loglik(data, fixed) == -np.inf:
-            raise NoMaximum("there is no maximum: the fixed parameters make the data impossible")
-        return {name: fixed[name] for name in model.parameters}
+        return {name: fixed[name] for name in model.parameters} if model.loglik(data, fixed) > -np.inf else None
     found = model.estimate(data, fixed)
     if found is None and (found := _search(model, data, fixed, hints, wide)):
         found = {name: found[name] for name in model.parameters}
     if found is None or not model.contains(found):
-        raise no_maximum(model, data, fixed)
+        return None
     return found if fixed else model.ordered(found)
+
+
+def maximise(model: Model, data: Data, fixed: Params, hints: Iterable[Params] = (), wide: bool = True) -> Params:
+    """`find_maximum`, with an error that says why there is none."""
+    if (found := find_maximum(model, data, fixed, hints, wide)) is not None:
+        return found
+    if len(fixed) == len(model.parameters):
+        raise NoMaximum("there is no maximum: the fixed parameters make the data impossible")
+    raise no_maximum(model, data, fixed)

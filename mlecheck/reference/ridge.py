@@ -26,7 +26,9 @@ class _Anchored(Wrapped):
     def loglik(self, data: Data, params: Params) -> Array:
         values = self.inner.loglik(data, params)
         kinds = self.parameters
-        batch = {name: np.broadcast_to(params[name], values.shape + np.shape(self.anchor.centre[name])) for name in kinds}
+        batch = {
+            name: np.broadcast_to(params[name], values.shape + np.shape(self.anchor.centre[name])) for name in kinds
+        }
         steps = np.nan_to_num(self.anchor.step_to(batch), posinf=0.0, neginf=0.0)
         return values - self.strength * np.vecdot(steps, steps) / 2
 

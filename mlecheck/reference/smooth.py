@@ -73,7 +73,12 @@ class _Quadratic:
         curvatures, axes = np.linalg.eigh(-self.local.hessian)
         reach = min(1.0, abs(curvatures[0]) ** -0.5)
         # Rounding can look smooth at any one step, but then a long step changes ℓ far less than it promises.
-        changes = self.coordinates.loglik(np.outer([-reach, reach], axes[:, 0])) - self.value
+        changes = self.coordinates.loglik(np.outer(reach * np.array([-1, 1, -0.01, 0.01]), axes[:, 0])) - self.value
+        if (
+            changes[2:].max()
+            > least_fall + 1e-12 * self.coordinates.data.count + abs(self.local.gradient @ axes[:, 0]) / 50
+        ):
+            return False  # A point of inflection, as the skew normal has at a skewness of 0.
         if np.abs(changes).max() < max(0.02 * curvatures[0] * reach**2, least_fall):
             return False
         if self.weights:  # A kink can make a peak where the smooth part has none.
@@ -116,7 +121,9 @@ class NewtonSearch:
         coordinates = Coordinates(self.model, self.data, params, self.held)
         if self.stalled or not (coordinates.size and self.model.contains(params)):
             return np.float64(-np.inf), None, None
-        quadratic = _Quadratic(coordinates, self.here and self.here.local.basis(self.data.count, self.noise), self.noise)
+        quadratic = _Quadratic(
+            coordinates, self.here and self.here.local.basis(self.data.count, self.noise), self.noise
+        )
         if not quadratic.local.finite or (self.here and not self.model.regular(self.data, params)):
             return np.float64(-np.inf), None, None
         return quadratic.value, quadratic, None
@@ -125,7 +132,7 @@ class NewtonSearch:
         if here is None:
             return (), np.nan, np.nan, np.False_
         count, noisier = self.data.count, False
-        if not (here.local.smooth or self.model.stable or self.kinked):
+        if self.noise > 1e-12 * count or not (here.local.smooth or self.model.stable or self.kinked):
             noise = rounding_noise(here.smooth_part, here.coordinates.size)
             noisier, self.noise = noise > max(10 * self.noise, 1e-12 * count), noise
         self.step, self.rise, self.curvatures = here.newton()
@@ -137,7 +144,9 @@ class NewtonSearch:
         self.here, self.steps, length = here, self.steps + 1, np.linalg.norm(self.step)
         concave = bool(self.curvatures[0] > 0 and here.local.smooth)
         self.trusts_step = concave and length < 0.5
-        return (self.step,), length, self.rise / self._tolerance, np.bool_(concave)
+        # A plateau is given up sooner than a peak, where each step doubles the digits.
+        tolerance = self._tolerance if length > 0.3 else max(1e-12 * count, 3 * self.noise)
+        return (self.step,), length, self.rise / tolerance, np.bool_(concave)
 
     def _move(self, params: Params, step: Array) -> tuple[Params]:
         """The Newton step as it is near a peak, and elsewhere the best of several lengths of it."""

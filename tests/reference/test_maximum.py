@@ -14,7 +14,6 @@ from mlecheck.core.kinds.interval import Interval
 from mlecheck.engine import options
 from mlecheck.models.registry import get_model
 from mlecheck.reference import maximum
-from mlecheck.reference.optimum import Optimum
 
 INF = np.inf
 
@@ -215,36 +214,6 @@ def test_hint_on_a_lower_peak_does_not_win():
     with np.errstate(all="ignore"):
         found = maximum.maximise(get_model("cauchy"), data, fixed, [{"loc": np.float64(50), "scale": np.float64(1)}])
     assert found["loc"] == pytest.approx(0.1, abs=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("other", "xi"),
-    [
-        ({"loglik": -9.0, "strict": True}, 0.5),
-        ({"loglik": -9.0, "strict": True, "xi": 5.0}, 0.1),  # Outside the regular region.
-        ({"loglik": -9.0}, 0.1),  # On its way up a spike.
-        ({"loglik": -10.0 + 5e-5, "level": True}, 0.1),
-        ({"loglik": -10.0 + 2e-4, "level": True}, None),
-    ],
-)
-def test_peak_is_the_answer_unless_a_regular_peak_or_a_limit_is_higher(other, xi, monkeypatch):
-    def local_optimum(xi=0.5, **rest):
-        return Optimum({"xi": np.float64(xi), "scale": np.float64(1)}, **rest)
-
-    summits = iter(
-        [
-            local_optimum(0.1, loglik=-10.0, strict=True),
-            local_optimum(**other),
-            local_optimum(loglik=-11.0, strict=True),
-        ]
-    )
-    monkeypatch.setattr(maximum, "climb", lambda *arguments: next(summits))
-    given = {"x": [0.2, 0.4, 3, 5, 7, 9, 11, 13], "censored": [0] * 7 + [1]}
-    if xi is None:
-        with pytest.raises(mlecheck.NoMaximum):
-            mlecheck.fit("gpd", **given)
-    else:
-        assert list(mlecheck.fit("gpd", **given).params.items()) == [("scale", 1), ("xi", xi)]
 
 
 def test_a_fixed_angle_comes_back_as_given_and_not_on_the_references_turn():

@@ -4,7 +4,7 @@ As loc, scale and the shapes all move the ends, its maximum lies on a slanted ed
 each end simply sits on an observation, and ℓ is smooth in the rest.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -21,6 +21,8 @@ class ByEnds(Family):
 
     `ends(params)` gives the support of the original family where loc is 0 and scale is 1.
     """
+
+    stable = False
 
     def __init__(self, original: Family, ends: Callable[[Params], tuple[Array, Array]], both: bool) -> None:
         self.original, self._ends, self._both = original, ends, both
@@ -45,6 +47,9 @@ class ByEnds(Family):
         if self._both:
             return dict.fromkeys(("loc", "scale"), params["scale"] - params["loc"])
         return super().units(data, params)
+
+    def on_spike(self, data: Data, params: Params, held: Collection[str]) -> bool:
+        return self.original.on_spike(data, self.to_original(params), held)
 
     def estimate(self, data: Data, fixed: Params) -> None:
         return None
