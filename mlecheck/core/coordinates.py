@@ -29,6 +29,7 @@ class Coordinates:
             if name not in held and (size := self._count_free(name)):
                 self.places[name] = slice(self.size, self.size + size)
                 self.size += size
+        self._all_move = len(self.places) == len(model.parameters) and not self.pinned
 
     def _count_free(self, name: str) -> int:
         kind, value = self.model.parameters[name], self.centre[name]
@@ -49,10 +50,18 @@ class Coordinates:
 
     def at(self, steps: Array) -> Params:
         """The points that steps of shape (..., size) lead to."""
-        return self.centre | {name: self._moved(name, steps[..., place]) for name, place in self.places.items()}
+        moved = {name: self._moved(name, steps[..., place]) for name, place in self.places.items()}
+        return self._carry(self.centre | moved, 1)
+
+    def _carry(self, point: Params, sign: int) -> Params:
+        """The point with what the model carries along added to it, or taken from it."""
+        if not (self.model.carried_along and self._all_move):
+            return point
+        changes = self.model.carried_along(self.data, self.centre, point)
+        return point | {name: point[name] + sign * change for name, change in changes.items()}
 
     def step_to(self, params: Params) -> Array:
-        return self._joined("step_to", params)
+        return self._joined("step_to", self._carry(params, -1))
 
     def score(self) -> Array:
         """The gradient of ℓ at the centre, for a model that has a `score`."""
@@ -85,12 +94,24 @@ class Coordinates:
         free = np.repeat([name in self.places for name in kinds], sizes)
         return whole[free] if whole.ndim == 1 else whole[np.ix_(free, free)]
 
+    @property
+    def _has_formulas(self) -> bool:
+        model = self.model
+        return bool(model.gradient_and_hessian) and not self.pinned and (self._all_move or not model.carried_along)
+
+    @property
+    def exact(self) -> bool:
+        """Whether `expand` needs no differences."""
+        model = self.model
+        informed = model.canonical and model.score and model.information and self.data.complete and not self.pinned
+        return self._has_formulas or bool(informed)
+
     def expand(self, basis: Array | None = None, noise: float = 0.0) -> Expansion:
         """ℓ to second order: by the model's formulas where they apply, and otherwise by differences."""
         model = self.model
-        if model.gradient_and_hessian and not self.pinned:
+        if self._has_formulas:
             derivatives = map(self._free_part, model.gradient_and_hessian(self.data, self.centre, self.units))
             return Expansion(float(model.loglik(self.data, self.centre)), *derivatives)
-        if model.canonical and model.score and (information := self.expected_information()) is not None:
-            return Expansion(float(model.loglik(self.data, self.centre)), self.score(), -information)
+        if self.exact:
+            return Expansion(float(model.loglik(self.data, self.centre)), self.score(), -self.expected_information())
         return expand(self.loglik, self.size, self.data.count, basis, noise)

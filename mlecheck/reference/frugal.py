@@ -20,11 +20,7 @@ _MOST_CENTRES = 12
 def hessian_is_dear(coordinates: Coordinates) -> bool:
     """Whether a few Hessians by differences cost more than the many gradients that the BFGS method needs."""
     model = coordinates.model
-    if model.gradient_and_hessian and not coordinates.pinned:
-        return False
-    if model.canonical and model.score and coordinates.expected_information() is not None:
-        return False
-    return coordinates.size > (8 if model.vectorised else 1 if model.score else 3)
+    return not coordinates.exact and coordinates.size > (8 if model.vectorised else 1 if model.score else 3)
 
 
 def _first_curvature(coordinates: Coordinates, step: float) -> Array:
@@ -64,7 +60,7 @@ def _search_from(coordinates: Coordinates) -> Optimum:
 
     return quasi_newton(
         lambda point: regular_loglik(model, data, coordinates.at(point)),
-        by_score if model.score and data.complete else by_differences,
+        by_score if model.score and data.complete and not model.carried_along else by_differences,
         curvature,
         max(1e-11 * data.count, noise),
         _FARTHEST,

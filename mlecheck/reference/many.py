@@ -47,7 +47,7 @@ class Fits(Kept):
         if not self.found[operator.index(row)]:
             raise no_maximum(self.model, self.data.rows(row), self.fixed, f"row {row}")
         point = {name: values[row] for name, values in self.params.items()}
-        return Fit(self.model, self.data.rows(row).effective(), self.fixed, point)
+        return Fit(self.model, self.model.effective(self.data.rows(row)), self.fixed, point)
 
     @cached_property
     @np.errstate(all="ignore")
@@ -79,7 +79,7 @@ def _without_weightless(data: Data) -> Data:
 
 
 def _one_by_one(model: Model, data: Data, fixed: Params) -> Params:
-    rows = [find_maximum(model, data.rows(row).effective(), fixed) for row in range(len(data.x))]
+    rows = [find_maximum(model, model.effective(data.rows(row)), fixed) for row in range(len(data.x))]
     return _stacked(model, data, fixed, rows)
 
 
