@@ -32,6 +32,10 @@ class Wrapped(Model):
             raise AttributeError(name)
         return getattr(self.inner, name)
 
+    @property
+    def unpenalised(self) -> Model:
+        return self if self.inner.unpenalised is self.inner else self.inner.unpenalised
+
     def terms(self, data: Data, params: Params) -> Array:
         return self.inner.terms(data, params)
 

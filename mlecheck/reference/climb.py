@@ -68,7 +68,8 @@ def _with_derivatives(model: Model, data: Data, start: Optimum, held: Collection
     coordinates = Coordinates(model, data, start.point, held)
     if start.value == -np.inf or not coordinates.size:
         return start._replace(status=CONVERGED if np.isfinite(start.value) else DIVERGING), False
-    if set(model.kinks) <= set(held) and hessian_is_dear(coordinates):
+    smooth = set(model.unpenalised.kinks) <= set(held)
+    if smooth and hessian_is_dear(coordinates) and not model.lasso_weights(data, start.point):
         start, stalled = frugal_search(model, data, start.point, held)
         if not stalled:
             return start, False
@@ -79,7 +80,9 @@ def _with_derivatives(model: Model, data: Data, start: Optimum, held: Collection
 def _ascend(model: Model, data: Data, start: Params, held: Collection[str]) -> Optimum:
     free = {name: kind for name, kind in model.parameters.items() if name not in held}
     kinks, suspects = {name for name in model.kinks if name in free}, model.possible_kinks(held)
-    at_data = [name for name in free if name in kinks and not free[name].ndim and model.structure.independent]
+    at_data = [
+        name for name in free if name in model.unpenalised.kinks and not free[name].ndim and model.structure.independent
+    ]
     seen: Array = np.empty(0)
     if at_data or suspects:
         seen = np.unique(data.response if data.upper is None else [data.response, data.upper])

@@ -1,6 +1,6 @@
 """`mlecheck.fit`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from numbers import Real
 from typing import Any, Unpack
@@ -8,9 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 from scipy import special
 
-from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
-from mlecheck.core.inputs import read_fixed
 from mlecheck.core.keywords import DataKeywords
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError, unknown
@@ -19,13 +17,8 @@ from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.intervals import profile_intervals
 from mlecheck.reference.kept import Kept
 from mlecheck.reference.maximum import maximise
-from mlecheck.reference.uncertainty import (
-    covariance_roots,
-    observed_information,
-    pinned_end_points,
-    score_information,
-    standard_errors,
-)
+from mlecheck.reference.problem import pose
+from mlecheck.reference.uncertainty import estimate_roots, fixed_places, standard_errors
 
 MOST_WITH_ERRORS = 2000
 MOST_WITH_PROFILES = 100
@@ -34,14 +27,6 @@ MOST_WITH_PROFILES = 100
 def plain(params: Params) -> Params:
     """Scalars as Python floats."""
     return {name: value if type(value) is np.ndarray and value.ndim else float(value) for name, value in params.items()}
-
-
-def _information(coordinates: Coordinates) -> Array:
-    kinks = coordinates.places.keys() & coordinates.model.kinks
-    if not kinks or (kinks <= {*coordinates.model.end_points} and coordinates.expand().smooth):
-        return observed_information(coordinates)
-    expected = coordinates.expected_information()
-    return score_information(coordinates) if expected is None else expected
 
 
 def _require_at_most(most: int, count: int, what: str, unit: str) -> None:
@@ -60,7 +45,12 @@ class Fit(Kept):
     @property
     def _free(self) -> int:
         kinds = self.model.parameters
-        return sum(kinds[name].size(value) for name, value in self._point.items() if name not in self.fixed)
+        whole = sum(kinds[name].size(value) for name, value in self._point.items() if name not in self.fixed)
+        return whole - sum(int(np.sum(~np.isnan(entries))) for entries in self.model.fixed_entries.values())
+
+    @property
+    def _penalised(self) -> bool:
+        return self.model.unpenalised is not self.model
 
     @cached_property
     @np.errstate(all="ignore")
@@ -71,23 +61,18 @@ class Fit(Kept):
     @np.errstate(all="ignore")
     def _roots(self) -> Params:
         _require_at_most(MOST_WITH_ERRORS, self._free, "standard errors are computed", "free numbers")
-        held = [*self.fixed, *pinned_end_points(self.model, self.data, self._point)]
-        coordinates = Coordinates(self.model, self.data, self._point, held)
-        roots = covariance_roots(coordinates, _information(coordinates)) if coordinates.size else {}
-        for name in self._point.keys() - coordinates.places.keys():
-            shape = (max(coordinates.size, 1), *np.shape(self._point[name]))
-            roots[name] = np.full(shape, 0.0 if name in self.fixed else np.nan)
-        return {name: roots[name] for name in self._point}
+        return estimate_roots(self.model, self.data, self.fixed, self._point)
 
     @property
     def stderr(self) -> Params:
-        """From the observed information. 0 for a fixed parameter; NaN for one on an edge, which has none."""
+        """From the observed information. 0 for what is fixed; NaN on an edge or under a penalty, which have none."""
         if self.model.standard_errors and not self.fixed:
             errors = self.model.standard_errors(self.data, **self._point)
         else:
             errors = standard_errors(self._roots)
         # A share of 0 is on an edge too, though its vector is not.
-        return plain({name: e if name in self.fixed else np.where(e > 0, e, np.nan) for name, e in errors.items()})
+        fixed = fixed_places(self.model, self.fixed)
+        return plain({name: np.where(fixed[name], 0.0, np.where(e > 0, e, np.nan)) for name, e in errors.items()})
 
     @property
     def vcov(self) -> Array:
@@ -99,8 +84,8 @@ class Fit(Kept):
 
     @property
     def aic(self) -> float:
-        """Akaike's criterion, which counts the numbers that were free to vary."""
-        return 2 * self._free - 2 * self.loglik
+        """Akaike's criterion, which counts the numbers that were free to vary. It is NaN under a penalty."""
+        return np.nan if self._penalised else 2 * self._free - 2 * self.loglik
 
     @np.errstate(all="ignore")
     def interval(self, level: float = 0.95, method: str = "wald") -> dict[str, tuple[Array, Array]]:
@@ -117,6 +102,8 @@ class Fit(Kept):
         if method == "wald":
             errors = self.stderr
             return {name: (value - z * errors[name], value + z * errors[name]) for name, value in self.params.items()}
+        if self._penalised:
+            raise UsageError("a penalised likelihood has no profile intervals: they rest on the unpenalised theory")
         _require_at_most(MOST_WITH_PROFILES, self._free, "profile intervals are computed", "free numbers")
         return profile_intervals(self.model, self.data, self.fixed, self._point, z * z / 2)
 
@@ -140,14 +127,18 @@ def fit(
     y: Any = None,
     *,
     fixed: Mapping[str, Any] | None = None,
+    penalty: Callable[..., Any] | None = None,
     **keywords: Unpack[DataKeywords],
 ) -> Fit:
     """The maximum-likelihood estimate of a family's parameters.
+
+    `fixed` holds parameters, or with `{"coef": {2: 0.0}}` single entries. With a `penalty`, which is called with
+    the parameters by name, the estimate maximises ℓ - penalty, and `loglik` is that difference.
 
     Raises `NoMaximum` where the data has none, and `UsageError` for data that the family cannot have made.
     Both are `ValueError`s.
     """
     model = get_model(family)
     data = model.effective(model.read({"x": x, **keywords} if y is None else {"x": x, "y": y, **keywords}))
-    held = read_fixed(model, data, fixed)
+    model, held = pose(model, data, fixed, penalty)
     return Fit(model, data, held, maximise(model, data, held))

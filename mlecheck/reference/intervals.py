@@ -94,6 +94,8 @@ def _entry_ends(coordinates: Coordinates, name: str, drop: float) -> tuple[Array
                 options={"ftol": 1e-9},
             )
             ends[side, *at] = centre[*at] + entry(found.x) if found.success else np.nan
+    if (fixed := coordinates.model.fixed_entries.get(name)) is not None:
+        ends = np.where(np.isnan(fixed), ends, fixed)
     return ends[0], ends[1]
 
 

@@ -1,7 +1,7 @@
 """`mlecheck.fit_many`."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Unpack
@@ -9,7 +9,6 @@ from typing import Any, Unpack
 import numpy as np
 
 from mlecheck.core.data import Data
-from mlecheck.core.inputs import read_fixed
 from mlecheck.core.keywords import DataKeywords
 from mlecheck.core.model import Model
 from mlecheck.models.registry import get_model
@@ -17,6 +16,7 @@ from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.fitting import Fit
 from mlecheck.reference.kept import Kept
 from mlecheck.reference.maximum import find_maximum, no_maximum
+from mlecheck.reference.problem import pose
 
 
 def _stacked(model: Model, data: Data, fixed: Params, rows: list[Params | None]) -> Params:
@@ -90,6 +90,7 @@ def fit_many(
     y: Any = None,
     *,
     fixed: Mapping[str, Any] | None = None,
+    penalty: Callable[..., Any] | None = None,
     **keywords: Unpack[DataKeywords],
 ) -> Fits:
     """`fit` on each of B data sets of N observations, all at once. `xs` has shape (B, N) or (B, N, d).
@@ -99,7 +100,7 @@ def fit_many(
     """
     model = get_model(family)
     data = _without_weightless(model.read({"x": xs, "y": y, **keywords}, batch=True))
-    held = read_fixed(model, data, fixed)
+    model, held = pose(model, data, fixed, penalty)
     params = model.estimate_many(data, held) if len(held) < len(model.parameters) else None
     if params is None:
         params = _one_by_one(model, data, held)

@@ -95,7 +95,7 @@ class NewtonSearch:
 
     def __init__(self, model: Model, data: Data, held: Collection[str]) -> None:
         self.model, self.data, self.held = model, data, held
-        self.kinked = not set(model.kinks) <= set(held)
+        self.kinked = not set(model.unpenalised.kinks) <= set(held)
         self.noise, self.steps, self.stalled = 0.0, 0, False
         self.here: _Quadratic | None = None
         self.step, self.rise, self.curvatures, self.trusts_step = np.zeros(0), np.inf, np.zeros(1), False

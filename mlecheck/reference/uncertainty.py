@@ -26,9 +26,9 @@ def pinned_end_points(model: Model, data: Data, best: Params) -> set[str]:
 
 
 def observed_information(coordinates: Coordinates) -> Array:
-    """Minus the Hessian of ℓ, in the chart's coordinates."""
+    """Minus the Hessian of ℓ, in local coordinates."""
     local = coordinates.expand()
-    if local.finite and not (coordinates.model.canonical and coordinates.model.score and coordinates.data.complete):
+    if local.finite and not coordinates.exact:
         local = coordinates.expand(local.basis(coordinates.data.count))
     return -local.hessian
 
@@ -44,7 +44,7 @@ def score_information(coordinates: Coordinates) -> Array:
 def covariance_roots(
     coordinates: Coordinates, information: Array, as_returned: Callable[[Params], Params] = dict
 ) -> Params:
-    """For each parameter as `spell` writes it, its change along each of `size` independent unit errors.
+    """For each parameter as `as_returned` writes it, its change along each of `size` independent unit errors.
 
     The errors lie along the first axis: summing squares over it gives variances, and products covariances.
     """
@@ -63,3 +63,30 @@ def covariance_roots(
 
 def standard_errors(roots: Params) -> Params:
     return {name: np.sqrt((root * root).sum(axis=0)) for name, root in roots.items()}
+
+
+def _information(coordinates: Coordinates) -> Array:
+    kinks = coordinates.places.keys() & coordinates.model.kinks
+    if not kinks or (kinks <= {*coordinates.model.end_points} and coordinates.expand().smooth):
+        return observed_information(coordinates)
+    expected = coordinates.expected_information()
+    return score_information(coordinates) if expected is None else expected
+
+
+def fixed_places(model: Model, fixed: Params) -> Params:
+    """For each parameter, whether it is fixed, or which of its entries are."""
+    entries = {name: ~np.isnan(values) for name, values in model.fixed_entries.items()}
+    return {name: entries.get(name, name in fixed) for name in model.parameters}
+
+
+def estimate_roots(model: Model, data: Data, fixed: Params, best: Params) -> Params:
+    """`covariance_roots` of a maximum. They are 0 for what is fixed, and NaN on an edge or under a penalty."""
+    held = [*fixed, *pinned_end_points(model, data, best)] if model.unpenalised is model else model.parameters
+    coordinates, places = Coordinates(model, data, best, held), fixed_places(model, fixed)
+    moving = covariance_roots(coordinates, _information(coordinates)) if coordinates.size else {}
+    roots = {}
+    for name, value in best.items():
+        root = moving.get(name, np.zeros((max(coordinates.size, 1), *np.shape(value))))
+        still = coordinates.pinned.get(name, False) if name in coordinates.places else True
+        roots[name] = np.where(places[name], 0.0, np.where(still, np.nan, root))
+    return roots
