@@ -30,7 +30,8 @@ def axes(model: Model, data: Data, params: Mapping[str, Any], picked: Picked) ->
     for keyword in ("x", "z"):
         matrix = picked.keywords.get(keyword)
         if type(data) is Data and isinstance(matrix, np.ndarray) and matrix.ndim == 2:
-            wider = model.shapes(replace(data, **{keyword: np.pad(getattr(data, keyword), ((0, 0), (0, 1)))}))
+            padded: dict[str, Any] = {keyword: np.pad(getattr(data, keyword), ((0, 0), (0, 1)))}
+            wider = model.shapes(replace(data, **padded))
             for name, shape in model.shapes(data).items():
                 for axis in np.flatnonzero(np.not_equal(shape or (), wider[name] or ())):
                     labels[name][axis] = picked.columns[keyword]

@@ -8,12 +8,12 @@ import click
 import numpy as np
 
 from mlecheck.cli._assignments import assignments
+from mlecheck.cli._named_arrays import named_arrays
 from mlecheck.cli._picked import Picked
 from mlecheck.cli._source import Source
 from mlecheck.cli._table import DELIMITERS
 from mlecheck.core.kinds.ordered import Ordered
 from mlecheck.core.model import Model
-from mlecheck.core.structures import Exchangeable
 from mlecheck.errors import UsageError
 from mlecheck.numerics.types import Array
 from mlecheck.subjects import targets
@@ -37,6 +37,7 @@ class Request:
     z: tuple[str, ...]
     no_z_intercept: bool
     window: tuple[float, float] | None
+    constants: str | None
     fixed: str | None
     penalty: str | None
     delimiter: str | None
@@ -90,11 +91,7 @@ def _unnamed_columns(model: Model, source: Source, others: Sequence[int]) -> lis
 
 def _require_rows(model: Model, source: Source, places: Sequence[int], roles: dict[str, int]) -> None:
     """Refuse to leave out rows where that would change the meaning of the rest."""
-    if source.columns.gap and not isinstance(model.structure, Exchangeable):
-        raise UsageError(
-            f"line {source.columns.gap} lacks a value, and {model.name} takes its rows in order: "
-            "leaving the line out would join the rows on each side. Fill it in, or fit the rows on one side"
-        )
+    source.require_no_gap(model)
     ends = [*([roles["response"]] if "response" in roles else places), roles["upper"]] if "upper" in roles else []
     for place in filter(source.has_empty_cells, ends):
         raise UsageError(
@@ -214,7 +211,14 @@ def pick(models: Sequence[Model], **options: Any) -> list[Picked]:
         "penalty": request.penalty and targets.load(request.penalty),
     }
     source = Source(request.table, request.dialect)
-    chosen = _from_columns(models, request, source)
+    if "x" in models[0].arguments:
+        if request.constants:
+            raise UsageError(f"--constants is for a model of your own, and {models[0].name} takes none")
+        chosen = _from_columns(models, request, source)
+    else:
+        if unused := [*named, *(["z"] if request.z else []), *(["factor"] if request.factors else [])]:
+            raise UsageError(f"{models[0].name} takes no --{unused[0]}: its columns are named as in its own data")
+        chosen = [named_arrays(models[0], source, request.columns, request.constants)]
     for picked in chosen:
         picked.keywords |= {name: value for name, value in shared.items() if value}
     for note in dict.fromkeys(source.notes):

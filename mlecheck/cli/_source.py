@@ -6,8 +6,11 @@ from contextlib import suppress
 from pathlib import PurePath
 from typing import IO
 
+from mlecheck.core.model import Model
+from mlecheck.core.structures import Exchangeable
 from mlecheck.errors import UsageError
 from mlecheck.numerics.types import Array
+from mlecheck.tables.cells import require_distinct
 from mlecheck.tables.factors import Factor, factor
 from mlecheck.tables.layout import Dialect, fold
 from mlecheck.tables.table import Table, read_whole
@@ -64,6 +67,8 @@ class Source:
         self._places = list(dict.fromkeys(places))
         self.columns = self.table.read(self._places, text, {*labels, *self.orders})
         self.notes += self.columns.notes
+        for place in self.columns.levels.keys() - self.orders.keys():
+            require_distinct(self.names[place], self.columns.levels[place])
 
     def __getitem__(self, place: int) -> Array:
         """A column's numbers, or the codes of its labels."""
@@ -78,3 +83,10 @@ class Source:
 
     def has_empty_cells(self, place: int) -> bool:
         return self.table.names[place] in self.columns.empty
+
+    def require_no_gap(self, model: Model) -> None:
+        if self.columns.gap and not isinstance(model.structure, Exchangeable):
+            raise UsageError(
+                f"line {self.columns.gap} lacks a value, and {model.name} takes its rows in order: "
+                "leaving the line out would join the rows on each side. Fill it in, or fit the rows on one side"
+            )

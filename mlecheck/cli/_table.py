@@ -41,6 +41,7 @@ table_options = options(
     click.option("--z", multiple=True, metavar="A,B", help="Columns with random slopes, beside a random intercept."),
     click.option("--no-z-intercept", is_flag=True, help="Add no column of ones before those of --z."),
     click.option("--window", nargs=2, type=float, metavar="LOW HIGH", help="Only values within could be seen."),
+    click.option("--constants", metavar="NAME=VALUE,…", help="Data of your own model that is in no column."),
     click.option("--fixed", metavar="NAME=VALUE,…", help="Parameters that are held, or entries such as coef[2]=0."),
     click.option("--penalty", metavar="FILE.py:NAME", help="A function of the parameters to subtract from ℓ."),
     click.option(

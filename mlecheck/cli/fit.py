@@ -30,6 +30,10 @@ def _require_comparable(models: list[Model], penalised: bool) -> None:
     for model in models:
         if model.pseudo:
             raise UsageError(f"AIC cannot rank {model.name} with other models: {model.pseudo}. Fit it alone")
+        if "x" not in model.arguments:
+            raise UsageError(
+                f"AIC cannot rank {model.name}, since your own likelihood may drop constants. Fit it alone"
+            )
         if model.likelihood != models[0].likelihood:
             raise UsageError(
                 f"AIC cannot rank {models[0].name}, whose likelihood is {models[0].likelihood}, "

@@ -43,7 +43,7 @@ def command(
     with picked.by_line():
         verdict = verify(model, params=values, **options)
     points = {"returned": as_lists(verdict.returned), "better": as_lists(verdict.better)}
-    document = {"family": model.name} | asdict(verdict) | points | picked.facts()
+    document: dict[str, Any] = {"family": model.name} | asdict(verdict) | points | picked.facts()
     deliver(document, estimates.verdict_lines(document), json_path)
     if html_path:
         columns = {key: value for key, value in picked.keywords.items() if key not in ("fixed", "penalty")}

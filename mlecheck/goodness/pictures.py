@@ -26,11 +26,10 @@ def _against_simulations(fit: Estimate, names: Sequence[str]) -> Iterator[Pictur
     """Where nothing is known of the data, each of its arrays is set against those that the fit simulates."""
     model, rng = fit.model, np.random.default_rng(0)
     sets = [fit.data, *(model.simulate(rng, fit.data.size, fit.params) for _ in range(_SIMULATIONS))]
-    seen, *simulated = (_named_arrays(model.call_arguments(data)["x"], names) for data in sets)
+    seen, *simulated = (_named_arrays(model.call_arguments(data)[model.arguments[0]], names) for data in sets)
     for name in [name for name, values in seen.items() if len(values) > 2][:MOST_COLUMNS]:
-        draws = np.concatenate([one[name] for one in simulated if name in one] or [[]])
-        if len(draws):
-            quantile = empirical.quantiles_of(draws)
+        if draws := [one[name] for one in simulated if len(one.get(name, ()))]:
+            quantile = empirical.quantiles_of(np.concatenate(draws))
             yield empirical.quantile_plot("simulated", name, *empirical.masses(seen[name]), quantile)
 
 

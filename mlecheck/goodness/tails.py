@@ -22,7 +22,7 @@ def limits(fit: Estimate) -> tuple[float, float]:
 def log_survival(fit: Estimate, times: Array, rows: Data | None = None) -> Array:
     """log P(response > time), inside any window. In a regression, each time goes with one of `rows`."""
     model, (low, high) = fit.model, limits(fit)
-    data = Data(times, window=fit.data.window) if rows is None else replace(rows, **{model.response.column: times})
+    data = Data(times, window=fit.data.window) if rows is None else replace(rows, y=times)
     data = replace(data, censored=np.ones(len(times), bool), upper=None, entry=None, weights=None)
     return np.where(times <= low, 0.0, np.where(times >= high, -np.inf, model.terms(data, fit.params).clip(max=0)))
 

@@ -41,17 +41,23 @@ def labels(cells: Cells) -> tuple[NDArray[np.float64], list[str]]:
     return np.array([codes.get(text, np.nan) for text in texts]), levels
 
 
-def _require_plain_labels(cells: Cells, words: Sequence[str]) -> None:
-    """Amounts such as $12, signs for a missing value and slips of the shift key would each become a level."""
-    otherwise = f"pass --factor {cells.name!r} to take each as a label"
+def require_distinct(name: str, levels: Sequence[str]) -> None:
+    """Refuse labels that differ only in case, spacing or a full stop, since they are likely to be one."""
     seen: dict[str, str] = {}
+    for level in levels:
+        if (other := seen.setdefault(fold(level).rstrip("."), level)) != level:
+            raise UsageError(
+                f"{printable(name)} has both {other[:80]!r} and {level[:80]!r}. "
+                f"Write them alike, or pass --factor {name!r} if they differ"
+            )
+
+
+def _require_plain_labels(cells: Cells, words: Sequence[str]) -> None:
+    """Amounts such as $12 and signs for a missing value would each become a level."""
     for word in words:
         if is_meant_as_value(word) and not is_truth(word) and word.lower() != "none":
-            raise cells.refusal(
-                word, f"is neither a number nor plainly a label. Mend it, pass --missing, or {otherwise}"
-            )
-        if (other := seen.setdefault(fold(word), word)) != word:
-            raise cells.refusal(word, f"is also written {other[:80]!r}. Mend it, or {otherwise}")
+            remedy = f"Mend it, pass --missing, or pass --factor {cells.name!r} to take each cell as a label"
+            raise cells.refusal(word, f"is neither a number nor plainly a label. {remedy}")
 
 
 def _advice(word: str, notation: Notation, may_be_text: bool) -> str:
@@ -82,5 +88,8 @@ def numbers(cells: Cells, notation: Notation, may_be_text: bool) -> NDArray[np.f
         return None
     word = next((word for word in words if not truth_values({word})), words[0]) if flags_so_far else words[0]
     if unread.all() and len(words) > 1:  # Leaving out the rows of one word would only lose data.
-        raise cells.refusal(word, "is not a number, and nor is any other cell. Write flags as 1 and 0, or yes and no")
+        raise cells.refusal(
+            word,
+            "is not a number, and nor is any other cell. Choose a column of numbers, or of flags such as yes and no",
+        )
     raise cells.refusal(word, f"is not a number{_advice(word, notation, may_be_text)}")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice, takewhile
@@ -59,7 +60,7 @@ def rows_of(lines: Iterable[str], delimiter: str, strict: bool = True) -> Any:
 
 def fold(name: str) -> str:
     """A column's name, less its case, its padding and the choice of spaces or underscores."""
-    return " ".join(name.replace("_", " ").split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
 
 
 def _head(text: str, delimiter: str, skip: int) -> list[Row]:

@@ -105,12 +105,11 @@ def infer(columns: list[list[str]], neighbours: list[str], delimiter: str) -> No
         return Notation()
     # Semicolons exist to make room for decimal commas.
     usual = "," if delimiter == ";" else "."
-    plain = marks == [usual] and not any(may_be_thousands(column, usual) for column in columns)
-    cells = chain.from_iterable(column[:_EVIDENCE] if plain else column for column in columns)
-    if mark := first_mark(chain(cells, neighbours)):
-        return Notation(mark, grouped=_OTHER[mark] in marks and bool(_GROUPED.search(text)))
-    if plain:
+    mark = first_mark(chain(*(column[:_EVIDENCE] for column in columns), neighbours))
+    if not mark and marks == [usual] and not any(may_be_thousands(column, usual) for column in columns):
         return Notation(usual)
+    if mark := mark or first_mark(chain(*columns)):
+        return Notation(mark, grouped=_OTHER[mark] in marks and bool(_GROUPED.search(text)))
     doubtful = (cell.strip() for cell in chain(*columns) if ("," in cell or "." in cell) and _marks(cell))
     if cell := next(doubtful, None):
         raise UsageError(

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +54,7 @@ def _rounds_to(exact: float, value: float, digit: float) -> bool:
     return abs(exact - value) <= 0.501 * digit + 1e-11 * abs(value)
 
 
+@lru_cache(maxsize=256)
 def _label(cell: str) -> str:
     return fold(re.sub(r"[^\w]+", " ", cell))
 
@@ -122,7 +124,7 @@ def _chance_of_mean(value: float, mean: float, others: Column, digit: float) -> 
     return min(max(digit / max(others.std(), digit), np.mean(others == value)), 1.0)
 
 
-def _chances(column: Column) -> Iterator[tuple[int, str, float]]:
+def _chances(column: Column) -> Iterator[tuple[np.intp, str, float]]:
     """Rows at the ends of a column, what each may be, and the chance that it is so by coincidence."""
     places = np.flatnonzero(np.isfinite(column))
     column = column if len(places) == len(column) else column[places]

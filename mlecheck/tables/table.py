@@ -108,7 +108,7 @@ class Table:
         lines = text.count("\n") + (not text.endswith("\n"))
         if not shown and re.search(r"\.\d{3}", text):
             # 1.234 is in doubt, unless every row has the points of the first.
-            points = sum(line.count(".") for line in text[: 1 << 20].split("\n")[: self._start])
+            points = sum(line.count(".") for line in text[: 1 << 20].split("\n", self._start)[:-1])
             points += (lines - self._start) * "".join(head[0].cells).count(".")
             if delimiter == ";" or text.count(".") != points or any(may_be_thousands(cells, ".") for cells in first):
                 return None
@@ -195,7 +195,7 @@ class Table:
             return self._read_with_care(places, text, factors)
         values, mark = plain
         lines = self._start + 1 + np.arange(len(values))
-        ending = self._text[-(1 << 20) :].removesuffix("\n").split("\n")[1:][-min(_LAST_ROWS, len(values)) :]
+        ending = self._text[-(1 << 20) :].removesuffix("\n").rsplit("\n", min(_LAST_ROWS, len(values)))[1:]
         doubts = self._refuse_summaries(values, lines, [line.split(self._layout.delimiter) for line in ending])
         return Columns(values, lines, {}, self._notes(places, mark, blank=0) + doubts, {}, None)
 
