@@ -13,11 +13,13 @@ from mlecheck.core.coordinates import Coordinates
 from mlecheck.numerics.types import Params
 
 # Calls the subject on another case. It gives None for None, and where the call was lost.
-Rerun = Callable[[Case | None], Trial | None]
-Prediction = Callable[[Trial], Iterator[tuple[str, Params | None]]]
-Cause = tuple[str, int]  # Its text, which several parameters can share, and which of them it is.
+type Rerun = Callable[[Case | None], Trial | None]
+# Yields mistakes in words, each with the answer that it would give on a trial's data.
+type Predictions = Callable[[Trial], Iterator[tuple[str, Params | None]]]
+# A mistake's text, which several parameters can share, and which of them it is.
+type Mistake = tuple[str, int]
 
-_RERUN_TRIALS = 2
+_RERUN_TRIALS = 2  # Calls of the subject are dear, so a cause that needs them is confirmed on one more data set.
 
 
 @dataclass(frozen=True)
@@ -31,38 +33,41 @@ class Diagnosis:
     predicts: bool = False  # It gives the answer as a function of the data, which rules out state and chance.
 
     def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
-        """The cause, if it fits every wrong trial. A witness alone, of a few short numbers, fits too much."""
-        texts = (self.test(trial, rerun) for trial in reversed(wrong[:_RERUN_TRIALS] if self.reruns else wrong))
-        return text if (text := next(texts)) and all(texts) else None
+        """The cause, if the same one fits every wrong trial. One witness of a few short numbers fits too much."""
+        first, *others = wrong[:_RERUN_TRIALS] if self.reruns else wrong
+        text = self.test(first, rerun)
+        return text if text and all(self.test(trial, rerun) == text for trial in others) else None
 
 
 @dataclass(frozen=True)
-class Formula(Diagnosis):
-    """Its `test` yields each cause that it knows, with the answer that this cause would give."""
+class KnownMistakes(Diagnosis):
+    """Its `test` yields each mistake that it knows, with the answer that this mistake would give."""
 
-    loose: bool = False  # It has so many causes that one of them gives almost any round number.
+    fits_round_numbers: bool = False  # It knows so many mistakes that one of them gives almost any round number.
 
-    def _causes(self, trial: Trial, among: Collection[Cause] | None) -> Iterator[tuple[Cause, Params]]:
+    def _predictions(self, trial: Trial, among: Collection[Mistake] | None) -> Iterator[tuple[Mistake, Params]]:
         counts: Counter[str] = Counter()
-        for text, at in self.test(trial):
+        for text, params in self.test(trial):
             counts[text] += 1
-            if at and (among is None or (text, counts[text]) in among):
-                yield (text, counts[text]), at
+            if params and (among is None or (text, counts[text]) in among):
+                yield (text, counts[text]), params
 
     def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
-        if self.loose and all(map(_is_round, wrong)):
+        if self.fits_round_numbers and all(map(_is_round, wrong)):
             return None
-        left = None
+        possible: list[Mistake] | None = None
         for trial in wrong:
             if not trial.gap > trial.notable:
                 return None
-            if not (left := [cause for cause, at in self._causes(trial, left) if resembles(trial, at)]):
+            possible = [mistake for mistake, params in self._predictions(trial, possible) if resembles(trial, params)]
+            if not possible:
                 return None
-        for trial in right:  # A cause that would have spoilt a right answer is not the cause.
+        for trial in right:  # A mistake that would have spoilt a right answer is not the cause.
             floor = trial.loglik - 2 * trial.tolerance
-            spoilt = {cause for cause, at in self._causes(trial, left) if trial.model.loglik(trial.data, at) < floor}
-            left = [cause for cause in left or () if cause not in spoilt]
-        return left[0][0] if left else None
+            predictions = self._predictions(trial, possible)
+            spoilt = {mistake for mistake, params in predictions if trial.model.loglik(trial.data, params) < floor}
+            possible = [mistake for mistake in possible or () if mistake not in spoilt]
+        return possible[0][0] if possible else None
 
 
 def experiment(name: str, rank: int) -> Callable[[Callable[[Trial, Rerun], str | None]], Diagnosis]:
@@ -70,8 +75,11 @@ def experiment(name: str, rank: int) -> Callable[[Callable[[Trial, Rerun], str |
     return lambda test: Diagnosis(name, rank, test)
 
 
-def formula(name: str, rank: int, predicts: bool = True, loose: bool = False) -> Callable[[Prediction], Diagnosis]:
-    return lambda test: Formula(name, rank, test, reruns=False, predicts=predicts, loose=loose)
+def known_mistakes(
+    name: str, rank: int, predicts: bool = True, fits_round_numbers: bool = False
+) -> Callable[[Predictions], Diagnosis]:
+    """Hypotheses that are tested by working out the answer that each would give."""
+    return lambda test: KnownMistakes(name, rank, test, False, predicts, fits_round_numbers)
 
 
 def _is_round(trial: Trial) -> bool:
@@ -97,11 +105,12 @@ def resembles(trial: Trial, params: Params) -> bool:
     if trial.loglik == -np.inf:
         return False
     near = min(0.02 * trial.gap, 0.002 * trial.data.count + 1e-4 * trial.gap)
-    # Two points on opposite sides of the maximum can share a height, but not with the points between them.
+    # Two points on opposite sides of the maximum can have the same ℓ, but not with the points between them.
     between = {name: (params[name] + value) / 2 for name, value in point.items()}
     mixed = [point | {name: params[name]} for name in point]
     return all(abs(trial.model.loglik(trial.data, at) - trial.loglik) < near for at in (params, between, *mixed))
 
 
 def free(trial: Trial) -> list[str]:
+    """The parameters that are not fixed."""
     return [name for name in trial.model.parameters if name not in trial.case.fixed]

@@ -30,9 +30,7 @@ class Tally:
         self.right: deque[Trial] = deque(maxlen=_KEPT_RIGHT)
         self.worst_gap: float | None = None
         self._sightings: dict[tuple[str, str], list[Sighting]] = defaultdict(list)  # By check and severity.
-        self._untested: dict[str, Counter[str]] = defaultdict(
-            Counter
-        )  # For each check, its reasons to leave cases out.
+        self._untested: dict[str, Counter[str]] = defaultdict(Counter)  # Why each check left cases out.
 
     def judge(self, trial: Trial, checks: Iterable[Check] | None = None) -> bool:
         """Returns whether any check failed."""

@@ -81,7 +81,7 @@ def _read_answer(model: Model, sample: Data, params: Mapping[str, Any], fixed: P
 
 
 def _case(model: Model, sample: Data, fixed: Params, answer: Answer, tolerance: float) -> Case:
-    data = sample.effective()
+    data = model.effective(sample)
     given = answer.params | fixed
     try:
         best = maximise(model, data, fixed, [given] if model.contains(given) else [])

@@ -140,6 +140,8 @@ SLIPS = [
         {"x": 2.0**13 + X // 1, "dtype": "float32"},
     ),
     ("computes in single", lambda x: normal(x, mean=np.float32, sd=np.float32), {"x": X + 1e8 + 5}),
+    (None, lambda x: normal(x, mean=lambda mean: np.float32(mean - (mean > 5)), sd=np.float32), {}),
+    (None, lambda x: {"scale": 1.0002 * x.mean() * (2 / np.pi) ** 0.5}, {"family": "rayleigh", "x": [*X, 40]}),
     (None, lambda x: normal(x, sd=lambda sd: sd * 1.7), {"x": X * 1e6 + 1e12}),
     (None, lambda x: normal(x, sd=lambda sd: sd * (1 + abs(x.mean()) / 1e3)), {"x": X + 20 * X.std() + 0.123}),
     (None, lambda x: normal(x, sd=lambda sd: sd + sd * sd / 90), {"x": X / X.std() * 19.123}),
@@ -217,3 +219,29 @@ def test_a_penalty_must_have_one_strength_whole_or_for_each_observation(strength
 @pytest.mark.parametrize(("mean", "alike"), [(3.5, True), (3.502, True), (3.52, False), (2.5, False)])
 def test_an_answer_resembles_a_point_beside_it_and_not_one_as_high_across_the_maximum(mean, alike):
     assert resembles(trial_of(BEST | {"mean": 3.5}), BEST | {"mean": mean}) == alike
+
+
+def test_an_estimate_that_matches_the_moments_only_where_it_is_wrong_is_not_the_method_of_moments():
+    wrong, right = case_of([*X, 0.01], "gamma"), case_of(X, "gamma")
+    assert cause(by_moments, wrong, right=[right]) is None
+
+
+@pytest.mark.parametrize(
+    ("words", "used"),
+    [("`offset` is ignored", np.zeros_like), ("without being logged", np.exp), ("a logarithm already", np.log)],
+)
+def test_a_misread_offset_is_named(words, used):
+    def fit(x, y, offset):
+        return {"coef": np.log([y.sum() / np.exp(used(offset)).sum()])}
+
+    case = case_of(np.ones((9, 1)), "poisson_regression", y=X // 1, offset=WEIGHTS / 3)
+    assert words in cause(fit, case)
+
+
+@pytest.mark.parametrize(("words", "share"), [("`entry` is ignored", 0), ("counted from `entry`", 1)])
+def test_a_misread_entry_is_named(words, share):
+    def fit(x, entry):
+        logs = np.log(x - share * entry)
+        return {"meanlog": logs.mean(), "sdlog": logs.std()}
+
+    assert words in cause(fit, case_of(X, "lognormal", entry=X * WEIGHTS / 5))

@@ -435,6 +435,16 @@ def fixed_zero_is_falsy(x, fixed=None):
 # Reported values
 
 
+@wrong("normal", check="aic", alone=True)
+def aic_with_its_penalty_subtracted(x):
+    return normal(x, aic=-4 - 2 * height(x))
+
+
+@wrong("normal", check="bic", alone=True)
+def bic_in_base_10(x):
+    return normal(x, bic=2 * math.log10(len(x)) - 2 * height(x))
+
+
 @wrong("normal", check="loglik", alone=True)
 def negated_loglik(x):
     return normal(x, loglik=-height(x))

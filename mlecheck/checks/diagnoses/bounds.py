@@ -1,13 +1,16 @@
+"""Constants that are added to an estimate, and limits at which it is clipped."""
+
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from mlecheck.checks.diagnosis import formula, free
+from mlecheck.checks.diagnosis import free, known_mistakes
 from mlecheck.checks.trial import Trial
 from mlecheck.core.kinds.interval import Scale
+from mlecheck.core.kinds.positive_definite import PositiveDefinite
 from mlecheck.errors import NoMaximum
-from mlecheck.numerics.types import Params
+from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.maximum import maximise
 
 _FAR = 1e3  # A constant above this is an optimiser's bound. Nobody adds it, or takes it for a floor.
@@ -20,14 +23,14 @@ def _round_number(value: float, within: float = 1e-6) -> float | None:
     return next((number for number in typed if number > 0 and abs(value - number) <= within * number), None)
 
 
-@formula("ridge", 50, loose=True)
+@known_mistakes("ridge", 50, fits_round_numbers=True)
 def ridge(trial: Trial) -> Iterator[tuple[str, Params]]:
     """The answer is the maximum, with a constant added to a variance, a parameter or the counts."""
     best, point, count = trial.best.params, trial.point, trial.data.count
     for name in free(trial):
         kind, own, true = trial.model.parameters[name], point[name], best[name]
-        if kind.ndim == 2 and np.shape(own) == np.shape(true):
-            change = np.linalg.inv if getattr(kind, "inverse", False) else np.asarray
+        if isinstance(kind, PositiveDefinite) and np.ndim(own) == 2 and np.shape(own) == np.shape(true):
+            change: Callable[[Array], Array] = np.linalg.inv if getattr(kind, "inverse", False) else np.asarray
             if added := _round_number(np.diag(change(own) - change(true)).mean(), 1e-3):
                 ridged = change(change(true) + added * np.eye(len(true)))
                 yield f"a ridge of {added:g} is added to the covariance.", best | {name: (ridged + ridged.T) / 2}
@@ -44,7 +47,7 @@ def ridge(trial: Trial) -> Iterator[tuple[str, Params]]:
                 yield f"a constant {added:g} is added to {name}.", best | {name: true + added}
 
 
-@formula("clip", 70, predicts=False)
+@known_mistakes("clip", 70, predicts=False)
 def clip(trial: Trial) -> Iterator[tuple[str, Params]]:
     """One parameter sits at a round number, and the others are at their best beside it."""
     point = trial.point
@@ -55,7 +58,7 @@ def clip(trial: Trial) -> Iterator[tuple[str, Params]]:
         how = "clipped at a floor" if above else "clipped at a ceiling"
         if own > _FAR if above else 0 < own < 1 / _FAR:  # An optimiser ran to the bound on the far side.
             how = "stuck at a bound"
-        readings = [(name, abs(own), "-" * int(own < 0)), (f"{name}²", own**2, "")]
+        readings = [(name, abs(own), "-" if own < 0 else ""), (f"{name}²", own**2, "")]
         if 0.9 < own < 1:
             readings.append((name, 1 - own, "1 - "))
         for words, number, prefix in readings:

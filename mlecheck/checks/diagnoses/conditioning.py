@@ -1,3 +1,5 @@
+"""Data that is far from zero, or in awkward units."""
+
 import numpy as np
 
 from mlecheck.cases.case import Case
@@ -11,8 +13,7 @@ def _all_right(rerun: Rerun, *cases: Case | None) -> bool:
     return all((trial := rerun(case)) and trial.right for case in cases)
 
 
-def _place(trial: Trial) -> tuple[float, float]:
-    """Where the response lies, and its spread."""
+def _centre_and_spread(trial: Trial) -> tuple[float, float]:
     values = trial.data.response
     values = values[np.isfinite(values).reshape(trial.data.n, -1).all(axis=1)]
     return float(np.median(values)), float(np.std(values - values[0], axis=0).mean()) or trial.model.spread(trial.data)
@@ -22,9 +23,9 @@ def _place(trial: Trial) -> tuple[float, float]:
 def offset(trial: Trial, rerun: Rerun) -> str | None:
     """The answer is right once the data is centred."""
     response = trial.model.response
-    if not response.shifts:
+    if response not in trial.model.variables or not response.shifts:
         return None
-    centre, spread = _place(trial)
+    centre, spread = _centre_and_spread(trial)
     centred = (trial.case.transformed(response, shift - centre, 1.0) for shift in (0.0, spread))
     if abs(centre) > _FAR * spread and _all_right(rerun, *centred):
         return f"{response.words} is far from zero, and the answer is right after centring. Subtract the mean first."
@@ -35,9 +36,9 @@ def offset(trial: Trial, rerun: Rerun) -> str | None:
 def units(trial: Trial, rerun: Rerun) -> str | None:
     """The answer is right once the data is rescaled."""
     response = trial.model.response
-    if not response.rescales:
+    if response not in trial.model.variables or not response.rescales:
         return None
-    spread = _place(trial)[1]
+    spread = _centre_and_spread(trial)[1]
     rescaled = (trial.case.transformed(response, 0.0, size / spread) for size in (1.0, 1.5))
     if not 1 / _FAR < spread < _FAR and _all_right(rerun, *rescaled):
         return (

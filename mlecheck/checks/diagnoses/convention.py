@@ -3,7 +3,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from mlecheck.checks.diagnosis import formula, free
+from mlecheck.checks.diagnosis import free, known_mistakes
 from mlecheck.checks.trial import Trial
 from mlecheck.numerics.types import Array, Params
 
@@ -20,7 +20,7 @@ _CHANGES: dict[str, Callable[[Array], Array]] = {
 }
 
 
-@formula("convention", 20)
+@known_mistakes("convention", 20)
 def convention(trial: Trial) -> Iterator[tuple[str, Params]]:
     """The answer is the maximum, under another name or in another parametrisation."""
     assert trial.answer
@@ -28,15 +28,15 @@ def convention(trial: Trial) -> Iterator[tuple[str, Params]]:
     for parametrisation in trial.model.parametrisations:
         if len(parametrisation.ours) == 1:
             (ours,), (theirs,) = parametrisation.ours, parametrisation.theirs
-            name, meant, convert = (
-                (theirs, ours, parametrisation.to_ours)
-                if parametrisation in trial.answer.parametrisations
-                else (ours, theirs, parametrisation.to_theirs)
-            )
+            if parametrisation in trial.answer.parametrisations:
+                name, meant, convert = theirs, ours, parametrisation.to_ours
+            else:
+                name, meant, convert = ours, theirs, parametrisation.to_theirs
             text = f"{name} holds the {_LONG_NAMES.get(meant, meant)}. Return it as `{meant}`, or convert it."
             yield text, best | {ours: convert(best[ours])}
     for one, other in itertools.combinations(names, 2):
-        yield f"{one} and {other} are swapped.", best | {one: best[other], other: best[one]}
+        if np.shape(best[one]) == np.shape(best[other]):
+            yield f"{one} and {other} are swapped.", best | {one: best[other], other: best[one]}
     for name, (words, change) in itertools.product(names, _CHANGES.items()):
-        slip = ": the opposite sign convention" * (change is np.negative)
+        slip = ": the opposite sign convention" if change is np.negative else ""
         yield f"{name} is the {words} of what the family means by it{slip}.", best | {name: change(best[name])}

@@ -1,35 +1,58 @@
+"""Keywords that are ignored or misread, and data that is left out."""
+
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from mlecheck.checks.diagnosis import Diagnosis, Rerun, formula
+from mlecheck.checks.diagnosis import Diagnosis, Rerun, known_mistakes
 from mlecheck.checks.trial import Trial
 from mlecheck.core.data import Data
-from mlecheck.numerics.types import Params
+from mlecheck.core.structures import Exchangeable, Series
+from mlecheck.numerics.types import Array, Params
+
+_USUAL_LIMITS = sorted([*(2**k for k in range(6, 20)), *(lead * 10**k for lead in (1, 2, 5) for k in range(2, 6))])
 
 
 def _fitted(trial: Trial, sample: Data) -> Params | None:
+    """The maximum on other data, if it has one."""
     case = trial.case.vary(sample, dtype="float64")
     return case.best if case else None
 
 
-@formula("ignored keyword", 30)
+def _misread(trial: Trial) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each way to misread a keyword, with the columns that the subject would then in effect be fitting."""
+    sample = trial.case.sample
+    response = "x" if sample.y is None else "y"
+    for name in sorted(trial.case.keywords.keys() - {"fixed"}):
+        yield f"`{name}` is ignored.", {name: None}
+    if sample.censored is not None:
+        yield "`censored` is read the wrong way round.", {"censored": ~sample.censored}
+    if sample.weights is not None:
+        yield "the weights are rounded down.", {"weights": np.floor(sample.weights)}
+        yield "the weights are squared.", {"weights": sample.weights**2}
+    if sample.upper is not None:
+        middles = np.ma.masked_invalid([sample.response, sample.upper]).mean(axis=0).filled(np.nan)
+        yield "each interval is replaced by its midpoint.", {response: middles, "upper": None}
+    if sample.entry is not None:
+        durations = sample.response - sample.entry
+        yield "time is counted from `entry`, not from 0.", {response: durations, "entry": None}
+    if sample.offset is not None:
+        yield "the exposure, exp(offset), is added without being logged.", {"offset": np.exp(sample.offset)}
+        yield "`offset` is subtracted. It is added to the linear predictor.", {"offset": -sample.offset}
+        if (sample.offset > 0).all():
+            yield "`offset` is logged, but it is a logarithm already.", {"offset": np.log(sample.offset)}
+
+
+@known_mistakes("ignored keyword", 30)
 def ignored_keyword(trial: Trial) -> Iterator[tuple[str, Params | None]]:
-    """The answer is the maximum for the same data without one keyword."""
+    """The answer is the maximum for the same data with one keyword left out or misread."""
     case, sample = trial.case, trial.case.sample
-    for name in case.keywords.keys() - {"fixed"}:
-        yield f"`{name}` is ignored.", _fitted(trial, replace(sample, **{name: None}))  # type: ignore[arg-type]
+    for text, columns in _misread(trial):
+        yield text, _fitted(trial, replace(sample, **columns))
     if sample.censored is not None:
         yield "the censored values are dropped.", _fitted(trial, sample.take(~sample.censored))
-        yield "`censored` is read the wrong way round.", _fitted(trial, replace(sample, censored=~sample.censored))
-    if sample.weights is not None:
-        for words, weights in (("rounded down", np.floor(sample.weights)), ("squared", sample.weights**2)):
-            yield f"the weights are {words}.", _fitted(trial, replace(sample, weights=weights))
-    if sample.upper is not None:
-        ends = np.ma.masked_invalid([sample.x, sample.upper])
-        middle = replace(sample, x=ends.mean(axis=0).filled(np.nan), upper=None)
-        yield "each interval is replaced by its midpoint.", _fitted(trial, middle)
     if case.fixed and (unfixed := case.vary(sample, fixed={})):
         yield "`fixed` is ignored while the other parameters are fitted.", unfixed.best | case.fixed
 
@@ -50,21 +73,28 @@ IGNORED_ZERO = Diagnosis("ignored zero", 31, _ignores_zero, reruns=False, predic
 IGNORED_FIXED = Diagnosis("ignored fixed", 32, _ignores_fixed, reruns=False, predicts=True)
 
 
-@formula("dropped data", 40, loose=True)
+def _parts(trial: Trial) -> Iterator[tuple[str, Array]]:
+    """The rows that each way to lose data keeps. A series can lose only its ends, and opaque data has no rows."""
+    sample, structure = trial.case.sample, trial.model.structure
+    if not isinstance(structure, Exchangeable | Series):
+        return
+    rows = np.arange(sample.n)
+    yield "the last value is left out.", rows[:-1]
+    yield "the first value is left out.", rows[1:]
+    if isinstance(structure, Exchangeable) and trial.model.variables:
+        values = sample.response.reshape(sample.n, -1)
+        whole_rows = values if sample.y is None else np.c_[sample.x, values]
+        yield "repeated values are counted once.", np.sort(np.unique(whole_rows, axis=0, return_index=True)[1])
+        yield "zeros are dropped.", rows[values.any(axis=1)]
+        yield "values that are not positive are dropped.", rows[(values > 0).all(axis=1)]
+    for limit in _USUAL_LIMITS:
+        yield f"only the first {limit} values are used.", rows[:limit]
+
+
+@known_mistakes("dropped data", 40, fits_round_numbers=True)
 def dropped_data(trial: Trial) -> Iterator[tuple[str, Params | None]]:
     """The answer is the maximum for a part of the data."""
     sample = trial.case.sample
-    rows, values = np.arange(sample.n), sample.x.reshape(sample.n, -1)
-    kept = {
-        "the last value is left out.": rows[:-1],
-        "the first value is left out.": rows[1:],
-        "repeated values are counted once.": np.sort(np.unique(values, axis=0, return_index=True)[1]),
-        "zeros are dropped.": rows[values.any(axis=1)],
-        "values that are not positive are dropped.": rows[(values > 0).all(axis=1)],
-    }
-    caps = [cap for base in (2.0 ** np.arange(6, 20), np.outer([1, 2, 5], 10 ** np.arange(2, 6))) for cap in base.flat]
-    for cap in sorted(int(cap) for cap in caps if cap < sample.n):
-        kept[f"only the first {cap} values are used."] = rows[:cap]
-    for text, part in kept.items():
-        if len(part) < sample.n:
-            yield text, _fitted(trial, sample.take(part))
+    for text, rows in _parts(trial):
+        if len(rows) < sample.n:
+            yield text, _fitted(trial, sample.take(rows))

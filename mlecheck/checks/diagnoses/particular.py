@@ -2,29 +2,31 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from mlecheck.cases.case import admit
-from mlecheck.checks.diagnosis import Rerun, experiment, formula
+from mlecheck.checks.diagnosis import Rerun, experiment, known_mistakes
 from mlecheck.checks.trial import Trial
 from mlecheck.models.registry import get_model
 from mlecheck.numerics.types import Params
 
 
-@formula("mistake", 9)
+@known_mistakes("mistake", 9)
 def mistake(trial: Trial) -> Iterator[tuple[str, Params]]:
     """The answer is what one of the model's usual mistakes gives."""
     for text, params in trial.model.mistakes(trial.data, trial.best.params, trial.point):
         yield text, params | trial.case.fixed
 
 
-@formula("other model", 8)
+@known_mistakes("other model", 8)
 def sibling(trial: Trial) -> Iterator[tuple[str, Params]]:
     """The answer is the maximum of a neighbouring model, or of the same model under another convention."""
-    case = trial.case
+    case, shapes = trial.case, {name: np.shape(value) for name, value in trial.point.items()}
     for name, convention in trial.model.siblings.items():
         other = get_model(name)
         fixed = {key: value for key, value in case.fixed.items() if key in other.parameters}
         if fitted := admit(other, case.sample, fixed, "float64"):
-            shared = {key: value for key, value in fitted.best.items() if key in trial.point}
+            shared = {key: value for key, value in fitted.best.items() if np.shape(value) == shapes.get(key)}
             yield (
                 f"this is {convention}. If that is what you mean, name the family {name!r}.",
                 trial.best.params | shared,

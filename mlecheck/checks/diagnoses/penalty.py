@@ -1,23 +1,48 @@
+"""A penalty on a regression's coefficients, such as libraries apply by default."""
+
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from mlecheck.checks.diagnosis import Diagnosis, Rerun
+from mlecheck.checks.diagnosis import Diagnosis, Rerun, free
 from mlecheck.checks.trial import Trial
+from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.kinds.interval import Location
 from mlecheck.numerics.types import Array, Params
 
 _UNEXPLAINED = 0.03  # The share of the score that a solver's own tolerance may leave.
-_TYPED = 0.003
-_PENALTIES = {"L2 (ridge)": np.positive, "L1 (lasso)": np.sign}  # Each one's gradient.
+_TYPED = 0.003  # How near to a round number a strength must be, where nothing else speaks for it.
+_RIDGE, _LASSO = "L2 (ridge)", "L1 (lasso)"
 
 
-def _strength(score: Array, pull: Array, unit: Array) -> float | None:
-    """The λ > 0 for which the score is λ · pull, if there is one."""
-    score, pull = score @ unit, pull @ unit
-    strength = score @ pull / (pull @ pull)
-    balanced = np.linalg.norm(score - strength * pull) < _UNEXPLAINED * np.linalg.norm(score)
+class _Penalty(NamedTuple):
+    """A penalty whose gradient equals the score at an answer."""
+
+    name: str
+    spares_first: bool  # Whether the first coefficient, which is usually the intercept, is left alone.
+    strength: float
+    strength_per_row: float
+    coefficients: Array
+
+    @property
+    def has_slopes(self) -> bool:
+        """Slopes of 0 balance any lasso that is strong enough, so they say nothing of its strength."""
+        return bool(self.coefficients[1:].any())
+
+    def text(self, per_row: bool) -> str:
+        size = f"{self.strength_per_row:.2g} N" if per_row else f"{self.strength:.2g}"
+        return (
+            f"an {self.name} penalty of strength {size} shrinks the {'slopes' if self.spares_first else 'coefficients'}"
+            ". The MLE has none: turn the regularisation off, as C=np.inf or alpha=0 does in scikit-learn."
+        )
+
+
+def _strength(score: Array, gradient: Array) -> float | None:
+    """The λ > 0 for which the score is λ times a penalty's gradient, if there is one."""
+    strength = score @ gradient / (gradient @ gradient)
+    balanced = np.linalg.norm(score - strength * gradient) < _UNEXPLAINED * np.linalg.norm(score)
     return float(strength) if balanced and strength > 0 else None
 
 
@@ -25,58 +50,59 @@ def _is_round(value: float, within: float = _UNEXPLAINED) -> bool:
     return abs(float(f"{value:.0e}") / value - 1) < within
 
 
-class _Balance(NamedTuple):
-    name: str
-    what: str
-    strength: float
-    each: float  # The strength for each observation.
+def _penalties(trial: Trial, point: Params, name: str) -> Iterator[_Penalty]:
+    """Each penalty on one vector that balances the score at a point."""
+    coordinates = Coordinates(trial.model, trial.data, point, point.keys() - {name})
+    coefficients, local_score = point[name], coordinates.expand().gradient
+    steps = coordinates.at(np.eye(coordinates.size))[name] - coefficients  # A row for each local coordinate.
+    for penalty, spares_first in itertools.product((_RIDGE, _LASSO), (True, False)):
+        penalised = np.arange(coefficients.size) >= spares_first
+        gradient = (coefficients if penalty == _RIDGE else np.sign(coefficients)) * penalised
+        if penalty == _LASSO and (zero := penalised & (coefficients == 0)).any():
+            # At 0 the lasso balances any score up to its strength.
+            score = np.linalg.solve(steps, local_score)
+            gradient[zero] = np.clip(score[zero] / np.abs(score[penalised]).max(), -1, 1)
+        if strength := _strength(local_score, steps @ gradient):
+            yield _Penalty(penalty, spares_first, strength, strength / float(trial.data.count), coefficients)
 
-    def text(self, by_count: bool) -> str:
-        size = f"{self.each:.2g} N" if by_count else f"{self.strength:.2g}"
-        return (
-            f"an {self.name} penalty of strength {size} shrinks the {self.what}. The MLE has none: "
-            "turn the regularisation off, as C=np.inf or alpha=0 does in scikit-learn."
-        )
 
-
-def penalty(trial: Trial) -> _Balance | None:
-    """At the answer the score is not 0, but just balances the pull of a penalty on the coefficients."""
-    model, data = trial.model, trial.data
-    if "coef" not in model.parameters or not model.score or "coef" in trial.case.fixed or not trial.gap > trial.notable:
+def penalty(trial: Trial) -> _Penalty | None:
+    """At the answer the score is not 0, but equals the gradient of a penalty on the coefficients."""
+    kinds = trial.model.parameters
+    if "y" not in trial.model.arguments or not trial.gap > trial.notable:
         return None
-    # Penalised least squares weighs its penalty against squared residuals, whatever their spread.
-    point: Params = trial.point | dict.fromkeys(model.parameters.keys() - {"coef"}, np.float64(1))
-    coef, score, unit = point["coef"], model.score(data, **point)["coef"], model.units(data, point)["coef"]
-    for (name, gradient), first in itertools.product(_PENALTIES.items(), (1, 0)):
-        penalised = np.arange(data.dim) >= first
-        pull = gradient(coef) * penalised
-        if gradient is np.sign and (zero := penalised & (coef == 0)).any():
-            # At 0 the L1 penalty resists any score up to its strength.
-            pull[zero] = np.clip(score[zero] / np.abs(score[penalised]).max(), -1, 1)
-        strength = _strength(score, pull, unit)
-        # With one slope, nearly any shrunken answer balances some penalty.
-        if strength and (data.dim > 2 or not coef[1:].any() or _is_round(strength) or _is_round(strength / data.count)):
-            return _Balance(name, "slopes" if first else "coefficients", strength, strength / data.count)
+    vectors = [name for name in free(trial) if isinstance(kinds[name], Location) and kinds[name].ndim == 1]
+    # Penalised least squares weighs its penalty against squared residuals, as if their spread were 1.
+    spreads = {name: np.float64(1) for name, kind in kinds.items() if kind.rescales and not kind.ndim}
+    for name in vectors:
+        for found in _penalties(trial, trial.point | spreads, name):
+            # With one slope, nearly any shrunken answer balances some penalty.
+            is_round = _is_round(found.strength) or _is_round(found.strength_per_row)
+            if found.coefficients.size > 2 or not found.has_slopes or is_round:
+                return found
     return None
 
 
-class _Penalty(Diagnosis):
+class _PenaltyDiagnosis(Diagnosis):
     def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
-        """A solver that stalls balances some penalty too, but not the same one twice. Slopes of 0 tell nothing."""
+        """A solver that stalls balances some penalty too, but not the same one twice."""
         found = [self.test(trial) for trial in wrong]
         if not all(found):
             return None
-        telling = [one for one, trial in zip(found, wrong, strict=True) if trial.point["coef"][1:].any()]
+        telling = [one for one in found if one.has_slopes]
         if len(wrong) == 1 and telling:
             # On one data set with one slope, only the strength's digits tell a penalty from any other shrinking.
-            (one,), within = telling, _UNEXPLAINED if wrong[0].data.dim > 2 else _TYPED
-            whole, each = _is_round(one.strength, within), _is_round(one.each, within)
-            return one.text(each and not whole) if whole or each or wrong[0].data.dim > 2 else None
+            (one,) = telling
+            several_slopes = one.coefficients.size > 2
+            within = _UNEXPLAINED if several_slopes else _TYPED
+            whole, per_row = _is_round(one.strength, within), _is_round(one.strength_per_row, within)
+            return one.text(per_row and not whole) if whole or per_row or several_slopes else None
         for one, other in itertools.combinations(reversed(telling), 2):
-            same = np.isclose([one.strength, one.each], [other.strength, other.each], _UNEXPLAINED, 0)
-            if one.name == other.name and same.any():
-                return one.text(not same[0])
+            whole = np.isclose(one.strength, other.strength, _UNEXPLAINED, 0)
+            per_row = np.isclose(one.strength_per_row, other.strength_per_row, _UNEXPLAINED, 0)
+            if one.name == other.name and (whole or per_row):
+                return one.text(not whole)
         return None
 
 
-PENALTY = _Penalty("penalty", 45, penalty, reruns=False, predicts=True)
+PENALTY = _PenaltyDiagnosis("penalty", 45, penalty, reruns=False, predicts=True)

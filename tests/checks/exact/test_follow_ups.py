@@ -49,7 +49,7 @@ def changes(x, family, **options):
         elif np.array_equal(np.sort(new, axis=0), np.sort(x, axis=0)):
             found.add("reverse" if np.array_equal(new, x[::-1]) else "same" if (new == x).all() else "reorder")
         elif np.allclose(new - x, (new - x)[0]):
-            shift = (new - x).flat[0] / case.model.spread(case.data)
+            shift = (new - x).flat[0] / case.model.response.spread(case.data)
             found.update(
                 name for name, holds in (("far", abs(shift) > 5), ("up", shift > 2), ("down", shift < -2)) if holds
             )
