@@ -30,12 +30,12 @@ class Check:
     def fault(self, trial: Trial) -> Fault | None:
         """What `judge` finds, except that overflow of uint8 only warns: `sum(x) / len(x)` is right code."""
         fault = self.judge(trial)
-        if fault is None or fault.severity != "fail" or trial.case.dtype != "uint8":
+        if fault is None or fault.severity != "fail" or trial.case.dtype != "uint8" or trial.rerun is None:
             return fault
-        if trial.reply.lost or trial.reply.changed or uint8_trouble(trial, self._passes) != "overflow":
+        if trial.reply.lost or trial.reply.changed or uint8_trouble(trial, self._passes, trial.rerun) != "overflow":
             return fault
         # A subject that is only unsteady would be right the second time, whatever the type.
-        if trial.rerun and self._passes(trial.rerun(trial.case)):
+        if self._passes(trial.rerun(trial.case)):
             return fault
         return replace(fault, severity="warn", cause="overflow", diagnosis=_OVERFLOW)
 

@@ -6,18 +6,17 @@ from typing import Literal
 
 import numpy as np
 
+from mlecheck.cases.case import Case
 from mlecheck.checks.trial import Trial
 
 # float16 has 13 fewer bits than float32. The rest is room for one rounding error being smaller than is usual.
 _HALF_OVER_SINGLE = 2.0**13 * 100
 
 
-def in_type(trial: Trial, dtype: str) -> Trial | None:
+def _in_type(trial: Trial, dtype: str, rerun: Callable[[Case], Trial | None]) -> Trial | None:
     """The subject's answer on the same values in another type."""
-    if trial.rerun is None:
-        return None
-    again = trial.rerun(replace(trial.case, dtype=dtype))
-    return None if again.reply.lost else again
+    again = rerun(replace(trial.case, dtype=dtype))
+    return None if again is None or again.reply.lost else again
 
 
 def _distance(one: Trial, other: Trial) -> float:
@@ -28,27 +27,27 @@ def _distance(one: Trial, other: Trial) -> float:
     )
 
 
-def _is_half_precision(narrow: Trial, wide: Trial) -> bool:
+def _is_half_precision(narrow: Trial, wide: Trial, rerun: Callable[[Case], Trial | None]) -> bool:
     """NumPy takes the logarithm or the root of uint8 in float16, of uint16 in float32 and of uint32 in float64.
 
     So where that is the trouble, uint16 and uint32 give answers that differ in about the eighth digit.
     """
     if not narrow.valid or any("overflow" in warning for warning in narrow.reply.warnings):
         return False
-    middle = in_type(narrow, "uint16")
+    middle = _in_type(narrow, "uint16", rerun)
     if middle is None or not (middle.right and wide.valid):
         return False
     return 0 < _distance(narrow, wide) < min(_HALF_OVER_SINGLE * _distance(middle, wide), 1.0)
 
 
 def uint8_trouble(
-    trial: Trial, passes: Callable[[Trial], bool]
+    trial: Trial, passes: Callable[[Trial], bool], rerun: Callable[[Case], Trial | None]
 ) -> Literal["overflow", "half precision", "unsigned"] | None:
     """Why the subject fails on uint8, if the type is the reason. `passes` judges its answer in another type."""
-    wide = in_type(trial, "uint32")
+    wide = _in_type(trial, "uint32", rerun)
     if wide is None:
         return None
     if passes(wide):
-        return "half precision" if _is_half_precision(trial, wide) else "overflow"
-    signed = in_type(trial, "int32")
+        return "half precision" if _is_half_precision(trial, wide, rerun) else "overflow"
+    signed = _in_type(trial, "int32", rerun)
     return "unsigned" if signed and passes(signed) else None

@@ -44,7 +44,7 @@ def narrow_type(trial: Trial, rerun: Rerun) -> str | None:
     if case.dtype == "float32":
         what = "the arithmetic stays in single precision"
     elif case.dtype == "uint8":
-        what = _UINT8_TROUBLES[uint8_trouble(trial, _is_right)]
+        what = _UINT8_TROUBLES[uint8_trouble(trial, _is_right, rerun)]
     else:
         what = _OVERFLOW if case.dtype != "bool" and _overflows(trial, rerun) else _UNCONVERTED
     return f"{what}. The same values as float64 get a right answer."
