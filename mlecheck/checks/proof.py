@@ -1,9 +1,7 @@
 """What it means when a gap that float64 shows is not confirmed."""
 
 from mlecheck.checks.trial import Trial
-from mlecheck.reference.gap import Proof
-
-_ONE_STANDARD_ERROR = 0.5  # In nats.
+from mlecheck.reference.gap import ONE_STANDARD_ERROR, Proof
 
 
 def disagreement(trial: Trial, gap: float, proof: Proof) -> str | None:
@@ -14,7 +12,7 @@ def disagreement(trial: Trial, gap: float, proof: Proof) -> str | None:
     if abs(gap - proof.gap) <= trial.notable:
         return None
     # A bound on rounding error is generous, so it may swallow a small gap without contradicting it.
-    if "bound" in proof.method and gap <= _ONE_STANDARD_ERROR:
+    if "bound" in proof.method and gap <= ONE_STANDARD_ERROR:
         return None
     return (
         f"the answer cannot be judged: in float64 it is {gap:.3g} nats short, but {proof.method} the gap is "

@@ -17,7 +17,7 @@ def second_data_set(trial: Trial, rerun: Rerun, shows_fault: Callable[[Trial], o
     if case.keywords.keys() - {"fixed"} or case.retyped:  # Fresh data would lack what matters, so take a part.
         samples = model.structure.smaller(case.sample, None)
     else:
-        samples = (model.simulate(trial.rng, case.sample.size, case.best) for _ in range(_ATTEMPTS))
+        samples = (model.simulate(trial.rng, case.sample.size, case.truth or case.best) for _ in range(_ATTEMPTS))
     others = (rerun(case.vary(sample)) for sample in itertools.islice(samples, _ATTEMPTS))
     return next((other for other in others if other and shows_fault(other)), None)
 

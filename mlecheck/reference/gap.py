@@ -12,13 +12,17 @@ from mlecheck.numerics.precise import DIGITS, Precise
 from mlecheck.numerics.types import Array, Params
 
 DEFAULT_TOLERANCE = 0.01
+ONE_STANDARD_ERROR = 0.5  # As a gap, in nats.
 WARNING_SHARE = 0.1  # A gap above this share of the tolerance warns.
 _WIDE_STEP = 0.03
 
 
 def tolerance(data: Data, base: float = DEFAULT_TOLERANCE) -> float:
-    """The largest gap that passes: 0.01 + 2·10⁻⁶ N nats by default, and in proportion for another `base`."""
-    return base * (1 + 2e-4 * max(data.n, float(data.count)))
+    """The largest gap that passes: 0.01 + 2·10⁻⁶ N nats by default, and in proportion for another `base`.
+
+    It grows no further than one standard error. A user who asks for more than that gets what they asked for.
+    """
+    return min(base * (1 + 2e-4 * max(data.n, float(data.count))), max(base, ONE_STANDARD_ERROR))
 
 
 class Proof(NamedTuple):

@@ -11,9 +11,9 @@ from mlecheck.checks.trial import Trial
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.errors import UsageError
 from mlecheck.numerics.types import Array, Params
+from mlecheck.reference.gap import ONE_STANDARD_ERROR
 from mlecheck.subjects.answer import Reader
 
-MOST_EXCUSED = 0.5  # In nats, which is one standard error.
 _FEWEST_DIGITS, _MOST_DIGITS = 3, 17
 
 
@@ -99,7 +99,7 @@ def _cost(trial: Trial, peak: Params, point: Params) -> float:
 def is_excused(trial: Trial, exact: Trial) -> bool:
     """Whether the values as typed are within one standard error of the maximum that they were rounded from."""
     gap = trial.gap if np.isfinite(trial.gap) else _cost(trial, exact.point, trial.point)
-    return gap <= MOST_EXCUSED
+    return gap <= ONE_STANDARD_ERROR
 
 
 def digits_needed(trial: Trial, exact: Trial) -> int:
@@ -108,6 +108,6 @@ def digits_needed(trial: Trial, exact: Trial) -> int:
     for digits in range(_MOST_DIGITS - 1, _FEWEST_DIGITS - 1, -1):
         shorten = np.vectorize(lambda value, digits=digits: float(f"{value:.{digits}g}"))
         typed = Reader(trial.model).read({name: shorten(value) for name, value in best.items()})
-        if not _cost(trial, exact.best.params, typed.params | trial.case.fixed) <= MOST_EXCUSED:
+        if not _cost(trial, exact.best.params, typed.params | trial.case.fixed) <= ONE_STANDARD_ERROR:
             return digits + 1
     return _FEWEST_DIGITS
