@@ -49,8 +49,14 @@ def _fixed_names(fixed: Mapping[str, Any]) -> list[str]:
     return names
 
 
-def describe(fit: Fit, picked: Picked, level: float, method: str) -> dict[str, Any]:
-    remarks = [f"This is not a full likelihood: {fit.model.pseudo}"] if fit.model.pseudo else []
+def describe(model: Model, fit: Fit, picked: Picked, level: float, method: str) -> dict[str, Any]:
+    """`model` is the one that was named, with no penalty and nothing fixed."""
+    remarks = [f"The likelihood is {model.likelihood}"] if model.likelihood != "full" else []
+    if model.pseudo:
+        remarks.append(f"The standard errors may not hold: {model.pseudo}")
+    with np.errstate(all="ignore"):
+        params = {name: np.asarray(value)[()] for name, value in fit.params.items()}
+        loglik = float(model.loglik(fit.data, params)) if "penalty" in picked.keywords else fit.loglik
     try:
         stderr = fit.stderr
     except UsageError as error:  # The estimates stand without them.
@@ -60,16 +66,16 @@ def describe(fit: Fit, picked: Picked, level: float, method: str) -> dict[str, A
     else:
         intervals = fit.interval(level, method)
     return {
-        "family": fit.model.name,
+        "family": model.name,
         "params": as_lists(fit.params),
-        "axes": axes(fit.model, fit.data, fit.params, picked),
+        "axes": axes(model, fit.data, fit.params, picked),
         "fixed": _fixed_names(picked.keywords.get("fixed", {})),
         "stderr": as_lists(stderr),
         "intervals": as_lists(intervals),
         "level": level,
         "method": method,
-        "loglik": fit.loglik,
-        "penalty": None,
+        "loglik": loglik,
+        "penalty": loglik - fit.loglik if "penalty" in picked.keywords else None,
         "aic": fit.aic,
         "remarks": remarks,
     }

@@ -65,10 +65,8 @@ table_options = options(
 
 
 def require_outputs(table: IO[bytes], json_path: str | None, html_path: str | None) -> None:
-    # `--json data.csv` reads as a flag and a table, but would overwrite the table.
-    if json_path and json_path.lower().endswith((".csv", ".tsv", ".txt", ".dat")):
-        raise UsageError(f"--json would write over {json_path}. If that is the table, name it before --json")
-    files.require_writable(None if json_path == "-" else json_path, html_path, spare=[str(getattr(table, "name", ""))])
+    saved = None if json_path == "-" else json_path
+    files.require_writable(html=html_path, estimates=saved, spare=[str(getattr(table, "name", ""))])
 
 
 def deliver(document: dict[str, Any], lines: Iterable[tuple[str, str]], json_path: str | None) -> None:

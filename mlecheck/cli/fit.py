@@ -71,7 +71,9 @@ def command(
         try:
             with picked.by_line():
                 best = fit(model, **picked.keywords)
-            fitted.append((describe(best, picked, level, method), Estimate(best.model, best.data, best.params), picked))
+            fitted.append(
+                (describe(model, best, picked, level, method), Estimate(model, best.data, best.params), picked)
+            )
         except (UsageError, NoMaximum) as error:
             unfitted[model.name] = str(error) if model.name in str(error) else f"{model.name}: {error}"
     if not fitted:
