@@ -13,7 +13,7 @@ from mlecheck.core.kinds.interval import Interval
 from mlecheck.core.kinds.ordered import Ordered
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
-from mlecheck.models.wrapped import Wrapped
+from mlecheck.models.wrapped import Wrapped, typical_value
 from mlecheck.numerics.types import Array, Params
 
 
@@ -34,8 +34,7 @@ def read_entries(model: Model, data: Data, name: str, given: Mapping[Any, Any]) 
         if number.ndim or np.isnan(number) or not np.isnan(entries[index]):
             raise UsageError(f"{name}[{key}] must be fixed once, at one number, not at {value!r}")
         entries[index] = number
-    typical = kind.draw(0.5, np.random.default_rng(0), shape)
-    if not kind.contains(_placed(model, name, typical, entries)):
+    if not kind.contains(_placed(model, name, typical_value(kind, shape), entries)):
         raise UsageError(f"the entries of {name} cannot be fixed at {dict(given)}: it must be {kind.words}")
     return entries
 

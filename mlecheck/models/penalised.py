@@ -84,7 +84,7 @@ class Penalised(Wrapped):
 
     def _given(self, data: Data, params: Params) -> Params:
         """The penalty's arguments. N is the total weight, so merging tied rows leaves it alone."""
-        return {name: params[name] if name in params else data.count for name in self._arguments}
+        return {name: params.get(name, data.count) for name in self._arguments}
 
     def charge(self, data: Data, params: Params) -> Any:
         """The penalty at each point of a batch."""

@@ -3,17 +3,27 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from mlecheck.core.data import Data
+from mlecheck.core.kinds.interval import Interval, Kind
 from mlecheck.core.model import Model
 from mlecheck.numerics.types import Array, Params, Size
 
 # What rests on where the maximum lies, or on how it moves with the data. These keep the defaults of `Model`.
 _ABOUT_THE_MAXIMUM = frozenset({
-    "estimate", "estimate_many", "by_ends", "redundant", "gradient_and_hessian", "ordered", "why_no_maximum", "canonical", "information",
-    "standard_errors", "scipy", "scipy_fit", "siblings", "remedies", "other_informations",
+    "estimate", "estimate_many", "by_ends", "redundant", "gradient_and_hessian", "ordered", "why_no_maximum",
+    "canonical", "information", "standard_errors",
+    "scipy", "scipy_fit", "siblings", "remedies", "other_informations",
 })  # fmt: skip
+
+
+def typical_value(kind: Kind, shape: tuple[int, ...]) -> Array:
+    """Some value of this shape that is inside the domain."""
+    if isinstance(kind, Interval) and kind.low < 0 < kind.high:
+        return np.zeros(shape)
+    return kind.draw(0.5, np.random.default_rng(0), shape if len(shape) > 1 else shape[0])
 
 
 class Wrapped(Model):
@@ -45,7 +55,12 @@ class Wrapped(Model):
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         """The inner model's maximum, where it has a fast way to it, and then its own starts."""
         found = self.inner.estimate(data, fixed)
-        starts = self.inner.starts(data, fixed)
+        # A drawn start may be for other data, such as a response with more classes.
+        shapes = {name: shape for name, shape in self.shapes(data).items() if shape}
+        starts = [
+            start | {n: typical_value(self.parameters[n], s) for n, s in shapes.items() if np.shape(start[n]) != s}
+            for start in self.inner.starts(data, fixed)
+        ]
         return [found, *starts] if found is not None and self.inner.contains(found) else starts
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:

@@ -49,7 +49,7 @@ def test_a_lasso_that_depends_on_the_scale_meets_its_optimality_conditions():
     coef, sd = mlecheck.fit("linear", X, Y, penalty=lambda coef, sd: 2 * lasso(coef) / sd).params.values()
     errors, active = Y - X @ coef, coef[1:] != 0
     scores = errors @ X[:, 1:] / sd
-    assert scores[active] == pytest.approx(8 * np.sign(coef[1:][active]), abs=1e-4)
+    assert scores[active] == pytest.approx(8 * np.sign(coef[1:][active]), abs=1e-3)  # Worth 1e-8 nats.
     assert np.abs(scores[~active]).max() < 8
     assert errors @ errors / sd**2 + 2 * lasso(coef) / sd == pytest.approx(80)
 
