@@ -52,6 +52,14 @@ class Wrapped(Model):
     def simulate(self, rng: Generator, size: Size, params: Params) -> Data:
         return self.inner.simulate(rng, size, params)
 
+    def units(self, data: Data, params: Params) -> Params:
+        """The inner model's, but no longer than at coefficients of 0. They grow without bound as data separates."""
+        units = self.inner.units(data, params)
+        if matrices := [name for name, unit in units.items() if np.ndim(unit) == 2]:
+            at_zero = self.inner.units(data, params | {name: np.zeros_like(params[name]) for name in matrices})
+            units |= {name: at_zero[name] for name in matrices if abs(at_zero[name]).max() < abs(units[name]).max()}
+        return units
+
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         """The inner model's maximum, where it has a fast way to it, and then its own starts."""
         found = self.inner.estimate(data, fixed)
