@@ -38,7 +38,10 @@ class Coordinates:
             return kind.size(value)
         if not (kind.ndim and kind.contains(value) and kind.size(value)):
             return 0
-        self.pinned[name] = on_ends(kind, value) | (fixed is not None and ~np.isnan(fixed))
+        pinned = on_ends(kind, value) | (fixed is not None and ~np.isnan(fixed))
+        if not pinned.any() and not kind.interior(value):  # An edge that is no one entry's, as a singular matrix is.
+            return 0
+        self.pinned[name] = pinned
         self._directions[name] = free_directions(kind, value, self.units.get(name), self.pinned[name])
         return len(self._directions[name])
 

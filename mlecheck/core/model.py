@@ -127,6 +127,10 @@ class Model(ABC):
         """`estimate` for a batch of data sets at once. With None they are fitted one by one."""
         return None
 
+    def nearest_peak(self, data: Data, start: Params, held: Collection[str]) -> Params | None:
+        """The local maximum uphill from `start`, by a method of the model's own. None leaves it to the general one."""
+        return None
+
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         """Points to climb from. The fixed parameters need not be in place."""
         rng = np.random.default_rng(0)

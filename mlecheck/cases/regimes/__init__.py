@@ -22,6 +22,9 @@ REGIMES = {
         dtypes.DTYPES,
         values.OUTLIERS,
         *keywords.REGIMES,
+        Regime(
+            "slopes", None, applies=lambda model: "z" in model.keywords, keyword="z"
+        ),  # A model's scenarios fill it.
     )
 }
 
