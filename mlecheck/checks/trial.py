@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -13,9 +13,9 @@ from mlecheck.checks.validity import moved_parameters, why_invalid
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.numerics.derivatives import Expansion
 from mlecheck.numerics.types import Array, Params
-from mlecheck.reference.climb import climb
+from mlecheck.optimise.newton import Optimum
+from mlecheck.reference.climb import local_maximum
 from mlecheck.reference.gap import DEFAULT_TOLERANCE, WARNING_SHARE, tolerance
-from mlecheck.reference.optimum import Optimum
 from mlecheck.reference.valley import beyond_valley
 from mlecheck.subjects.answer import Answer
 from mlecheck.subjects.subject import Reply
@@ -49,8 +49,15 @@ class Fault:
     diagnosis: str | None = None
 
 
+class Maximum(NamedTuple):
+    params: Params
+    loglik: float
+
+
 @dataclass
 class Trial:
+    """One call of the subject. What several checks need is worked out once."""
+
     case: Case
     reply: Reply
     answer: Answer | None  # None if the reply holds none; then `reply.message` says why.
@@ -103,25 +110,25 @@ class Trial:
     @cached_property
     def local_optimum(self) -> Optimum:
         """Where the reference gets to when it starts from the answer."""
-        top = climb(self.model, self.data, self.point, self.case.fixed)
-        return top._replace(strict=top.strict and bool(self.model.regular(self.data, top.params)))
+        return local_maximum(self.model, self.data, self.point, self.case.fixed)
 
     @cached_property
     def _at_local_maximum(self) -> bool:
         """Whether the answer is at a peak, or at a limit from which the way to the best point leads down first."""
-        top = self.local_optimum
-        return top.loglik - self.loglik <= self.limit and (
-            top.strict or beyond_valley(self.model, self.data, self.point, self.best.params, self.case.fixed)
-        )
+        nearest = self.local_optimum
+        if not nearest.value - self.loglik <= self.limit:
+            return False
+        return nearest.converged or beyond_valley(self.model, self.data, self.point, self.best.params, self.case.fixed)
 
     @cached_property
-    def best(self) -> Optimum:
-        """The highest regular maximum known."""
-        known = Optimum(self.case.best, self.case.loglik, True)
+    def best(self) -> Maximum:
+        """The highest regular maximum known. The answer is one more start, where it might lead to a higher one."""
+        known = Maximum(self.case.best, self.case.loglik)
         ahead = self.loglik - known.loglik
         if ahead > self.notable or (self.model.multimodal and ahead < -self.notable):
-            top = self.local_optimum
-            return top if top.loglik > known.loglik and (top.strict or not self.model.region) else known
+            nearest = self.local_optimum
+            if nearest.value > known.loglik and (nearest.converged or not self.model.region):
+                return Maximum(nearest.point, float(nearest.value))
         return known
 
     @cached_property

@@ -26,8 +26,13 @@ def why_invalid(case: Case, answer: Answer) -> str | None:
 
 def moved_parameters(case: Case, answer: Answer) -> list[str]:
     """The fixed parameters that did not come back as they were given."""
+    partly = [
+        name
+        for name, entries in case.model.fixed_entries.items()
+        if not (np.isnan(entries) | (answer.params[name] == entries)).all()
+    ]
     if not case.fixed:
-        return []
+        return partly
     units = case.model.units(case.data, case.best)
 
     def is_kept(name: str) -> bool:
@@ -38,4 +43,4 @@ def moved_parameters(case: Case, answer: Answer) -> list[str]:
             return True
         return bool(np.abs(case.model.parameters[name].step_to(given, returned, units.get(name))).max() < _SAME)
 
-    return [name for name in case.fixed if not is_kept(name)]
+    return partly + [name for name in case.fixed if not is_kept(name)]

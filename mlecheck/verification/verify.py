@@ -1,6 +1,6 @@
 """`mlecheck.verify`: is this point the maximum for this data?"""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 from weakref import WeakKeyDictionary
@@ -13,17 +13,18 @@ from mlecheck.checks.exact.maximum import maximum
 from mlecheck.checks.proof import disagreement
 from mlecheck.checks.trial import Standard, Trial
 from mlecheck.core.data import Data
-from mlecheck.core.inputs import read_fixed, shape_fault
+from mlecheck.core.inputs import shape_fault
 from mlecheck.core.keywords import DataKeywords
 from mlecheck.core.model import Model
 from mlecheck.engine.diagnose import predicted
 from mlecheck.engine.resolve import resolve_model
 from mlecheck.errors import NoMaximum, UsageError
 from mlecheck.numerics.types import Params
-from mlecheck.reference.climb import climb
+from mlecheck.reference.climb import local_maximum
 from mlecheck.reference.fitting import plain
 from mlecheck.reference.gap import DEFAULT_TOLERANCE, prove
 from mlecheck.reference.maximum import maximise
+from mlecheck.reference.problem import pose
 from mlecheck.subjects.answer import REPORTED, Answer, Reader, Unreadable
 from mlecheck.subjects.subject import Reply
 from mlecheck.verification import rounding
@@ -77,6 +78,11 @@ def _read_answer(model: Model, sample: Data, params: Mapping[str, Any], fixed: P
             raise UsageError(misshapen)
         if name in fixed and name in slack and (np.abs(value - fixed[name]) <= slack[name]).all():
             answer.params[name] = fixed[name]
+        if name in model.fixed_entries and name in slack:
+            entries = model.fixed_entries[name]
+            kept = np.abs(value - entries) <= slack[name] + 1e-7 * np.abs(entries)
+            answer.params[name] = answer.given[name] = np.where(kept, entries, value)
+            slack[name] = np.where(kept, 0.0, slack[name])
     return answer, slack
 
 
@@ -87,10 +93,10 @@ def _case(model: Model, sample: Data, fixed: Params, answer: Answer, tolerance: 
         best = maximise(model, data, fixed, [given] if model.contains(given) else [])
     except NoMaximum:
         # An unbounded likelihood may have no regular maximum, and still a higher regular point than this one.
-        top = climb(model, data, given, fixed) if model.region and model.contains(given) else None
-        if top is None or not top.loglik > model.loglik(data, given) + tolerance:
+        nearest = local_maximum(model, data, given, fixed) if model.region and model.contains(given) else None
+        if nearest is None or not nearest.value > model.loglik(data, given) + tolerance:
             raise
-        best = top.params
+        best = nearest.point
     return Case(model, sample, data, fixed, "float64", best, float(model.loglik(data, best)))
 
 
@@ -102,23 +108,25 @@ def verify(
     y: Any = None,
     *,
     fixed: Mapping[str, Any] | None = None,
+    penalty: Callable[..., Any] | None = None,
     tolerance: float = DEFAULT_TOLERANCE,
     **keywords: Unpack[DataKeywords],
 ) -> Verdict:
     """Whether `params` is the maximum-likelihood estimate, and if not, a better point and the likely cause.
 
     Floats are taken as exact. Strings are taken as rounded to the digits given, but to no fewer than three.
+    With a `penalty`, the maximum is that of ℓ - penalty.
     A `loglik`, `aic`, `bic`, `stderr` or `vcov` among `params` is checked too.
     Raises `NoMaximum` where the data has none.
     """
     model = resolve_model(family)
     sample = model.read({"x": x, "y": y, **keywords})
-    held = read_fixed(model, sample, fixed)
+    posed, held = pose(model, model.effective(sample), fixed, penalty)
     if not hasattr(params, "keys") or not 0 < tolerance < np.inf:
         raise UsageError("params must map parameter names to values, and the tolerance must be above 0")
-    answer, slack = _read_answer(model, sample, params, held)
+    answer, slack = _read_answer(posed, sample, params, held)
     _require_sound(model.unpenalised)
-    case, standard = _case(model, sample, held, answer, tolerance), Standard(tolerance, highest_peak=True)
+    case, standard = _case(posed, sample, held, answer, tolerance), Standard(tolerance, highest_peak=True)
     trial = Trial(case, Reply("answered"), answer, standard, np.random.default_rng(0))
     verdict = _judge_point(trial)
     # What else is reported was probably worked out before the parameters were rounded.

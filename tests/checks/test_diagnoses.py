@@ -140,7 +140,7 @@ SLIPS = [
         {"x": 2.0**13 + X // 1, "dtype": "float32"},
     ),
     ("computes in single", lambda x: normal(x, mean=np.float32, sd=np.float32), {"x": X + 1e8 + 5}),
-    (None, lambda x: normal(x, mean=lambda mean: np.float32(mean - (mean > 5)), sd=np.float32), {}),
+    (None, lambda x: normal(x, mean=lambda mean: np.float32(min(mean, 4.321)), sd=np.float32), {}),
     (None, lambda x: {"scale": 1.0002 * x.mean() * (2 / np.pi) ** 0.5}, {"family": "rayleigh", "x": [*X, 40]}),
     (None, lambda x: normal(x, sd=lambda sd: sd * 1.7), {"x": X * 1e6 + 1e12}),
     (None, lambda x: normal(x, sd=lambda sd: sd * (1 + abs(x.mean()) / 1e3)), {"x": X + 20 * X.std() + 0.123}),

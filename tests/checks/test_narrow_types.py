@@ -13,11 +13,11 @@ def as_a_student_writes_it(x):
     return {"mean": mean, "sd": (sum((value - mean) ** 2 for value in x) / len(x)) ** 0.5}
 
 
-def run(fit, family):
+def run(fit, family, **options):
     def narrow_only(x):
         return fit(x if x.dtype.kind == "u" else x.astype(float))
 
-    return mlecheck.check(narrow_only, family, seed=1, regimes="dtypes", effort="quick", in_process=True)
+    return mlecheck.check(narrow_only, family, seed=1, regimes="dtypes", effort="quick", in_process=True, **options)
 
 
 def overflows_in_its_loglik(x):
@@ -53,7 +53,8 @@ def gamma_with_logs_in_the_data_type(x):
     ],
 )
 def test_what_is_not_overflow_fails_and_is_not_called_overflow(fit, family, words):
-    report = run(fit, family)
+    """Half precision matters where the logarithms lie close together, as at a large shape."""
+    report = run(fit, family, ranges={"shape": (30, 300)} if family == "gamma" else None)
     causes = {result.failure.diagnosis for result in having(report, "fail")}
     assert len(causes) == 1, report
     assert words in causes.pop()

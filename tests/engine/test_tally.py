@@ -1,6 +1,5 @@
 """What a task's result says, beyond the faults of single cases."""
 
-
 import numpy as np
 from running import result
 

@@ -204,3 +204,19 @@ def test_a_gap_that_high_precision_contradicts_is_an_error_and_no_verdict(monkey
     monkeypatch.setattr(type(get_model("normal")), "logpdf", logpdf)
     with pytest.raises(mlecheck.UsageError, match="cannot be judged"):
         mlecheck.verify("normal", X - 1, {"mean": -1e-9, "sd": (2 / 3) ** 0.5})
+
+
+def test_a_penalised_fit_may_report_its_loglik_with_the_penalty_or_without():
+    """With sd fixed at 1, the penalty 100·mean² on 200 values halves their mean."""
+    options, mean = {"fixed": {"sd": 1}, "penalty": lambda mean, sd: 100 * mean**2}, SKEWED.mean() / 2
+    plain = stats.norm.logpdf(SKEWED, mean).sum()
+    for loglik, ok in ((plain, True), (plain - 100 * mean**2, True), (plain + 1, False)):
+        verdict = mlecheck.verify("normal", SKEWED, {"mean": mean, "loglik": loglik, "aic": 0.0}, **options)
+        assert verdict.ok == ok
+    assert not mlecheck.verify("normal", SKEWED, {"mean": 2 * mean}, **options).ok
+
+
+@pytest.mark.parametrize(("slope", "ok"), [(0.0, True), ("0.00", True), (0.1, False)])
+def test_a_fixed_entry_must_be_at_its_value(slope, ok):
+    params = {"coef": [SKEWED.mean(), slope], "sd": SKEWED.std(), "aic": 4 - 2 * LOGLIK}
+    assert mlecheck.verify("linear", np.c_[np.ones(200), Z**3], params, y=SKEWED, fixed={"coef": {1: 0}}).ok == ok

@@ -15,7 +15,8 @@ def _parameter_counts(trial: Trial) -> list[int]:
     model = trial.model
     sizes = {name: kind.size(trial.point[name]) for name, kind in model.parameters.items()}
     free = {name: model.parameters[name] for name in sizes if name not in trial.case.fixed}
-    count = sum(sizes[name] for name in free)
+    held_entries = sum(np.count_nonzero(~np.isnan(entries)) for entries in model.fixed_entries.values())
+    count = sum(sizes[name] for name in free) - int(held_entries)
     counts = [count - model.unidentified, count, sum(sizes.values())]
     # Least squares leaves the scale uncounted, and a generalised linear model its dispersion.
     is_regression = "y" in model.arguments
