@@ -4,15 +4,16 @@ from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
 from mlecheck.models.registry import get_model
 from mlecheck.subjects import targets
+lazy from mlecheck.models.user.scipy_objects import from_scipy
 
 
 def resolve_model(family: str | Model, components: int | None = None) -> Model:
     """A family, a family's name, or the `FILE.py:NAME` or `MODULE:NAME` of one that a user defined."""
     if isinstance(family, str) and ":" in family:
         found = targets.load(family)
-        if not isinstance(found, Model):
+        if not isinstance(found, Model) and not (found := from_scipy(found)):
             raise UsageError(
                 f"{family} is not a family or a model. Make one with mlecheck.define_family or define_model"
             )
-        return found
+        return get_model(found)
     return get_model(family if components is None else f"{get_model(family).name}({components})")

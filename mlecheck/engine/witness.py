@@ -99,7 +99,7 @@ class Investigation:
         if fresh is None or not fresh.right or (check is purity and self._again(check, fresh, seen.fault)):
             self.examiner.steady = True
             return None
-        twin = case.vary(case.model.simulate(trial.rng, case.sample.size, case.best), dtype=None)  # Of the same shape.
+        twin = case.vary(case.model.simulate(trial.rng, case.sample.size, case.truth or case.best), dtype=None)  # Of the same shape.
         for earlier in (trial.earlier[-1:], (twin,) if twin else (), trial.earlier):
             if earlier and (again := self._again(check, self.examiner.afresh(trial, earlier), seen.fault)):
                 return _Witness(again, _STATE, earlier)

@@ -9,6 +9,8 @@ from functools import cache
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError, unknown
 from mlecheck.models.synonyms import model_meant
+lazy from mlecheck.models.user.scipy_objects import from_scipy, scipy_class
+lazy from mlecheck.models.user.scipy_stats import ScipyFamily
 
 SCIPY_PREFIX = "scipy.stats."
 _FOLDERS = ("families", "regression", "series", "latent", "grouped")
@@ -33,9 +35,8 @@ def model_names() -> tuple[str, ...]:
 @cache
 def _named(text: str) -> Model:
     if text.startswith(SCIPY_PREFIX):
-        from mlecheck.models.user.scipy_stats import ScipyFamily
-
-        return ScipyFamily(text.removeprefix(SCIPY_PREFIX))
+        key = text.removeprefix(SCIPY_PREFIX)
+        return scipy_class(key) or ScipyFamily(key)
     match = re.fullmatch(r"(\w+)\((\w{1,20}(?:,\w{1,20})*)\)", text.replace(" ", ""))
     name = match[1] if match else text
     if name not in _modules():
@@ -55,6 +56,8 @@ def _named(text: str) -> Model:
     return module.build(*options)
 
 
-def get_model(model: str | Model) -> Model:
-    """A model itself, or its name: `gamma`, `normal_mixture(3)` or `scipy.stats.gamma`."""
+def get_model(model: object) -> Model:
+    """A model itself, one of scipy's distributions, or a name: `gamma`, `normal_mixture(3)` or `scipy.stats.gamma`."""
+    if not isinstance(model, str | Model):
+        model = from_scipy(model) or model
     return model if isinstance(model, Model) else _named(str(model))

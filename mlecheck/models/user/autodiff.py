@@ -4,6 +4,7 @@ Neither library is imported until a user's function is seen to use it.
 """
 
 import contextlib
+import math
 import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -65,11 +66,25 @@ class Jax:
             found = self._compiled["gradient"](data, {name: np.asarray(value) for name, value in params.items()})
         return {name: np.asarray(value, dtype=float)[()] for name, value in found.items()}
 
+    def for_each_value(self, x: Array, params: Params) -> JaxDensity:
+        """The same function, known to work on each value alone. It is compiled if it can be, as this example shows."""
+        try:
+            (compiled := JaxDensity(self.function, compiles=True))(x, **params)
+        except Exception:  # Such as a Python `if` on a parameter.
+            return JaxDensity(self.function, compiles=False)
+        return compiled
+
 
 class JaxDensity(Jax):
     """A function of each x alone. All sizes of data then share two compilations."""
 
     recompiles = False
+
+    def __init__(self, function: Function, compiles: bool) -> None:
+        self.function, self.compiles = function, compiles
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.function, self.compiles)
 
     @cached_property
     def _compiled(self) -> dict[str, Any]:
@@ -86,7 +101,13 @@ class JaxDensity(Jax):
         return jax.tree.map(lambda array: array.reshape(x.shape), found)
 
     def __call__(self, x: Array, /, **params: Any) -> Array:
-        return self._for_each("value", x, params) if np.size(x) else np.zeros(np.shape(x))
+        if not np.size(x):
+            return np.zeros(np.shape(x))
+        if self.compiles:
+            return self._for_each("value", x, params)
+        # Each operation is still compiled for each length, so the length is padded to a power of 4.
+        padded = np.resize(x, 4 ** math.ceil(math.log(np.size(x), 4)))
+        return super().__call__(padded, **params)[: np.size(x)].reshape(np.shape(x))
 
     def weighted_gradient(self, x: Array, weights: Array, params: Params) -> Params:
         return {name: weights @ each for name, each in self._for_each("gradient", x, params).items()}

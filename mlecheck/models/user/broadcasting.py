@@ -7,19 +7,18 @@ from functools import partial
 import numpy as np
 
 from mlecheck.errors import UsageError
+from mlecheck.models.user.autodiff import Jax, library_of
+from mlecheck.models.user.likelihood import UNDEFINED
 from mlecheck.numerics.precise import Precise
 from mlecheck.numerics.types import Array, Params
 
-Function = Callable[..., Array]
-
-# How plain code says that parameters are absurd, as a maximiser's often are: `math` raises, NumPy gives NaN.
-_UNDEFINED = (ArithmeticError, ValueError, AssertionError)
+type Function = Callable[..., Array]
 
 
 def _or_nan(function: Function, x: Array, names: Iterable[str], values: Iterable[Array]) -> Array:
     try:
         return function(x, **dict(zip(names, values, strict=True)))
-    except _UNDEFINED:
+    except UNDEFINED:
         return np.nan
 
 
@@ -36,6 +35,10 @@ def _at_once(function: Function, x: Array, params: Params) -> Array:
 
 def _by_row(function: Function, x: Array, params: Params) -> Array:
     values = np.empty(np.broadcast(x, *params.values()).shape)
+    if any(np.shape(value)[-1:] > (1,) for value in params.values()):  # As in a regression, each x has its own.
+        return _by_row(function, np.asarray(x)[..., None], {k: np.asarray(v)[..., None] for k, v in params.items()})[
+            ..., 0
+        ]
     x, *columns = np.broadcast_arrays(x, *params.values())
     for row in np.ndindex(values.shape[:-1]):
         values[row] = _or_nan(function, x[row].copy(), params, (column[row].flat[0] for column in columns))
@@ -47,18 +50,37 @@ def _by_number(function: Function, x: Array, params: Params) -> Array:
         bound = partial(function, **point)
         try:
             return list(map(bound, row))
-        except _UNDEFINED:
+        except UNDEFINED:
             return [_or_nan(bound, number, (), ()) for number in row]
 
     return _by_row(each, np.atleast_1d(x), params)
+
+
+def _dependence(role: str, function: Function, examples: list[tuple[Params, Array]]) -> str | None:
+    """Why the function is not one of each value alone, if its results change with their order or their company."""
+    for params, x in examples:
+        whole = np.broadcast_to(_or_nan(function, x.copy(), params, params.values()), x.shape)
+        # The same number of values, so that JAX need not compile again, and then fewer.
+        for cause, picked in (("order", [3, 0, 4, 2, 1]), ("other values", [0, 0, 1, 1, 1]), ("number", [0, 1, 2])):
+            part = _or_nan(function, x[picked], params, params.values())
+            if not np.allclose(part, whole[picked], rtol=1e-5, atol=1e-5, equal_nan=True):
+                return (
+                    f"{role} gives a value of x a result that depends on the {cause} of x, so the values are not "
+                    "independent draws from one family. Write the whole likelihood with mlecheck.define_model"
+                )
+    return None
 
 
 class Broadcasting:
     """`function(x, **params)` for batches of both. `examples` are parameters with a few values they drew."""
 
     def __init__(self, role: str, function: Function, examples: list[tuple[Params, Array]]) -> None:
-        self.function, self._route = function, _by_number
         params, x = examples[0]
+        self.library = library_of(function, x, params)
+        self.function = function = self.library or function
+        self._route = _by_number
+        self.dependence: str | None = None
+        self.single = False  # Whether it computes in single precision.
         try:
             found = function(x.copy(), **params)
         except Exception:  # Code for one number at a time can refuse an array with any error.
@@ -70,7 +92,10 @@ class Broadcasting:
         constant = np.ndim(found) == 0 and found == function(x[:1].copy(), **params)
         if np.shape(found) != x.shape and not constant:
             raise UsageError(f"{role} must return one number for each value of x, and not their sum")
-        self._route = _by_row
+        self._route, self.dependence = _by_row, _dependence(role, function, examples)
+        self.single = not constant and np.array_equal(found, np.float32(found))
+        if isinstance(self.library, Jax):
+            self.function = function = self.library = self.library.for_each_value(x, params)
         batch = {name: np.array([[point[name]] for point, _ in examples]) for name in params}
         with contextlib.suppress(Exception):  # So can code for one set of parameters at a time.
             if all(
@@ -81,8 +106,10 @@ class Broadcasting:
 
     def __call__(self, x: Array, /, **params: Array) -> Array:
         if isinstance(x, Precise):
+            if self.library:
+                raise TypeError("JAX and PyTorch do not run in high precision")
             return self.function(x, **params)
         try:
             return self._route(self.function, x, params)
-        except _UNDEFINED:
+        except UNDEFINED:
             return _by_row(self.function, x, params)

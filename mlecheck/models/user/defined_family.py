@@ -1,10 +1,10 @@
 """`mlecheck.define_family`: a model of the user's own, however plainly it is written."""
 
-import inspect
 import itertools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from mlecheck.core.support import POSITIVE, REAL, UNIT, Support, between
 from mlecheck.errors import UsageError
 from mlecheck.models.user.broadcasting import Broadcasting
 from mlecheck.models.user.probed import ProbedFamily
+from mlecheck.models.user.scores import checked_score
+from mlecheck.models.user.signatures import require_kinds, require_names
 from mlecheck.numerics.types import Array, Params, Size
 
 _POWERS = (1.0, -1.0, 2.0, -2.0)  # A length, a rate, a variance and a precision.
@@ -66,13 +68,15 @@ class DefinedFamily(ProbedFamily):
         self.name, self.parameters, self._sampler = name, dict(parameters), sample
         self.support = _support(support, np.concatenate([draws for _, draws in self.probes]))
         self._examples = [(params, np.quantile(x, _SHARES, method="lower")) for params, x in self.probes[:4]]
-        self.logpdf = Broadcasting("logpdf", logpdf, self._examples)
+        self.logpdf = self._density = Broadcasting("logpdf", logpdf, self._examples)
+        self.unjudged = self._density.dependence
         if not self.support.closed and self._reaches_an_end():
             low, high = self.support.low, self.support.high
             words = f"numbers from {low:g}" if low > -math.inf else "numbers"
             self.support = Support(words + (f" up to {high:g}" if high < math.inf else " up"), low, high, closed=True)
         if logsf is not None:
             self._tail = Broadcasting("logsf", logsf, self._examples)
+            self.unjudged = self.unjudged or self._tail.dependence
             self._undefined_tail = 0.0 if self._undefined_below() else -math.inf
             self.logsf = self._extended
             self.logcdf = None if self.support.discrete else self._complement
@@ -88,6 +92,17 @@ class DefinedFamily(ProbedFamily):
         if x.size != n:
             raise UsageError(f"sample(rng, {n}, ...) must return {n} numbers, but its shape is {x.shape}")
         return x.reshape(size)
+
+    def _library_score(self, data: Data, /, **params: Array) -> Params:
+        assert self._density.library
+        weights = np.ones(data.n) if data.weights is None else data.weights
+        return self._density.library.weighted_gradient(data.x, weights, params)
+
+    @cached_property
+    def score(self) -> Any:  # type: ignore[override]
+        """The gradient by JAX or PyTorch, where logpdf is written with one."""
+        params, x = self._examples[0]
+        return checked_score(self, self._library_score, params, Data(x)) if self._density.library else None
 
     def _reaches_an_end(self) -> bool:
         """Whether an end is drawn and has a finite log-density, as 0 has in a zero-inflated model."""
@@ -111,9 +126,10 @@ class DefinedFamily(ProbedFamily):
 
     def _closed_under(self, shift: float, factor: float) -> bool:
         """Whether the kinds tell truly how the parameters follow the data `shift + factor * x`."""
+        margin = 1e-3 if self._density.single else 1e-7
         for params, x in self._examples:
             moved = self.logpdf(shift + factor * x, **self.transform_params(params, shift, factor))
-            if not np.allclose(moved + np.log(factor), self.logpdf(x, **params), rtol=0, atol=1e-7):
+            if not np.allclose(moved + np.log(factor), self.logpdf(x, **params), rtol=0, atol=margin):
                 return False
         return True
 
@@ -141,16 +157,6 @@ class DefinedFamily(ProbedFamily):
         return {name: unit for name, kind in self.parameters.items() if isinstance(kind, Location)}
 
 
-def _require_names(role: str, function: Any, leading: tuple[str, ...], names: Mapping[str, Any]) -> None:
-    call = f"{role}({', '.join([*leading, *names])})"
-    if not callable(function):
-        raise UsageError(f"{role} must be a function, called as {call}, not {function!r}")
-    try:
-        inspect.signature(function).bind(*leading, **names)
-    except TypeError as error:
-        raise UsageError(f"{role} is called as {call}, with the parameters by name: {error}") from None
-
-
 def define_family(
     name: str,
     parameters: Mapping[str, Interval],
@@ -166,16 +172,15 @@ def define_family(
     a NumPy generator. `support` is `(low, high)`; without it, it is found from the draws.
     `logsf(x, **params)` is log P(X > x), and with it the family takes censored data.
     """
-    if not isinstance(parameters, Mapping) or not parameters:
-        raise UsageError("parameters must map each name to its kind, as in {'scale': mlecheck.Scale()}")
+    require_kinds(parameters)
     for key, kind in parameters.items():
         if not isinstance(kind, Interval) or kind.ndim:
             raise UsageError(
                 f"the kind of {key} must be one number's, made by calling Location(), Scale(), Shape(), "
-                f"Probability() or Interval(low, high), not {kind!r}"
+                f"Probability() or Interval(low, high), not {kind!r}. mlecheck.define_model takes vectors too"
             )
-    _require_names("logpdf", logpdf, ("x",), parameters)
-    _require_names("sample", sample, ("rng", "n"), parameters)
+    require_names("logpdf", logpdf, ("x",), parameters)
+    require_names("sample", sample, ("rng", "n"), parameters)
     if logsf is not None:
-        _require_names("logsf", logsf, ("x",), parameters)
+        require_names("logsf", logsf, ("x",), parameters)
     return DefinedFamily(str(name), parameters, logpdf, sample, support, logsf)

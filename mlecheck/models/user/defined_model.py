@@ -26,7 +26,7 @@ from mlecheck.numerics.types import Array, Params, Size
 _EXAMPLES = (0.5, 0.25, 0.75, 0.1, 0.9)  # Places in the parameters' ranges.
 _EXAMPLE_SIZE = 40
 _CANDIDATES, _STARTS = 64, 4  # Points from the ordinary ranges that are compared, and the best that are climbed from.
-_MOST_PRECISE_LOOP = 1000  # Past this N, a Python loop at 50 digits takes many seconds.
+_MOST_PRECISE_WORK = 2000  # Past this, a proof at 50 digits takes many seconds.
 _PSEUDO = "the likelihood is declared a pseudo-likelihood"
 
 
@@ -50,6 +50,7 @@ class DefinedModel(Model):
     shifts = False
     rescales = False
     trusted = False
+    exact_constant = False
     needs = "no peak was found, as when the data is too little or ℓ keeps rising towards a limit or a spike"
     region = "the strict local maxima of ℓ"
     multimodal = True
@@ -193,10 +194,9 @@ class DefinedModel(Model):
     def terms(self, data: Data, params: Params) -> Array:
         if not any(isinstance(value, Precise) for value in params.values()):
             return self._batched.terms(_own(data), params)
-        if (
-            not self._runs_precisely
-            or data.size ** max(self._cost.loops, 2 * self._cost.memory - 2) > _MOST_PRECISE_LOOP
-        ):
+        # The number of steps that are taken one at a time, or of pairs of observations.
+        work = data.size**2 if max(self._cost) > 1 else data.size if self._cost.loops else 0
+        if work > _MOST_PRECISE_WORK or not self._runs_precisely:
             raise TypeError("this likelihood does not run in high precision")
         return self._likelihood.precise(_own(data).value, params)  # type: ignore[return-value]
 
