@@ -52,15 +52,23 @@ def _risk_groups(fit: Estimate, hazard: Hazard, name: str) -> Picture:
     return Picture("risk_groups", name, seen, fitted)
 
 
+def _since_entry(hazard: Hazard, times: Array, data: Data) -> Array:
+    """The hazard that each row met while it was watched. At the time of its event this is a unit exponential."""
+    return hazard(times, data) - (0.0 if data.entry is None else hazard(data.entry, data))
+
+
+def probability_plot(fit: Estimate, hazard: Hazard, name: str) -> Picture:
+    """Each interval as one of fitted probabilities. If the fit is good, these hold uniform values."""
+    data = fit.data
+    low, high = (-np.expm1(-_since_entry(hazard, end, data)) for end in (data.response, tails.interval_ends(data)))
+    return against_diagonal("probabilities", name, *empirical.turnbull(low, np.maximum(low, high), fit.weights))
+
+
 def lifetime_pictures(fit: Estimate, hazard: Hazard, name: str) -> Iterator[Picture]:
-    data, upper = fit.data, tails.interval_ends(fit.data)
-    residuals = hazard(data.y, data)
-    # Given its entry, the hazard that a row then meets is a unit exponential too.
-    before = 0.0 if data.entry is None else hazard(data.entry, data)
+    data, censored = fit.data, tails.interval_ends(fit.data) == np.inf
     if not tails.only_right_censored(data):
-        low, high = -np.expm1(before - residuals), -np.expm1(before - hazard(upper, data))
-        yield against_diagonal("probabilities", name, *empirical.turnbull(low, np.maximum(low, high), fit.weights))
-    elif (upper < np.inf).any():
+        yield probability_plot(fit, hazard, name)
+    elif not censored.all():
         yield _risk_groups(fit, hazard, name)
-        values, mass = empirical.masses(residuals - before, data.weights, upper == np.inf)
+        values, mass = empirical.masses(_since_entry(hazard, data.y, data), data.weights, censored)
         yield empirical.quantile_plot("cox_snell", name, values, mass, lambda levels: -np.log1p(-levels))

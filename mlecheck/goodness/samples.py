@@ -8,6 +8,7 @@ import numpy as np
 from mlecheck.core.data import Data
 from mlecheck.core.kinds.circle import CIRCLE, wrapped
 from mlecheck.goodness import empirical, tails
+from mlecheck.goodness.lifetimes import probability_plot
 from mlecheck.goodness.picture import Estimate, Picture, Points, points, thinned
 from mlecheck.numerics.types import Array
 
@@ -111,5 +112,7 @@ def sample_pictures(fit: Estimate, names: Sequence[str]) -> Iterator[Picture]:
         yield from _complete(fit, names)
     elif tails.only_right_censored(data):
         yield from _lifetimes(fit, names[0])
-    elif data.entry is None:  # Turnbull's estimate, as made here, does not allow for delayed entry.
+    elif data.entry is None:
         yield _intervals(fit, names[0])
+    else:
+        yield probability_plot(fit, lambda times, _: -tails.log_survival(fit, times), names[0])

@@ -123,3 +123,91 @@ def test_a_matrix_is_typed_as_rows():
         "a,b\n1,1\n-1,-1\n1,0\n-1,0\n", "mvnormal", "--params", "mean=[0,0],cov=[[1,0.5],[0.5,0.5]]", command="verify"
     )
     assert done.exit_code == 0
+
+
+def test_an_ordinal_model_is_told_the_order_of_its_classes():
+    text = "grade,a\n" + "low,1\nmid,1\nhigh,1\nhigh,1\n" + "low,0\nmid,0\nhigh,0\nhigh,0\n"
+    assert "every class in order" in run(text, "ordered_logit", "--response", "grade").stderr
+    fit = fitted(text, "ordered_logit,multinomial_logit", "--response", "grade", "--factor", "grade=low,mid,high")
+    assert (fit["family"], fit["columns"]) == ("ordered_logit", ["a"])
+    assert fit["params"]["cuts"] == pytest.approx([-np.log(3), 0], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("families", "cause"),
+    [("cox,linear", "AIC cannot rank"), ("normal,normal_mixture(2,3)", "'normal_mixture(2,3)' has the wrong number")],
+)
+def test_families_are_parted_outside_brackets_and_ranked_only_if_comparable(families, cause):
+    assert cause in run("t,a\n1,0\n2,1\n3,0\n", families, "--response", "t").stderr
+
+
+def test_one_entry_is_fixed():
+    arguments = ["linear", "--response", "y", "--predictors", "site", "--fixed", "coef[1]=0"]
+    assert fitted(SITES, *arguments)["params"]["coef"] == pytest.approx([4, 0, 7])
+    assert "0.0 fixed" in " ".join(run(SITES, *arguments).stdout.split())
+
+
+def test_a_penalty_is_read_from_a_file(tmp_path):
+    (tmp_path / "prior.py").write_text("def f(rate):\n    return 2 * rate\n")
+    arguments = ["poisson", "--penalty", f"{tmp_path}/prior.py:f"]
+    fit = fitted("k\n3\n5\n", *arguments)
+    assert (fit["params"]["rate"], fit["penalty"]) == pytest.approx((2, 4))
+    assert fit["loglik"] == pytest.approx(8 * np.log(2) - 4 - np.log(6 * 120))
+
+
+@pytest.mark.parametrize(
+    ("more", "code"),
+    [
+        (["mean=1,sd=0.816,loglik=-3.649,aic=11.30,bic=9.494"], 0),
+        (["mean=1,sd=0.816,loglik=-4.649"], 1),
+        (["mean=1,sd=0.816,aic=15.3"], 1),
+        (["mean=1,sd=0.816", "--stderr", "mean=0.471,sd=0.333"], 0),
+        (["mean=1,sd=0.816", "--stderr", "mean=2.00,sd=0.333"], 1),
+    ],
+)
+def test_what_else_a_fit_reports_is_verified(more, code):
+    assert run("x\n0\n1\n2\n", "normal", "--params", *more, command="verify").exit_code == code
+
+
+OWN = """
+import numpy as np
+import mlecheck
+
+def counts(rng, n, rate):
+    hours = rng.uniform(1, 2, n)
+    return {"hours": hours, "events": rng.poisson(2.0 * rate * hours), "area": 2.0}
+
+def loglik(data, rate):
+    return data["events"] * np.log(rate) - data["area"] * rate * data["hours"]
+
+exposed = mlecheck.define_model("exposed", parameters={"rate": mlecheck.Scale()}, loglik=loglik, simulate=counts)
+walk = mlecheck.define_model(
+    "walk",
+    parameters={"sd": mlecheck.Scale()},
+    loglik=lambda data, sd: -np.log(sd) - np.diff(data) ** 2 / (2 * sd**2),
+    simulate=lambda rng, n, sd: rng.normal(0, sd, n).cumsum(),
+    structure="series",
+)
+"""
+
+
+@pytest.fixture
+def own(tmp_path):
+    (tmp_path / "own.py").write_text(OWN)
+    return tmp_path / "own.py"
+
+
+def test_the_arrays_of_ones_own_model_are_the_columns_of_their_names(own):
+    text, page = "Events,t\n3,1\n9,2\n4,5\n", own.with_suffix(".html")
+    arguments = [f"{own}:exposed", "--column", "hours=t", "--constants", "area=4", "--html", str(page)]
+    assert fitted(text, *arguments)["params"]["rate"] == pytest.approx(0.5)
+    assert page.read_text("utf-8").count("<figure>") == 2
+    assert run(text, *arguments, "--params", "rate=0.5", command="verify").exit_code == 0
+    assert run(text, *arguments, "--params", "rate=2", command="verify").exit_code == 1
+    assert "--constants area=VALUE" in run(text, *arguments[:3]).stderr
+
+
+@pytest.mark.parametrize("hole", ["", "NA"])
+def test_a_series_loses_no_row_from_its_middle(own, hole):
+    assert fitted(f"x\n{hole}\n0\n2\n0\n{hole}\n", f"{own}:walk")["params"]["sd"] == pytest.approx(2)
+    assert "line 4 lacks a value" in run(f"x\n0\n2\n{hole}\n0\n2\n", f"{own}:walk").stderr

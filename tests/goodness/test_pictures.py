@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 import mlecheck
+from mlecheck.core.data import Data
+from mlecheck.core.model import Model
+from mlecheck.core.structures import SERIES
 from mlecheck.goodness.empirical import masses, turnbull
 from mlecheck.goodness.picture import Estimate
 from mlecheck.goodness.pictures import pictures
@@ -13,6 +16,7 @@ RNG = np.random.default_rng(0)
 DESIGN = np.column_stack([np.ones(2000), RNG.normal(size=2000)])
 LIVES = RNG.weibull(1.5, 2000)
 ENTRY = RNG.uniform(0.2, 1, 2000)
+LATE = LIVES[LIVES > ENTRY]
 
 
 def drawn(family, x, **keywords):
@@ -33,9 +37,11 @@ def off_the_line(picture):
         ("weibull", {"x": np.minimum(LIVES, 1), "censored": LIVES > 1}, "quantiles"),
         ("weibull", {"x": LIVES[LIVES > 0.5], "window": (0.5, None)}, "quantiles"),
         ("weibull", {"x": LIVES[LIVES > ENTRY], "entry": ENTRY[LIVES > ENTRY]}, "quantiles"),
+        ("weibull", {"x": LATE, "upper": LATE + 0.05, "entry": ENTRY[LIVES > ENTRY]}, "probabilities"),
         ("von_mises", {"x": RNG.vonmises(3.1, 2, 2000) % (2 * np.pi)}, "quantiles"),
         ("mvnormal", {"x": RNG.normal(size=(2000, 2))}, "quantiles"),
         ("linear", {"x": DESIGN, "y": RNG.normal(DESIGN[:, 1])}, "residuals"),
+        ("cox", {"x": DESIGN[:, 1:], "y": LIVES * np.exp(DESIGN[:, 1])}, "cox_snell"),
         ("logit", {"x": DESIGN, "y": DESIGN[:, 1] + RNG.logistic(size=2000) > 0}, "calibration"),
         ("poisson_regression", {"x": DESIGN, "y": RNG.poisson(np.exp(DESIGN.sum(axis=1)))}, "residuals"),
     ],
@@ -116,3 +122,31 @@ def test_every_model_has_pictures(name):
     assert drawn
     for picture in map(plot, drawn):
         assert all(picture.path(series) for series in picture.series)
+
+
+class Autoregression(Model):
+    name, parameters, structure = "autoregression", {"ar": mlecheck.Location()}, SERIES
+
+    def terms(self, data, params):
+        return stats.norm.logpdf(self.residuals(data, params))
+
+    def simulate(self, rng, size, params):
+        return Data(signal.lfilter([1], [1, -params["ar"]], rng.normal(size=size)))
+
+    def residuals(self, data, params):
+        return data.x[1:] - params["ar"] * data.x[:-1]
+
+
+@pytest.mark.parametrize(("ar", "left"), [(0.7, 0), (0, 0.7)])
+def test_the_dependence_that_a_fit_misses_shows_in_its_residuals(ar, left):
+    data = Autoregression().simulate(np.random.default_rng(0), 5000, {"ar": 0.7})
+    series, autocorrelation, *_ = pictures(Estimate(Autoregression(), data, {"ar": ar}), ["x"])
+    assert (min(series.seen[0].y), max(series.seen[0].y)) == (data.x.min(), data.x.max())
+    assert autocorrelation.seen[0].y[0] == pytest.approx(left, abs=0.05)
+
+
+def test_a_series_with_no_residuals_is_set_against_a_simulated_one(monkeypatch):
+    monkeypatch.setattr(Autoregression, "residuals", Model.residuals)
+    autocorrelation = pictures(Estimate(Autoregression(), Data(LIVES), {"ar": 0.7}), ["x"])[1]
+    assert autocorrelation.fitted[0].y[:3] == pytest.approx([0.7, 0.49, 0.343], abs=0.02)
+    assert autocorrelation.seen[0].y[:3] == pytest.approx([0, 0, 0], abs=0.07)
