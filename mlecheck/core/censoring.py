@@ -1,13 +1,28 @@
 """The likelihood of censored, interval and truncated values, from a family's density and tails."""
 
+from typing import Any, Protocol
+
 import numpy as np
 
 from mlecheck.core.data import Data
+from mlecheck.core.support import Support
 from mlecheck.numerics.types import Array, Params
-lazy from mlecheck.core.family import Family
 
 
-def _log_tail(family: Family, ends: Array, params: Params, upper: bool) -> Array:
+class Distribution(Protocol):
+    """A family, or a regression's response. Each function takes values, and then the parameters by name."""
+
+    @property
+    def support(self) -> Support: ...
+    @property
+    def logpdf(self) -> Any: ...
+    @property
+    def logsf(self) -> Any: ...
+    @property
+    def logcdf(self) -> Any: ...
+
+
+def _log_tail(family: Distribution, ends: Array, params: Params, upper: bool) -> Array:
     """log P(X > end) if `upper`, and otherwise log P(X ≤ end). The ends may lie outside the support."""
     below, above = ends <= family.support.low, ends >= family.support.high
     whole, empty = (below, above) if upper else (above, below)
@@ -15,7 +30,7 @@ def _log_tail(family: Family, ends: Array, params: Params, upper: bool) -> Array
     return np.where(whole, 0.0, np.where(empty, -np.inf, tail(ends, **params)))
 
 
-def _log_mass(family: Family, low: Array, high: Array, params: Params) -> Array:
+def log_mass(family: Distribution, low: Array, high: Array, params: Params) -> Array:
     """log P(low < X ≤ high), from whichever tail keeps its digits."""
     if (high >= family.support.high).all():
         return _log_tail(family, low, params, upper=True)
@@ -49,14 +64,14 @@ def intervals(data: Data) -> tuple[Array, Array]:
     return (low, high) if ends is None else (np.maximum(low, ends[0]), np.minimum(high, ends[1]))
 
 
-def _inexact(family: Family, data: Data, params: Params) -> Array:
+def _inexact(family: Distribution, data: Data, params: Params) -> Array:
     """The log of the chance of each censored value or interval."""
     if not data.two_sided:
         return family.logsf(data.response, **params)
-    return _log_mass(family, *intervals(data), params)
+    return log_mass(family, *intervals(data), params)
 
 
-def observed_terms(family: Family, data: Data, params: Params) -> Array:
+def observed_terms(family: Distribution, data: Data, params: Params) -> Array:
     """The log-likelihood of each response, however it was seen. Any parameter may vary by row."""
     if data.complete or (exact := data.exact).all():
         values = family.logpdf(data.response, **params)
@@ -65,4 +80,4 @@ def observed_terms(family: Family, data: Data, params: Params) -> Array:
     else:
         values = _inexact(family, data, params)
     ends = watched(data)
-    return values if ends is None else values - _log_mass(family, *ends, params)
+    return values if ends is None else values - log_mass(family, *ends, params)

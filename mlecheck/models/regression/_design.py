@@ -26,6 +26,7 @@ class Coefficients(Location):
     ndim: int = 1
     response: bool = False
     intercept: bool = True
+    intercepts: tuple[float, float] = (-1.0, 1.0)  # The range of true ones.
 
     @property
     def shifts(self) -> bool:  # type: ignore[override]
@@ -40,7 +41,8 @@ class Coefficients(Location):
         direction = rng.standard_normal(dim - 1 if self.intercept else dim)
         direction /= np.linalg.norm(direction) or 1.0
         if self.intercept:
-            return np.append(2 * level - 1, direction * rng.uniform(0, 1.5))
+            low, high = self.intercepts
+            return np.append(low + level * (high - low), direction * rng.uniform(0, 1.5))
         return direction * 1.5 * level
 
     def transform(self, value: Array, shift: Array, factor: Array) -> Array:
@@ -91,6 +93,11 @@ class DesignModel(Model):
     def separation(self, data: Data, fixed: Params) -> tuple[Array, Array, Sequence[int]] | None:
         """The `rows`, `sides` and `columns` for the test of `_monotone`, if ℓ can be monotone."""
         return None
+
+    def column_numbers(self, data: Data) -> list[int]:
+        """The `columns` of a `separation` whose rows are those of x."""
+        has_intercept = self.intercept and not np.ptp(data.x[:, 0])
+        return [-1 if has_intercept else 0, *range(1, data.dim)]
 
     def why_no_maximum(self, data: Data, fixed: Params) -> str:
         if any(name not in fixed for name in self.coefficients):

@@ -1,29 +1,33 @@
 import numpy as np
-from numpy.random import Generator
 from scipy import special
 
+from mlecheck.core.data import Data
 from mlecheck.models.regression._glm import Binary
-from mlecheck.numerics.types import Array, Size
+from mlecheck.models.regression._links import LOGIT
+from mlecheck.models.regression._rowwise import Derivatives, Triangle
+from mlecheck.numerics.types import Array
 
 
 class Logit(Binary):
     """P(y = 1) = 1 / (1 + exp(-x · coef))."""
 
     name = "logit"
+    link = LOGIT
 
     def logpdf(self, y: Array, eta: Array) -> Array:
-        margin = self.sides(y) * eta
+        margin = (2 * y - 1) * eta
         return np.minimum(margin, 0) - np.log1p(np.exp(-abs(margin)))
 
-    def sample(self, rng: Generator, size: Size, eta: Array) -> Array:
-        return rng.random(size) < special.expit(eta)
+    def derivatives(self, data: Data, eta: Array) -> Derivatives:
+        y, bounded = data.y, np.maximum(eta, -700.0)
+        p = 1.0 / (1.0 + np.exp(-bounded))
+        return np.log(p) - bounded + y * eta, [y - p], [[p - p * p]]
 
-    def derivatives(self, y: Array, eta: Array) -> tuple[Array, Array]:
-        p = 1.0 / (1.0 + np.exp(-eta))
-        return y - p, p - p * p
+    def expected(self, data: Data, eta: Array) -> Triangle:
+        return [[special.expit(eta) * special.expit(-eta)]]
 
-    def precision(self, eta: Array, **others: Array) -> Array:
-        return special.expit(eta) * special.expit(-eta)
+    def first_guess(self, y: Array) -> Array:
+        return 4.4 * y - 2.2
 
 
 MODEL = Logit()

@@ -2,34 +2,41 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
+from mlecheck.core.data import Data
 from mlecheck.models.regression._glm import Binary
-from mlecheck.numerics.types import Array, Size
+from mlecheck.models.regression._links import PROBIT
+from mlecheck.models.regression._rowwise import Derivatives, Triangle
+from mlecheck.numerics.types import Array, Params, Size
 
 
 def _mills(z: Array) -> Array:
     """φ(z) / Φ(z), exact in both tails."""
-    return np.sqrt(2 / np.pi) / special.erfcx(z * -np.sqrt(0.5))
+    return (2 / np.pi) ** 0.5 / special.erfcx(z * -(0.5**0.5))
 
 
 class Probit(Binary):
     """P(y = 1) = Φ(x · coef), where Φ is the standard normal distribution function."""
 
     name = "probit"
-    canonical = False
+    link = PROBIT
 
     def logpdf(self, y: Array, eta: Array) -> Array:
-        return special.log_ndtr(self.sides(y) * eta)
+        return special.log_ndtr((2 * y - 1) * eta)
 
-    def sample(self, rng: Generator, size: Size, eta: Array) -> Array:
-        return rng.standard_normal(size) < eta
+    def sample(self, rng: Generator, shape: Size, params: Params) -> Array:
+        return rng.standard_normal(shape) < params["eta"]
 
-    def derivatives(self, y: Array, eta: Array) -> tuple[Array, Array]:
-        sides = self.sides(y)
-        slopes = sides * _mills(sides * eta)
-        return slopes, slopes * (slopes + eta)
+    def derivatives(self, data: Data, eta: Array) -> Derivatives:
+        sides = 2.0 * data.y - 1.0
+        margin = np.minimum(sides * eta, 37.0)  # Further out, φ underflows.
+        ratio = _mills(margin)
+        return -0.5 * margin * margin - np.log(ratio), [sides * ratio], [[ratio * (ratio + margin)]]
 
-    def precision(self, eta: Array, **others: Array) -> Array:
-        return _mills(eta) * _mills(-eta)
+    def expected(self, data: Data, eta: Array) -> Triangle:
+        return [[_mills(eta) * _mills(-eta)]]
+
+    def first_guess(self, y: Array) -> Array:
+        return 2.76 * y - 1.38
 
 
 MODEL = Probit()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import mlecheck
 from mlecheck.core.data import Data
 from mlecheck.models.registry import get_model
-from mlecheck.models.regression import _glm as glm
+from mlecheck.models.regression import _fitting
 from mlecheck.reference.gap import prove
 
 LINKS = {
@@ -127,7 +127,7 @@ def test_a_rare_level_with_only_zeros_has_no_maximum_in_a_large_sample(name):
 
 @pytest.mark.parametrize("name", LINKS)
 def test_an_ordinary_fit_needs_no_linear_programme(name, monkeypatch):
-    monkeypatch.delattr(glm, "is_monotone")
+    monkeypatch.delattr(_fitting, "is_monotone")
     _, data, _ = simulated(name, 200)
     assert np.isfinite(mlecheck.fit(name, data.x, data.y).loglik)
 
