@@ -6,7 +6,6 @@ from typing import IO, Any
 import click
 
 from mlecheck.cli._running import options
-from mlecheck.errors import UsageError
 lazy from mlecheck.record.codec import to_json
 lazy from mlecheck.views import files, terminal
 

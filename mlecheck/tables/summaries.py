@@ -164,6 +164,8 @@ def _by_arithmetic(values: Column, cells: Mapping[int, Sequence[str]]) -> Iterat
                 matches[int(row), what][place] = min(chance, matches[int(row), what].get(place, 1.0))
     for (row, what), chances in matches.items():
         chance = math.prod(chances.values()) * math.comb(values.shape[1], len(chances))
+        if np.isfinite(values[row]).sum() > len(chances):  # A summary usually sums up each column that it fills.
+            chance *= 5
         rare = _RARE_TOTAL if what == "total" else _RARE_MEAN
         certain = chance < rare or (chance < 0.5 and _lacks_a_label(row, cells))
         if certain or chance < 20 * rare:

@@ -211,3 +211,27 @@ def test_the_arrays_of_ones_own_model_are_the_columns_of_their_names(own):
 def test_a_series_loses_no_row_from_its_middle(own, hole):
     assert fitted(f"x\n{hole}\n0\n2\n0\n{hole}\n", f"{own}:walk")["params"]["sd"] == pytest.approx(2)
     assert "line 4 lacks a value" in run(f"x\n0\n2\n{hole}\n0\n2\n", f"{own}:walk").stderr
+
+
+def test_groups_are_named_by_text_and_drawn_as_groups(tmp_path):
+    # Balanced groups: the variance within is 2, and that of the means, 122/9, is the group's plus 2/2.
+    page = tmp_path / "fit.html"
+    fit = fitted(SITES, "linear_mixed", "--response", "y", "--groups", "site", "--html", str(page))
+    assert (fit["n_groups"], fit["params"]["sd"]) == (3, pytest.approx(2**0.5))
+    assert fit["params"]["group_cov"] == [[pytest.approx(122 / 9 - 1)]]
+    assert "group by group" in page.read_text("utf-8")
+    assert (
+        "AIC cannot rank" in run(SITES, "linear_mixed,linear_mixed(reml)", "--response", "y", "--groups", "site").stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "columns"),
+    [("--z day", ["intercept", "day"]), ("--z one,day", ["one", "day"]), ("--z day --no-z-intercept", ["day"])],
+)
+def test_random_slopes_come_with_one_intercept(options, columns):
+    rng = np.random.default_rng(0)
+    rows = [f"{rng.normal(group * (1 + day))},{day},1,g{group}" for group in range(6) for day in range(5)]
+    arguments = f"linear_mixed --response y --predictors day --groups g {options}".split()
+    fit = fitted("\n".join(["y,day,one,g", *rows]), *arguments)
+    assert (fit["z_columns"], fit["axes"]["group_cov"]) == (columns, [columns, columns])

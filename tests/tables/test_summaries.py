@@ -82,3 +82,8 @@ def test_ordinary_data_is_seldom_taken_for_a_summary():
             except UsageError:
                 refused += 1
     assert refused <= 1
+
+
+def test_a_frequency_that_happens_to_equal_the_rest_is_data():
+    table = Table(b"k,n\n0,50\n1,30\n2,12\n3,6\n4,2\n", ["k", "n"], Dialect())
+    assert len(table.read([0, 1]).values) == 5
