@@ -9,6 +9,7 @@ from functools import cache
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError, unknown
 from mlecheck.models.synonyms import model_meant
+lazy from mlecheck.models.regression._any_family import regression
 lazy from mlecheck.models.user.scipy_objects import from_scipy, scipy_class
 lazy from mlecheck.models.user.scipy_stats import ScipyFamily
 
@@ -39,6 +40,8 @@ def _named(text: str) -> Model:
         return scipy_class(key) or ScipyFamily(key)
     match = re.fullmatch(r"(\w+)\((\w{1,20}(?:,\w{1,20})*)\)", text.replace(" ", ""))
     name = match[1] if match else text
+    if match and name == "regression" and match[2].count(",") < 3:
+        return regression(*match[2].split(","))
     if name not in _modules():
         otherwise = "`mlecheck families` lists them all, and scipy.stats.NAME is any of scipy's"
         raise unknown("family", name, model_names(), otherwise, model_meant(name, model_names()))
