@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -64,5 +66,28 @@ def chromium(need):
 
 
 @pytest.fixture(scope="session")
-def rscript(need):
-    return need(shutil.which("Rscript"), "R, with Rscript on the PATH")
+def r_packages(need):
+    """`r_packages("MASS")` needs R with those packages and jsonlite, and returns the path of Rscript."""
+
+    @cache
+    def installed():
+        rscript = need(shutil.which("Rscript"), "R, with Rscript on the PATH")
+        return subprocess.check_output([rscript, "-e", "cat(.packages(all.available = TRUE))"], text=True).split()
+
+    def r_packages(*names):
+        for name in ("jsonlite", *names):
+            need(name in installed(), f"the R package {name}")
+        return shutil.which("Rscript")
+
+    return r_packages
+
+
+@pytest.fixture(scope="session")
+def rscript(r_packages):
+    return r_packages()
+
+
+@pytest.fixture(scope="session")
+def other_python(need):
+    """An environment of its own with lifelines, as .ci/run builds it."""
+    return need(os.environ.get("MLECHECK_OTHER_PYTHON"), "MLECHECK_OTHER_PYTHON, the path of a Python with lifelines")

@@ -28,7 +28,7 @@ lazy from mlecheck.views.words import inert
 
 Fitter = str | Callable[..., Any] | Subject | None
 
-_SUBJECT_OPTIONS = ("command", "accepts", "in_process", "name")
+_SUBJECT_OPTIONS = ("command", "accepts", "in_process", "name", "python")
 # The stored options that are plain data. A replay treats any other as naming code.
 _DATA_OPTIONS = [
     "returns",
@@ -132,6 +132,7 @@ def check(
     write_known: a TOML file, to which an entry is added for each failure of this run.
     components: the number in a mixture.
     command, accepts: a program to check in place of `subject`, and the keywords that it takes.
+    python: another interpreter in which to run the subject. It needs only NumPy.
     in_process: call the subject here, for a debugger, with no timeout and no capture.
     name: what the report calls the subject.
     html, json: where to save the report and the record.
@@ -149,15 +150,22 @@ def check(
 def _stored_code(run: Run, path: Path) -> dict[str, Any]:
     """Everything in a stored run that could name code. A file is also looked for beside the record."""
 
-    def located(target: Any) -> Any:
-        file = str(target).rpartition(":")[0]
-        beside = file.endswith(".py") and not os.path.exists(file) and (path.parent / file).exists()
-        return str(path.parent / target) if beside else target
+    def found(file: str) -> str:
+        places = [os.path.expanduser(file), *(os.path.abspath(path.parent / one) for one in (file, Path(file).name))]
+        return next(filter(os.path.isfile, places), file)
+
+    def located(name: str, value: Any) -> Any:
+        if name == "command" and isinstance(value, list):
+            return [found(word) if "." in str(word) else word for word in value]
+        file, colon, attribute = str(value).rpartition(":")
+        if file.endswith(".py"):
+            return found(file) + colon + attribute
+        return found(str(value)) if name == "python" else value
 
     code = {name: value for name, value in run.options.items() if name not in _DATA_OPTIONS} | run.source
     if ":" in run.family:
         code.setdefault("family", run.family)
-    return {name: located(value) for name, value in code.items()}
+    return {name: located(name, value) for name, value in code.items()}
 
 
 def _replay_arguments(run: Run, path: Path, given: dict[str, Any]) -> dict[str, Any]:

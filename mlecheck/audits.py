@@ -8,7 +8,7 @@ from typing import Any
 
 import loky
 
-from mlecheck.api import run_and_report
+from mlecheck.api import require_outputs, run_and_report
 from mlecheck.checks.registry import CHECKS, STUDIES
 from mlecheck.engine.journal import Journal
 from mlecheck.engine.known import read_known
@@ -20,7 +20,7 @@ from mlecheck.errors import UsageError, unknown
 from mlecheck.models.registry import SCIPY_PREFIX
 from mlecheck.record.codec import to_json
 from mlecheck.subjects.library import Fitter, fitters, libraries
-from mlecheck.views.files import Where, require_writable
+from mlecheck.views.files import Where
 from mlecheck.views.report import Report
 
 
@@ -29,10 +29,11 @@ def _names(given: str | Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(name.strip() for entry in entries for name in entry.split(",")))
 
 
-def _chosen(names: list[str], families: list[str], everything: bool) -> list[Fitter]:
+def _chosen(names: list[str], families: list[str], everything: bool, python: Where) -> list[Fitter]:
     if not names:
         raise UsageError(f"name a library to audit: {', '.join(libraries())}")
-    offered = list({(one.subject.name, one.family): one for name in names for one in fitters(name)}.values())
+    offered = [one for name in names for one in fitters(name, python)]
+    offered = list({(one.subject.name, one.family): one for one in offered}.values())
     usual = [one for one in offered if not one.family.startswith(SCIPY_PREFIX)]
     for family in families:
         if family not in (choices := [one.family for one in offered]):
@@ -69,7 +70,9 @@ def audit(
     all: bool = False,
     html: Where = None,
     json: Where = None,
+    write_known: Where = None,
     journal: Where = None,
+    python: Where = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     **options: Any,
@@ -80,13 +83,14 @@ def audit(
     all: add each of scipy's distributions, with loc and scale free.
     journal: where finished tasks are kept until the audit is whole; by default a hidden file in this folder.
         The same call resumes from it.
+    python: another interpreter, in which the libraries are installed.
     jobs, executor: processes to use, by default one for each core; or any `concurrent.futures` executor.
 
     The other options are those of `mlecheck.check`.
     """
-    require_writable(html, json, spare=[str(options.get("known"))])
+    require_outputs(html, json, write_known, journal=journal, spare=[str(options.get("known"))])
     asked = Options.read(**options)
-    chosen = _chosen(_names(libraries), _names(family), all)
+    chosen = _chosen(_names(libraries), _names(family), all, python)
     asked.among = len(chosen)
     planned = _tasks([session_for(fitter, asked) for fitter in chosen])
     wrapped = [fitter.subject.versions for fitter in chosen]
@@ -95,7 +99,8 @@ def audit(
     kept = Journal(journal or f".mlecheck-audit-{run}.jsonl", run, asked.seed)
     tasks = _tasks([session_for(fitter, replace(asked, seed=kept.seed)) for fitter in chosen])
     try:
-        report = run_and_report(tasks, html, json, loky.cpu_count() if jobs is None else jobs, executor, kept)
+        jobs = loky.cpu_count() if jobs is None else jobs
+        report = run_and_report(tasks, html, json, jobs, executor, kept, write_known=write_known)
     finally:
         if not kept.done:
             kept.path.unlink(missing_ok=True)

@@ -43,7 +43,8 @@ def test_audit_on_two_processes_passes_a_sound_fitter_and_leaves_only_its_report
     assert sorted(path.name for path in folder.iterdir()) == ["r.html", "r.json"]
 
 
-def test_failure_found_in_an_r_library_replays_and_names_versions_but_no_folder(rscript, folder, root):
+def test_failure_found_in_an_r_library_replays_and_names_versions_but_no_folder(r_packages, folder, root):
+    r_packages("MASS")
     options = QUICK | {"regimes": "units", "executor": (executor := ThreadPoolExecutor(1))}
     with executor:
         report = mlecheck.audit(["mass", "scipy"], "cauchy", json="r.json", **options)

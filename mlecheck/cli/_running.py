@@ -38,8 +38,10 @@ judging = options(
 )
 write_known = click.option("--write-known", metavar="FILE.toml", help="Add this run's failures to the known ones.")
 timeout = click.option("--timeout", type=float, metavar="SECONDS", help="The limit on one call.  [default: 60]")
+python = click.option("--python", metavar="PATH", help="Run the subject in this Python, which needs only NumPy.")
 calling = options(
     timeout,
+    python,
     click.option("--in-process", is_flag=True, help="Call the subject in this process, for a debugger."),
 )
 

@@ -1,13 +1,13 @@
 """`mlecheck audit`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from mlecheck.cli._running import finish, judging, outputs, timeout
-
-if TYPE_CHECKING:
-    from mlecheck.views.report import Report
+from mlecheck.cli._running import finish, judging, outputs, python, timeout, write_known
+lazy from mlecheck.api import Interrupted
+lazy from mlecheck.audits import audit
+lazy from mlecheck.views.report import Report
 
 
 @click.command("audit")
@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 @click.option("--seed", type=int, help="Repeat an audit.  [default: random]")
 @judging
 @timeout
+@python
 @click.option("--jobs", type=int, help="Processes to share the work.  [default: one for each core]")
 @click.option("--journal", metavar="PATH", help="Keep finished tasks here.  [default: a hidden file in this folder]")
 @outputs
+@write_known
 def command(libraries: tuple[str, ...], **options: Any) -> None:
     """Check each fitter of a library, such as scipy, lifelines or R's MASS.
 
@@ -27,9 +29,6 @@ def command(libraries: tuple[str, ...], **options: Any) -> None:
     """
 
     def run() -> Report:
-        from mlecheck.api import Interrupted
-        from mlecheck.audits import audit
-
         try:
             return audit(libraries, **options)
         except Interrupted:

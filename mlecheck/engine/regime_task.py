@@ -11,6 +11,7 @@ from mlecheck.checks.recovery import recovery
 from mlecheck.checks.registry import CHECKS
 from mlecheck.checks.trial import Trial
 from mlecheck.engine.examiner import Examiner
+from mlecheck.engine.limits import too_large
 from mlecheck.engine.options import EFFORTS
 from mlecheck.engine.tally import MakeResult, Tally
 from mlecheck.record.types import Result, Sweep
@@ -48,8 +49,7 @@ def run_regime(
     lost, too_slow, trials = False, None, []
     for index, case in enumerate(draw_cases(examiner.model, regime, scope, count, seed)):
         trial = examiner.attempt(case, standard, index)
-        if regime.costly and trial.reply.outcome == "hung":
-            too_slow = f"the subject {trial.reply.message} at N = {case.sample.n:,}"
+        if regime.costly and (too_slow := too_large(examiner, trial)):
             break
         sweep.failed.append(tally.judge(trial))
         sweep.magnitudes.append(case.magnitude)

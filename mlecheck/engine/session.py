@@ -11,11 +11,13 @@ from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope, overlap
 from mlecheck.checks.definition import examine
 from mlecheck.checks.registry import CHECKS, STUDIES
+from mlecheck.core.keywords import KEYWORDS
 from mlecheck.core.model import Model
 from mlecheck.engine.arithmetic import own_arithmetic
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.known import excused
 from mlecheck.engine.options import EFFORTS, Options
+from mlecheck.engine.privacy import shareable
 from mlecheck.engine.regime_task import run_regime
 from mlecheck.engine.resolve import resolve_model
 from mlecheck.engine.study_task import ladder, run_study
@@ -86,7 +88,8 @@ class Session:
         """Each task, with the reason if it is left out."""
         plan = {task: self._why_not(task) for task in (*self.regimes, *STUDIES)}
         foreign = [name for name in self.options.regimes or () if name not in plan]
-        foreign += [name for name in self.examiner.keywords if name not in self.model.keywords and name not in plan]
+        named = [name for name in self.examiner.keywords if name in KEYWORDS]
+        foreign += [name for name in named if name not in self.model.keywords and name not in plan]
         return plan | dict.fromkeys(foreign, f"it does not apply to {self.model.name}")
 
     @cached_property
@@ -147,13 +150,14 @@ class Session:
         sentences = {name: regime.description for name, regime in self.regimes.items()}
         sentences |= {name: inspect.getdoc(judge) for name, judge in functions.items()} | {DEFINITION: _DEFINED}
         named = dict.fromkeys(name for result in results for name in (result.check, result.regime) if name)
-        return assemble(
+        record = assemble(
             [excused(result, self.options.known or ()) for result in results],
             self.options.seed,
             runs=[self._described()],
             glossary={name: sentences.get(name) or "" for name in named},
             versions=versions() | dict(self.subject.versions),
         )
+        return shareable(record)
 
     def _described(self) -> Run:
         options, model = self.options, self.model
@@ -164,6 +168,11 @@ class Session:
         run.omitted = [Omission(what=task, reason=reason) for task, reason in self._plan.items() if reason]
         run.omitted += [
             Omission(what=name, reason="left out by the user") for name in CHECKS if not options.wants(name)
+        ]
+        run.omitted += [
+            Omission(what=f"{name}=", reason="a keyword that mlecheck does not know keeps its default")
+            for name in self.examiner.keywords
+            if name not in KEYWORDS
         ]
         limits = {"N": options.sizes, "dimensions": options.dims} | (options.ranges or {})
         run.omitted += [

@@ -14,6 +14,7 @@ from mlecheck.checks.registry import STUDIES
 from mlecheck.checks.study import BUDGET, Replicate, Study, p_value
 from mlecheck.core.model import Model
 from mlecheck.engine.examiner import Examiner
+from mlecheck.engine.limits import too_large
 from mlecheck.engine.options import EFFORTS
 from mlecheck.engine.tally import MakeResult, Tally
 from mlecheck.record import types
@@ -65,7 +66,7 @@ def _verdict(study: Study, replicates: list[Replicate], among: int, make: MakeRe
 def run_study(
     examiner: Examiner, study: Study, scope: Scope, seed: int, make: MakeResult, advance: Callable[[float], None]
 ) -> tuple[list[Result], bool]:
-    """The results, and whether the task ended in a crash."""
+    """The results, and whether the task ended in a hang or a crash."""
     wanted = max(_FEWEST, round(study.replicates * EFFORTS[examiner.options.effort].replicates))
     standard, tally, judged = examiner.standard(may_refuse=True), Tally([answers]), list[Replicate]()
     drawn = draw_replicates(examiner.model, ladder(study, scope) or [], scope, seed, wanted)
@@ -73,14 +74,14 @@ def run_study(
         trials = []
         for case in cases:
             trials.append(trial := examiner.attempt(case, standard, index))
-            if trial.reply.outcome == "hung":
-                reason = f"the subject {trial.reply.message} at N = {case.sample.n:,}"
+            if reason := too_large(examiner, trial):
                 return [make(study.name, "skip", 0, reason=reason)], False
             # A refusal only thins the study, but a crash or an invalid answer fails wherever it happens.
             if not trial.refused and tally.judge(trial):
                 skipped = make(study.name, "skip", 0, reason="the subject failed to answer")
                 return [*tally.results(examiner, make), skipped], trial.reply.lost
-        judged += [trials] * all(map(study.applies, trials))
+        if all(map(study.applies, trials)):
+            judged.append(trials)
         advance(1 / wanted)
         if not judged and index + 1 >= _GIVE_UP:
             break

@@ -6,34 +6,50 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+lazy import msgspec
+
 from mlecheck.errors import UsageError, unknown
-from mlecheck.subjects.command_lines import Conversation, Silence
-from mlecheck.subjects.process import Process
+from mlecheck.subjects.command_lines import START_UP, Conversation, Silence
+from mlecheck.subjects.paths import shortened, shortened_program, without_paths
 from mlecheck.subjects.subject import Reply, Subject
+from mlecheck.subjects.targets import path_literal
+lazy from mlecheck.core.keywords import KEYWORDS
+lazy from mlecheck.subjects.answer import REPORTED
+lazy from mlecheck.subjects.invoke import invoke
 
 R_HELPER = {"MLECHECK_R": str(Path(__file__).with_name("serve.R"))}
 
 _DEFINITION = """import json, os, subprocess
-program = subprocess.Popen({words!r}, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True{env})
-def fit(x, y=None, **keywords):
-    request = json.dumps(dict(x=x, **({{}} if y is None else dict(y=y)), **keywords), default=lambda a: a.tolist())
+program = subprocess.Popen([{words}], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+def fit(*arguments, **keywords):
+    request = json.dumps(dict(zip({arguments!r}, arguments), **keywords), default=lambda a: a.tolist())
     print(request.replace("-Infinity", "null").replace("Infinity", "null"), file=program.stdin, flush=True)
     return next((line for line in program.stdout if line.lstrip().startswith("{{")), "no answer")"""
+# R's helper is found in the installed package, without importing it.
+_FIND_HELPER = """import importlib.util, os
+package = importlib.util.find_spec("mlecheck").submodule_search_locations[0]
+os.environ.setdefault("MLECHECK_R", os.path.join(package, "subjects", "serve.R"))
+"""
+
+
+def _split(command: str) -> list[str]:
+    """As a POSIX shell would. Where a backslash separates folders, it escapes nothing."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", lexer.escape.replace(os.sep, "")
+    return list(lexer)
 
 
 def _words(command: str | Sequence[str]) -> list[str]:
     try:
-        words = shlex.split(command) if isinstance(command, str) else [os.fspath(word) for word in command]
+        words = _split(command) if isinstance(command, str) else [os.fspath(word) for word in command]
     except (ValueError, TypeError) as error:
         raise UsageError(f"cannot split the command {command!r} into words: {error}") from None
     if not words:
         raise UsageError('the command is empty. Name a program and its arguments, such as "Rscript fit.R"')
-    return words
+    return [os.path.expanduser(word) if word.startswith("~/") else word for word in words]
 
 
 def _reply(answer: dict[str, Any], names: Collection[str]) -> Reply:
-    from mlecheck.subjects.invoke import invoke
-
     warnings = answer.pop("warnings", None) or []
     refusal, error = answer.pop("refused", None), answer.pop("error", None)
     if error is not None:
@@ -57,8 +73,12 @@ class Command(Subject):
         self.words = _words(command)
         given = accepts.split(",") if isinstance(accepts, str) else accepts or ()
         self._accepts = [keyword.strip() for keyword in given if keyword.strip()]
-        self.name = name or shlex.join(self.words)
-        self.source = {"command": self.words, "accepts": self._accepts}
+        program, *rest = self.words
+        self._shown = [shortened_program(program)]
+        self._shown += [shortened(word) if os.path.isabs(word) else without_paths(word) for word in rest]
+        self._arguments = ["x"]
+        self.name = name or shlex.join(self._shown)
+        self.source = {"command": self._shown, "accepts": self._accepts}
         self._talk: Conversation | None = None
         self._answered = False
         self._copy = False
@@ -69,14 +89,13 @@ class Command(Subject):
     def start(self) -> None:
         if self._talk is None:
             try:
-                self._talk = Conversation(Process(self.words, os.environ | R_HELPER))
+                self._talk = Conversation(self.words, os.environ | R_HELPER)
             except (OSError, ValueError) as error:
                 why = getattr(error, "strerror", error)
                 raise UsageError(f"cannot run {self.words[0]!r}: {why}. The command is not given to a shell") from None
 
     def keywords(self, arguments: Sequence[str]) -> Mapping[str, bool]:
-        from mlecheck.core.keywords import KEYWORDS
-
+        self._arguments = list(arguments)
         for keyword in self._accepts:
             if keyword not in KEYWORDS:
                 raise unknown("keyword in `accepts`:", keyword, KEYWORDS)
@@ -85,10 +104,6 @@ class Command(Subject):
     def call(
         self, args: Mapping[str, Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float
     ) -> Reply:
-        import msgspec
-
-        from mlecheck.subjects.answer import REPORTED
-
         self.start()
         talk = self._talk
         assert talk
@@ -101,9 +116,11 @@ class Command(Subject):
         except Silence as silence:
             output = talk.output()
             self.close()
+            if silence.outcome == "hung" and not talk.listened:
+                silence.message = f"read nothing from its standard input in {timeout + START_UP:g} s"
             # A copy in another process cannot know that its first request is the run's first.
-            untried = not self._answered and not (self._copy and talk.listening)
-            if silence.outcome == "garbled" or (untried and (silence.outcome == "died" or not talk.listening)):
+            untried = not self._answered and not (self._copy and talk.listened)
+            if silence.outcome == "garbled" or (untried and (silence.outcome == "died" or not talk.listened)):
                 when = "" if silence.outcome == "garbled" else " before its first answer"
                 raise UsageError(f"{self.name} {silence.message}{when}\n{output}".strip()) from None
             return Reply(silence.outcome, message=silence.message, output=output)
@@ -116,10 +133,14 @@ class Command(Subject):
 
     def close(self) -> bool:
         talk, self._talk = self._talk, None
-        if talk:
-            talk.close()
+        try:
+            if talk:
+                talk.close()
+        except Silence as silence:
+            raise UsageError(f"{self.name} {silence.message}") from None
         return True
 
     def definition(self) -> str:
         in_r = os.path.basename(self.words[0]) in ("R", "Rscript") or self.words[-1].lower().endswith(".r")
-        return _DEFINITION.format(words=self.words, env=f", env=os.environ | {R_HELPER!r}" * in_r)
+        program = _DEFINITION.format(words=", ".join(map(path_literal, self._shown)), arguments=self._arguments)
+        return _FIND_HELPER + program if in_r else program

@@ -1,25 +1,24 @@
 """One request and its answer over a program's pipes, whatever else the program does with them."""
 
 import contextlib
-import fcntl
 import json
 import os
+import queue
 import re
-import selectors
-import sys
-import termios
+import threading
 import time
-from collections.abc import Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from mlecheck.subjects.process import Process
 
-START_UP = 30.0  # Seconds, on top of the timeout, in which a new process must begin to read.
+START_UP = 30.0  # Seconds, on top of the timeout, for the first answer of a new process.
 PATIENCE = 5.0  # Seconds to wait after a line that looks like a botched first answer.
 MOST_BYTES = 1 << 26  # On standard output, for one request.
 _KEPT = 2000
 _POLL = 0.05
+_UNASKED = "wrote an answer that no request had asked for. Write one each"
 _OBJECT = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t\r]*\{.*\n", re.MULTILINE)
 # As C, Go, Julia and R print them. A string is matched first, so that it is left alone.
 _NOT_FINITE = re.compile(r'("(?:\\.|[^"\\])*")|\+?(-?)\b(?:(inf(?:inity)?)|nan|na)\b', re.IGNORECASE)
@@ -43,20 +42,56 @@ def _answer(line: bytes, keys: Set[str]) -> dict[str, Any] | None:
 
 
 class Conversation:
-    """Writing and reading go on together, so that neither side can block on a full pipe."""
+    """One thread writes and another reads, so that neither side can block on a full pipe."""
 
-    def __init__(self, process: Process) -> None:
-        self._process = process
-        self._to, self._from = process.stdin.fileno(), process.stdout.fileno()
-        os.set_blocking(self._to, False)
-        self.listening = False  # Whether it has begun to read, which is the end of its start-up.
+    def __init__(self, words: Sequence[str], env: Mapping[str, str]) -> None:
+        # We keep the program's end of its input open too. What is left in it at the end was never read.
+        self._input, requests = os.pipe()
+        try:
+            self._process = Process(words, env, self._input)
+        except OSError, ValueError:
+            os.close(self._input)
+            os.close(requests)
+            raise
+        self.listened = False  # Whether it read anything. Until it has answered, only `close` can tell.
         self.strayed = False
+        self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()  # An empty one ends either queue.
+        self._sent = self._received = 0  # Bytes: in all, and since the last request.
+        self._keys: Set[str] = set()
         self._pending = bytearray()  # A line that has not ended yet.
         self._stray = b""
-        self._idle = False
+        self._idle = self._ended = False
+        threading.Thread(target=self._write, args=[requests], daemon=True).start()
+        threading.Thread(target=self._read, args=[os.dup(self._process.stdout.fileno())], daemon=True).start()
 
-    def _unread(self) -> int:
-        return int.from_bytes(fcntl.ioctl(self._to, termios.FIONREAD, bytes(4)), sys.byteorder)
+    def _write(self, descriptor: int) -> None:
+        with open(descriptor, "wb") as pipe:
+            for request in iter(self._requests.get, b""):
+                pipe.write(request)
+                pipe.flush()
+
+    def _read(self, descriptor: int) -> None:
+        with open(descriptor, "rb", buffering=0) as pipe:
+            while self._received <= MOST_BYTES and (chunk := pipe.read(1 << 16)):
+                self._received += len(chunk)
+                self._chunks.put(chunk)
+        self._chunks.put(b"")
+
+    def _listen(self, seconds: float) -> list[dict[str, Any]] | None:
+        """The answers in what it writes next, or None if it writes nothing in that time."""
+        try:
+            chunk = self._chunks.get(timeout=seconds)
+        except queue.Empty:
+            return None
+        self._ended = not chunk
+        return self._answers(chunk or b"\n" * (self._received <= MOST_BYTES), self._keys)
+
+    def _require_no_answer(self, seconds: float) -> None:
+        """An answer too many would pair every later one with the wrong data."""
+        while not self._ended and (answers := self._listen(seconds)) is not None:
+            if answers:
+                raise Silence("garbled", _UNASKED)
 
     def _answers(self, chunk: bytes, keys: Set[str]) -> list[dict[str, Any]]:
         """The answers that this chunk completes. All other lines are kept as output."""
@@ -80,8 +115,6 @@ class Conversation:
         return (self._stray + self._pending[-_KEPT:]).strip().rpartition(b"\n")[2].decode(errors="replace")
 
     def _overdue(self, timeout: float, patient: bool) -> Silence:
-        if not self.listening:
-            return Silence("hung", f"read nothing from its standard input in {timeout + START_UP:g} s")
         message = f"gave no answer within {timeout:g} s"
         if self._pending:
             return Silence("hung", f"{message}: its last line never ended")
@@ -91,48 +124,37 @@ class Conversation:
 
     def ask(self, request: bytes, keys: Set[str], timeout: float, patient: bool) -> dict[str, Any]:
         """The first line that is a JSON object with one of `keys`. `patient`: the program has answered before."""
-        unsent, size = memoryview(request + b"\n"), len(request) + 1
-        began = heard = time.monotonic()
-        received, self._idle = 0, False
-        with selectors.PollSelector() as selector:
-            selector.register(self._from, selectors.EVENT_READ)
-            selector.register(self._to, selectors.EVENT_WRITE)
-            while True:
-                alive = self._process.alive
-                ready = {key.fd for key, _ in selector.select(_POLL)}
-                now, taken = time.monotonic(), size - len(unsent) - self._unread()
-                if taken > 0 and not self.listening:
-                    self.listening, began = True, now
-                if self._from in ready:
-                    chunk, heard = os.read(self._from, 1 << 16), now
-                    # One that came before the request was read would pair every later answer with the wrong data.
-                    if answers := self._answers(chunk or b"\n", keys):
-                        if len(answers) > 1 or size - len(unsent) == self._unread():
-                            raise Silence("garbled", "wrote an answer that no request had asked for. Write one each")
-                        self._idle = True
-                        return answers[0]
-                    if (received := received + len(chunk)) > MOST_BYTES:
-                        raise Silence("died", f"was stopped for writing {MOST_BYTES >> 20} MB to its standard output")
-                    alive = bool(chunk)
-                if not alive:
-                    raise Silence("died", self._process.fate())
-                if self._to in ready:
-                    try:
-                        unsent = unsent[os.write(self._to, unsent) :]
-                    except BrokenPipeError:  # What it wrote before it went is still to be read.
-                        selector.unregister(self._to)
-                    if not unsent:
-                        selector.unregister(self._to)
-                late = now - began > timeout + START_UP * (not self.listening)
-                quiet = self.listening and not patient and (late or now - max(heard, began) > PATIENCE)
-                if quiet and not self._pending and self._last_line().endswith(("}", "]")):
-                    raise Silence(
-                        "garbled",
-                        f"wrote a line that is not an answer. Write one JSON object on a line of its own, with keys "
-                        f"among {', '.join(sorted(keys))}; or rename its keys, as in --returns mu=mean",
-                    )
-                if late:
-                    raise self._overdue(timeout, patient)
+        self._idle = False
+        self._require_no_answer(0)
+        self._keys, self._received = keys, 0
+        self._sent += len(request) + 1
+        self._requests.put(request + b"\n")
+        heard = time.monotonic()
+        deadline = heard + timeout + (0 if self.listened else START_UP)
+        while not self._ended:
+            alive = self._process.alive
+            answers, now = self._listen(_POLL), time.monotonic()
+            if answers:
+                if len(answers) > 1:
+                    raise Silence("garbled", _UNASKED)
+                self._idle = self.listened = True
+                return answers[0]
+            if answers is not None:
+                heard = now
+            elif not alive:
+                break
+            quiet = not patient and (now > deadline or now - heard > PATIENCE)
+            if quiet and not self._pending and self._last_line().endswith(("}", "]")):
+                raise Silence(
+                    "garbled",
+                    f"wrote a line that is not an answer. Write one JSON object on a line of its own, with keys "
+                    f"among {', '.join(sorted(keys))}; or rename its keys, as in --returns mu=mean",
+                )
+            if now > deadline:
+                raise self._overdue(timeout, patient)
+        if self._received > MOST_BYTES:
+            raise Silence("died", f"was stopped for writing {MOST_BYTES >> 20} MB to its standard output")
+        raise Silence("died", self._process.fate())
 
     def output(self) -> str:
         """The end of what it has printed since the last time, answers apart."""
@@ -140,7 +162,13 @@ class Conversation:
         return stray.decode(errors="replace") + self._process.output()
 
     def close(self) -> None:
-        if self._idle:  # The end of its input lets it tidy up, as R does its temporary folder.
-            self._process.stdin.close()
-            self._process.fate()
-        self._process.close()
+        """Raises `Silence` if the program was an answer ahead all along."""
+        self._requests.put(b"")
+        try:
+            if self._idle:  # The end of its input lets it tidy up, as R does its temporary folder.
+                self._process.fate()
+                self._require_no_answer(_POLL)
+        finally:
+            self._process.close()
+            with open(self._input, "rb") as unread:
+                self.listened |= len(unread.read()) < self._sent

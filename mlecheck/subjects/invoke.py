@@ -1,7 +1,11 @@
-"""Calling a Python function, and reducing whatever comes back to plain values."""
+"""Calling a Python function, and reducing whatever comes back to plain values.
+
+This file also runs in the worker, on Python 3.9.
+"""
 
 import contextlib
 import copy
+import functools
 import inspect
 import itertools
 import traceback
@@ -11,31 +15,35 @@ from typing import Any
 
 import numpy as np
 
-from mlecheck.core.keywords import KEYWORDS
-from mlecheck.errors import UsageError
-from mlecheck.subjects.subject import Reply
+from .reply import Reply, Unusable
 
 
-def named_keywords(function: Any, name: str, arguments: Sequence[str]) -> dict[str, bool]:
-    """See `Subject.keywords`."""
+def named_keywords(function: Any, name: str, arguments: Sequence[str], known: Collection[str]) -> dict[str, bool]:
+    """See `Subject.keywords`. Only the `known` ones can be given a value."""
     if not callable(function):
-        raise UsageError(f"{name} is of type {type(function).__name__}, which cannot be called. Name a function")
+        raise Unusable(f"{name} is of type {type(function).__name__}, which cannot be called. Name a function")
+    if inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__):
+        data = ", ".join(arguments)
+        raise Unusable(
+            f"{name} is an async function, so calling it does not fit anything. "
+            f"Check a plain function that runs it, such as: def run({data}): return asyncio.run(fit({data}))"
+        )
     try:
         signature = inspect.signature(function)
-    except TypeError, ValueError:  # Some built-in functions have none.
+    except (TypeError, ValueError):  # Some built-in functions have none.
         return {}
-    later = list(signature.parameters.values())
-    later = [p for i, p in enumerate(later) if i >= len(arguments) or p.kind is p.KEYWORD_ONLY]
+    chosen = function.keywords if isinstance(function, functools.partial) else {}
+    later = [p for i, p in enumerate(signature.parameters.values()) if i >= len(arguments) or p.kind is p.KEYWORD_ONLY]
     named = {
         p.name: p.default is p.empty
         for p in later
-        if p.name in KEYWORDS and p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD)
+        if p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD) and (p.name in known or p.name not in chosen)
     }
     try:
-        signature.bind(*arguments, **named)
+        signature.bind(*arguments, **{keyword: None for keyword in named if keyword in known})
     except TypeError as error:
         call = f"fit({', '.join(arguments)})"
-        raise UsageError(
+        raise Unusable(
             f"{name} has the signature {signature}, so it cannot be called as {call}: {error}. "
             "Wrap it in a function that takes the data first and needs nothing else"
         ) from None
@@ -69,7 +77,10 @@ def _numeric(value: Any, names: Collection[str], nested: bool = True) -> Any:
 
 def _entry(key: Any, value: Any, names: Collection[str], nested: bool = True) -> Any:
     """Errors keep their labels, known or not: by position they could be taken for another parameter's."""
-    if key in ("stderr", "vcov") and hasattr(value, "keys"):
+    if key == "stderr" and isinstance(value, (list, tuple)) and not hasattr(value, "_fields"):
+        if any(item is None for item in value):  # None says "not reported", which NaN does not.
+            return [_numeric(item, names, nested) for item in value]
+    elif key in ("stderr", "vcov") and hasattr(value, "keys"):
         names = {*names, *(label for label in value.keys() if isinstance(label, str))}  # noqa: SIM118
     return _numeric(value, names, nested)
 
@@ -91,10 +102,10 @@ def _attributes(value: Any, names: Collection[str], nested: bool) -> dict[str, A
 def _reduce(answer: Any, names: Collection[str]) -> Any:
     if _is_mapping(answer, names):
         return {str(key): _entry(key, answer[key], names) if key in names else None for key in answer.keys()}  # noqa: SIM118
-    if isinstance(answer, tuple | list):
+    if isinstance(answer, (tuple, list)):
         fields = getattr(answer, "_fields", ())
         items = tuple(_entry(key, item, names) for item, key in itertools.zip_longest(answer, fields))
-        return dict(zip(fields, items, strict=True)) | dict(enumerate(items)) if fields else items
+        return dict(zip(fields, items)) | dict(enumerate(items)) if fields else items
     return _attributes(answer, names, nested=True) or _numeric(answer, names, nested=False)
 
 
@@ -121,16 +132,18 @@ def invoke(
         except passing:
             raise
         except BaseException as error:
-            message = "".join(traceback.format_exception_only(error)).strip()[:1000]
+            message = "".join(traceback.format_exception_only(type(error), error)).strip()[:1000]
             trace = "".join(traceback.format_tb(error.__traceback__)[1:][-5:])
-            reply = Reply("raised", message=f"raised {message}", output=trace)
-            if isinstance(error, ValueError | RuntimeError) and not isinstance(error, RecursionError):
+            reply = Reply(
+                "raised", message=f"raised {message}", output=trace, out_of_memory=isinstance(error, MemoryError)
+            )
+            if isinstance(error, (ValueError, RuntimeError)) and not isinstance(error, RecursionError):
                 reply.outcome = "refused"
             elif isinstance(error, TypeError):
                 reply.outcome = "mistyped"
     reply.warnings = list(dict.fromkeys(f"{w.category.__name__}: {w.message}"[:300] for w in caught))[:5]
     pairs = [
-        *zip(args, args.values(), own_args, strict=True),
+        *zip(args, args.values(), own_args),
         *((key, keywords[key], own_keywords[key]) for key in keywords),
     ]
     reply.changed = [name for name, before, after in pairs if not _same(before, after)]

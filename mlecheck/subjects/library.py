@@ -1,32 +1,28 @@
 """The fitters that a library's adapter offers, as subjects."""
 
 import ast
-import importlib
-import inspect
+import contextlib
 import json
+import os
 import re
 import shutil
 import subprocess
-import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
 
 from mlecheck.core.keywords import KEYWORDS
 from mlecheck.errors import UsageError, unknown
 from mlecheck.models.registry import SCIPY_PREFIX, get_model, model_names
 from mlecheck.subjects import adapters
 from mlecheck.subjects.command import Command
-from mlecheck.subjects.subject import Reply, Subject
+from mlecheck.subjects.interpreter import Interpreter, find_python
+from mlecheck.subjects.subject import Subject
+from mlecheck.subjects.targets import for_users
 from mlecheck.subjects.worker import Worker
 
 _FOLDER = Path(adapters.__file__).parent
-# Each fitter's arguments, the versions, and the known failures.
-_Description = tuple[dict[str, list[str]], dict[str, str], list[dict[str, str]]]
 
 # It finds the adapter from the helper, so that a record names no folder of the machine that made it.
 _SERVE_R = (
@@ -48,9 +44,12 @@ CODE = r"""{code}"""
 def in_r(value):
     if isinstance(value, dict):
         return "list(" + ", ".join(f"{{key}} = {{in_r(item)}}" for key, item in value.items()) + ")"
+    if np.ndim(value) == 2:
+        return f"matrix({{in_r(np.ravel(value))}}, {{len(value)}}, byrow = TRUE)"
     return "c(" + ", ".join(repr(item).upper().replace("INF", "Inf") for item in np.ravel(value).tolist()) + ")"
-def fit(x, **keywords):
-    call = f"print(unlist(do.call({attribute}, {{in_r(dict(x=x, **keywords))}})), digits = 15)".replace(", ", ",\\n")
+def fit(*arguments, **keywords):
+    given = ", ".join([*map(in_r, arguments), *(f"{{key}} = {{in_r(item)}}" for key, item in keywords.items())])
+    call = f"print(unlist({attribute}({{given}})), digits = 15)".replace(", ", ",\\n")
     done = subprocess.run(["Rscript", "-"], input=CODE + call + "\\n", capture_output=True, text=True)
     return done.stdout + done.stderr'''
 
@@ -77,23 +76,14 @@ def _excerpt(source: str, name: str) -> str:
 
 
 class _InPython(Worker):
-    def __init__(self, file: Path, attribute: str, name: str, accepts: list[str]) -> None:
+    def __init__(self, file: Path, attribute: str, name: str, accepts: list[str], python: str | None) -> None:
         target = f"{adapters.__name__}.{file.stem}:{attribute}"
-        super().__init__(target, name)
+        super().__init__(target, name, python)
         self._file, self._attribute, self._accepts = file.name, attribute, accepts
         self._payload = target  # It is known to load, so planning an audit need start no worker.
 
     def keywords(self, arguments: Sequence[str]) -> Mapping[str, bool]:
         return dict.fromkeys(self._accepts, False)
-
-    def call(
-        self, args: Mapping[str, Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float
-    ) -> Reply:
-        reply = super().call(args, keywords, names, timeout)
-        if reply.output:  # Audits get published, so a traceback names files from their package down.
-            folders = sorted({*filter(None, sys.path), str(_FOLDER.parents[2])}, key=len, reverse=True)
-            reply.output = re.sub(f"({'|'.join(map(re.escape, folders))})/", "", reply.output)
-        return reply
 
     def definition(self) -> str:
         excerpt = _excerpt((_FOLDER / self._file).read_text("utf-8"), self._attribute.partition(".")[0])
@@ -119,7 +109,7 @@ def libraries() -> dict[str, Path]:
     return {file.stem.replace("_", "-"): file for file in files}
 
 
-def _describe_r(library: str, file: Path) -> _Description:
+def _describe_r(library: str, file: Path) -> adapters.Description:
     if not shutil.which("Rscript"):
         raise UsageError(f"{library} needs R, and Rscript is not on the PATH. On Debian: apt install r-base-core")
     done = subprocess.run(["Rscript", "-", file, library], input=_DESCRIBE_R, capture_output=True, text=True)
@@ -130,15 +120,13 @@ def _describe_r(library: str, file: Path) -> _Description:
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def _describe_python(library: str, file: Path) -> _Description:
-    try:
-        module = vars(importlib.import_module(f"{adapters.__name__}.{file.stem}"))
-    except (ImportError, AttributeError) as error:  # The second, from a release that lacks one of the fitters.
-        raise UsageError(f"cannot load {library}: {error}. Install it with: pip install -U {library}") from None
-    functions = {name: one for name, one in module.items() if name.partition("__")[0] in model_names()}
-    functions |= {f"STATS.{name}": one for name, one in vars(module.get("STATS", SimpleNamespace())).items()}
-    arguments = {name: list(inspect.signature(one).parameters) for name, one in functions.items()}
-    return arguments, {library: version(library)}, module.get("KNOWN", [])
+def _describe_python(library: str, python: str | None) -> adapters.Description:
+    if python is None:
+        return for_users(adapters.describe, library)
+    with contextlib.closing(Interpreter(python)) as interpreter:
+        own = interpreter.versions()
+        arguments, versions, known = interpreter.prepare("describe", library)
+    return arguments, versions | own, known
 
 
 def _accepted(family: str, arguments: list[str]) -> list[str]:
@@ -147,18 +135,21 @@ def _accepted(family: str, arguments: list[str]) -> list[str]:
     return [name for name in arguments if name in KEYWORDS and not (alone and name == "fixed")]
 
 
-def fitters(name: str) -> list[Fitter]:
-    """All of a library's fitters, those of the families scipy.stats.NAME among them."""
+def fitters(name: str, python: str | os.PathLike[str] | None = None) -> list[Fitter]:
+    """All of a library's fitters, those of the families scipy.stats.NAME among them. R's ignore `python`."""
     library = {one.lower(): one for one in libraries()}.get(name.lower().replace("_", "-"))
     if library is None:
         raise unknown("library", name, libraries())
     file = libraries()[library]
-    describe, kind = (_describe_r, _InR) if file.suffix == ".R" else (_describe_python, _InPython)
-    arguments, versions, known = describe(library, file)
+    in_r, program = file.suffix == ".R", find_python(python)
+    arguments, versions, known = _describe_r(library, file) if in_r else _describe_python(library, program)
     found = []
     for attribute in sorted(arguments, key=lambda attribute: ("." in attribute, attribute)):
         family, _, label = attribute.replace("STATS.", SCIPY_PREFIX).partition("__")
-        subject = kind(file, attribute, f"{library} {label}".strip(), _accepted(family, arguments[attribute]))
+        if family not in model_names() and not family.startswith(SCIPY_PREFIX):
+            continue
+        described = file, attribute, f"{library} {label}".strip(), _accepted(family, arguments[attribute])
+        subject = _InR(*described) if in_r else _InPython(*described, program)
         subject.versions = versions
         found.append(Fitter(family, subject, known))
     return found

@@ -1,19 +1,27 @@
 """A child process that can be timed out, and that never outlives us."""
 
 import contextlib
-import fcntl
 import os
+import re
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from tempfile import TemporaryFile
-from typing import IO, cast
+from typing import IO, Any, cast
+
+from mlecheck.subjects import reaper
 
 _KEPT_OUTPUT = 4000  # Bytes of one call's output that are shown.
 _FLOOD = 1 << 24  # Bytes at which the output so far is dropped.
 _POLL = 0.05
+# Ctrl-C is for mlecheck alone. Each system ignores the option that is meant for the other.
+_DETACHED: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+}
 
 
 class Process:
@@ -23,21 +31,21 @@ class Process:
     has died, which closes the pipes and so wakes the caller.
     """
 
-    def __init__(self, words: Sequence[str], env: Mapping[str, str] | None = None) -> None:
-        self._log = TemporaryFile("a+b", buffering=0)  # noqa: SIM115
-        fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)  # So that it writes from the start once we truncate.
-        pipe = subprocess.PIPE
+    def __init__(self, words: Sequence[str], env: Mapping[str, str], stdin: int = subprocess.PIPE) -> None:
+        # The child shares our position in this file, so it writes from the start again once we have emptied it.
+        self._log, self._log_in_use = TemporaryFile("w+b", buffering=0), threading.Lock()  # noqa: SIM115
+        self._marker = f"MLECHECK_SUBJECT_{os.urandom(8).hex().upper()}"
+        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
         try:
             self._child = subprocess.Popen(
-                words, stdin=pipe, stdout=pipe, stderr=self._log, env=env, start_new_session=True
+                words, stdin=stdin, stdout=pipe, stderr=self._log, env={**env, self._marker: "1"}, **_DETACHED
             )
-        except OSError:
+        except OSError, ValueError:
             self._log.close()
             raise
         self.stdin, self.stdout = cast(IO[bytes], self._child.stdin), cast(IO[bytes], self._child.stdout)
-        # It waits on a pipe from us, so it acts even if we are killed outright.
-        reaper = ["/bin/sh", "-c", f"read _; kill -9 -{self._child.pid}"]
-        self._reaper = subprocess.Popen(reaper, stdin=pipe, stderr=subprocess.DEVNULL, start_new_session=True)
+        script = [sys.executable, "-I", "-S", reaper.__file__, self._marker, str(self._child.pid), *sys.path]
+        self._reaper = subprocess.Popen(script, stdin=pipe, stdout=nowhere, stderr=nowhere, **_DETACHED)
         self.timed_out = False
         self._deadline = float("inf")
         self._closed = threading.Event()
@@ -50,9 +58,10 @@ class Process:
                 self.timed_out = True
                 break
             if os.fstat(self._log.fileno()).st_size > _FLOOD:
-                self._log.truncate(0)
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._child.pid, signal.SIGKILL)
+                self.output()
+        # Once a process has been waited for, its number may be given to another.
+        reaper.end_all(self._marker, self._child.pid if self._child.poll() is None else None)
+        self._reaper.kill()
 
     @property
     def alive(self) -> bool:
@@ -69,12 +78,15 @@ class Process:
 
     def output(self) -> str:
         """The end of what it wrote to standard error since the last time."""
-        size = os.fstat(self._log.fileno()).st_size
-        if not size:
-            return ""
-        text = os.pread(self._log.fileno(), _KEPT_OUTPUT, max(0, size - _KEPT_OUTPUT)).decode(errors="replace")
-        self._log.truncate(0)
-        return "…" * (size > _KEPT_OUTPUT) + text
+        with self._log_in_use:
+            if not (size := self._log.tell()):
+                return ""
+            self._log.seek(max(0, size - _KEPT_OUTPUT))
+            text = self._log.read(_KEPT_OUTPUT).decode(errors="replace")
+            self._log.seek(0)
+            self._log.truncate(0)
+        # The first word may be the end of a path, which could no longer be recognised as one.
+        return text if size <= _KEPT_OUTPUT else re.sub(r"^\S{0,300}", "…", text)
 
     def fate(self) -> str:
         """How it ended, once its pipes have closed. It follows "the subject"."""
@@ -86,9 +98,8 @@ class Process:
     def close(self) -> None:
         self._closed.set()
         self._watchdog.join()
-        self._reaper.kill()
         self._reaper.communicate()
         self._child.wait()
-        for stream in (self.stdin, self.stdout, self._log):
-            with contextlib.suppress(BrokenPipeError):
+        for stream in filter(None, (self.stdin, self.stdout, self._log)):
+            with contextlib.suppress(OSError):
                 stream.close()

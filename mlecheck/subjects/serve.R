@@ -4,14 +4,19 @@
 #   mlecheck_serve(function(x) list(mean = mean(x), sd = sd(x)))
 
 mlecheck_serve <- local(envir = new.env(parent = baseenv()), {
-  # A list of rows becomes a matrix. null is an infinite end, and `end` is the one that it stands for.
+  # Nested lists become a matrix or an array. null is an infinite end, and `end` is the one that it stands for.
   numbers <- function(value, end = NA) {
-    if (is.list(value) && length(value) && is.list(value[[1]])) {
-      return(matrix(as.double(unlist(value)), length(value), byrow = TRUE))
+    if (is.list(value) && length(names(value))) return(lapply(value, numbers, end))
+    shape <- length(value)
+    while (is.list(value) && length(value) && is.list(value[[1]])) {
+      shape <- c(shape, length(value[[1]]))
+      value <- unlist(value, recursive = FALSE)
     }
     absent <- lengths(value) == 0
     value[absent] <- rep_len(end, length(value))[absent]
-    as.double(unlist(value))
+    value <- as.double(unlist(value))
+    # In JSON the last index runs fastest, and in R the first.
+    if (length(shape) > 1) aperm(array(value, rev(shape))) else value
   }
 
   arguments <- function(line) {
@@ -20,9 +25,10 @@ mlecheck_serve <- local(envir = new.env(parent = baseenv()), {
         switch(name,
           censored = unlist(value),
           fixed = lapply(value, numbers),
-          x = numbers(value, -Inf),
           window = numbers(value, c(-Inf, Inf)),
-          numbers(value, Inf)
+          upper = numbers(value, Inf),
+          data = numbers(value),
+          numbers(value, -Inf)
         )
       },
       request <- jsonlite::parse_json(line), names(request)
@@ -43,6 +49,7 @@ mlecheck_serve <- local(envir = new.env(parent = baseenv()), {
       return(join(paste0("\"", keys, "\":", items), c("{", "}")))
     }
     if (is.list(value)) return(join(vapply(unclass(value), json, "", named = FALSE)))
+    if (length(dim(value)) > 2) return(join(apply(value, 1, json, named = FALSE)))
     if (is.matrix(value)) return(join(apply(value, 1, function(row) json(as.list(unname(row))))))
     items <- if (is.character(value)) {
       quoted(value)
@@ -67,7 +74,7 @@ mlecheck_serve <- local(envir = new.env(parent = baseenv()), {
     on.exit(sink())
     # Passed by name, so that code which deparses its arguments does not spell out the data.
     symbols <- sapply(names(request), as.name)
-    names(symbols)[names(symbols) %in% c("x", "y")] <- ""
+    names(symbols)[names(symbols) %in% c("x", "y", "groups", "data")] <- ""
     value <- tryCatch(
       withCallingHandlers(do.call(fit, symbols, envir = list2env(request)), warning = note),
       error = function(error) list(refused = conditionMessage(error))

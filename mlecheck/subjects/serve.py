@@ -1,20 +1,27 @@
-"""The worker process: it reads pickled requests on standard input, and answers each on standard output."""
+"""The worker process: it reads pickled requests on standard input, and answers each on standard output.
+
+It runs on Python 3.9 and later, and needs only NumPy.
+"""
+
+from __future__ import annotations
 
 import faulthandler
 import os
 import pickle
+import platform
 import random
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
-from mlecheck.errors import UsageError
-from mlecheck.subjects import targets
-from mlecheck.subjects.invoke import invoke, named_keywords
-from mlecheck.subjects.worker import LOADING
+from . import adapters, loading
+from .invoke import invoke, named_keywords
+from .loading import LOADING
+from .reply import Unusable
+from .wire import encode
 
 
 class _Server:
@@ -27,7 +34,7 @@ class _Server:
         self._imported: set[str] = set()
 
     def _send(self, message: Any) -> None:
-        payload = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+        payload = encode(message)
         if os.getpid() == self._pid:  # Not from a process that the subject forked.
             with self._lock:
                 self._replies.write(payload)
@@ -39,41 +46,43 @@ class _Server:
             self._imported.add(name)
             self._send(None)
 
-    def load(self, subject: str | bytes, path: list[str], folder: str) -> str:
-        """Returns why the subject cannot be loaded, if it cannot."""
-        sys.path[:], sys.argv[:] = path, ["fit"]
+    def versions(self) -> dict[str, str]:
+        return {"python": platform.python_version(), "numpy": np.__version__}
+
+    def describe(self, library: str) -> adapters.Description:
+        return adapters.describe(library)
+
+    def load(self, subject: str | bytes, path: list[str] | None, folder: str) -> None:
+        """`subject` is a target or a pickle. Another Python is given no `path`, and keeps its own."""
+        sys.path[:], sys.argv[:] = path or sys.path, ["fit"]
         # A file may run a check of its own as it loads, but if that check loads a file that does, it has no end.
         os.environ[LOADING] = "no checks" if isinstance(subject, bytes) or LOADING in os.environ else ""
         try:
             os.chdir(folder)
-            self._function = targets.load(subject) if isinstance(subject, str) else pickle.loads(subject)
-        except Exception as error:
-            return str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
+            if isinstance(subject, bytes):
+                self._function = pickle.loads(subject)
+            else:  # Here the adapters are in a package of another name.
+                self._function = loading.load(subject.replace("mlecheck.subjects.adapters.", f"{adapters.__name__}."))
         finally:
             del os.environ[LOADING]
-        if isinstance(subject, bytes):
-            from mlecheck.subjects.pools import allow_pools
-
-            allow_pools(self._function)
         sys.meta_path.insert(0, self)
-        return ""
 
-    def keywords(self, name: str, arguments: Sequence[str]) -> dict[str, bool] | str:
-        try:
-            return named_keywords(self._function, name, arguments)
-        except UsageError as error:
-            return str(error)
+    def keywords(self, name: str, arguments: Sequence[str], known: Collection[str]) -> dict[str, bool]:
+        return named_keywords(self._function, name, arguments, known)
 
     def call(self, seed: int | None, *request: Any) -> Any:
         if seed is not None:
             random.seed(seed)
             np.random.seed(seed)  # noqa: NPY002
-        return invoke(self._function, *request)
+        return vars(invoke(self._function, *request))
 
     def run(self) -> None:
         while self._requests.peek(1):
             method, *arguments = pickle.load(self._requests)
-            self._send(getattr(self, method)(*arguments))
+            try:
+                self._send((getattr(self, method)(*arguments), None))
+            except Exception as error:
+                self._send((None, str(error) if isinstance(error, Unusable) else f"{type(error).__name__}: {error}"))
 
 
 def main() -> None:

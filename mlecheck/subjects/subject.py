@@ -2,29 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
+from mlecheck.subjects.reply import Reply
 
-@dataclass(slots=True)
-class Reply:
-    """What came of one call.
-
-    `refused` is a ValueError or RuntimeError, and `mistyped` a TypeError. `value` is a dict for a mapping or
-    an object's attributes, a tuple for a tuple, and otherwise one number or array; what is not numeric is
-    its `repr`.
-    """
-
-    outcome: Literal["answered", "refused", "mistyped", "raised", "hung", "died"]
-    value: Any = None
-    message: str = ""  # For any outcome but an answer. It follows "the subject".
-    warnings: list[str] = field(default_factory=list)
-    output: str = ""
-    changed: list[str] = field(default_factory=list)  # The arguments that the call altered.
-
-    @property
-    def lost(self) -> bool:
-        return self.outcome in ("hung", "died")
+__all__ = ["Reply", "Subject"]
 
 
 class Subject(ABC):
@@ -41,7 +23,7 @@ class Subject(ABC):
 
     @abstractmethod
     def keywords(self, arguments: Sequence[str]) -> Mapping[str, bool]:
-        """Each keyword that it names, and whether that must always be passed.
+        """Each keyword that it names, known to us or not, and whether that must always be passed.
 
         Raises `UsageError` if it cannot be loaded, or cannot be called with `arguments` by position.
         """
@@ -54,6 +36,9 @@ class Subject(ABC):
 
     def seed(self, seed: int) -> None:  # noqa: B027
         """Seed whatever global random state it has, so that a task can be repeated."""
+
+    def refresh(self) -> None:  # noqa: B027
+        """Take up whatever the caller has changed since it started, as a pytest fixture may have."""
 
     def close(self) -> bool:
         """Stop it. Returns whether the next call will find it with no memory of earlier ones."""

@@ -1,71 +1,58 @@
-"""Finding a Python object by `FILE.py:NAME` or `MODULE:NAME`."""
+"""A Python object that is named as `FILE.py:NAME` or `MODULE:NAME`."""
 
-import importlib
-import importlib.util
 import os
-import pkgutil
 import sys
+from collections.abc import Callable
 from functools import reduce
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-from mlecheck.errors import UsageError, unknown
+from mlecheck.errors import UsageError
+from mlecheck.subjects import loading
+from mlecheck.subjects.paths import shortened
+from mlecheck.subjects.reply import Unusable
+
+
+def for_users[T](function: Callable[..., T], *arguments: Any) -> T:
+    """Call one of the worker's functions here. They cannot import `UsageError` themselves."""
+    try:
+        return function(*arguments)
+    except Unusable as error:
+        raise UsageError(str(error)) from None
 
 
 def split(target: str) -> tuple[str, str]:
     """The file or module, and the name in it."""
-    place, _, name = target.rpartition(":")
-    if not place and not target.endswith(".py"):
-        place, _, name = target.rpartition(".")
-    if not place or not all(part.isidentifier() for part in name.split(".")):
-        raise UsageError(f"{target!r} names no function. Write FILE.py:NAME or MODULE:NAME, such as my.py:fit")
-    return place, name
-
-
-def _package_of(path: Path) -> tuple[list[Path], str]:
-    """The folders that a file and its neighbours are imported from, and its module name."""
-    root = path.parent
-    while (root / "__init__.py").is_file() and root != root.parent:
-        root = root.parent
-    return list(dict.fromkeys([root, path.parent])), ".".join(path.relative_to(root).with_suffix("").parts)
-
-
-def _run_file(path: Path) -> ModuleType:
-    folders, name = _package_of(path)
-    sys.path[:0] = map(str, folders)
-    if "." in name:
-        return importlib.import_module(name)
-    spec = importlib.util.spec_from_file_location(name + "_" * (name in sys.modules), path)
-    assert spec
-    assert spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    # Compiled afresh: a cached copy is trusted even after an edit of the same length within one second.
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    return module
+    return for_users(loading.split, target)
 
 
 def load(target: str) -> Any:
+    return for_users(loading.load, target)
+
+
+def is_installed(file: str) -> bool:
+    """Whether a module's file belongs to Python or a library, rather than to the user."""
+    return not file.endswith(".py") or "-packages" in file or file.startswith(os.path.dirname(os.__file__))
+
+
+def target_of(function: Any) -> str | None:
+    """Where another process could find a function again."""
+    module: Any = sys.modules.get(getattr(function, "__module__", ""))
+    file, name = getattr(module, "__file__", None), getattr(function, "__qualname__", "<")
+    if not file or reduce(lambda on, part: getattr(on, part, None), name.split("."), module) != function:
+        return None
+    return f"{module.__name__ if is_installed(file) else os.path.abspath(file)}:{name}"
+
+
+def without_folders(target: str) -> str:
+    """A target as a report may show it."""
     place, name = split(target)
-    if place.endswith(".py") and not os.path.isfile(place):
-        raise UsageError(f"there is no file {place}. Give its path from the current folder")
-    try:
-        if place.endswith(".py"):
-            module = _run_file(Path(place).resolve())
-        else:
-            sys.path.insert(0, os.getcwd())
-            module = pkgutil.resolve_name(place)
-    except (Exception, SystemExit) as error:
-        raise UsageError(
-            f"{place} cannot be imported: {type(error).__name__}: {error}. Mend that, so that Python can import it"
-        ) from None
-    try:
-        return reduce(getattr, name.split("."), module)
-    except AttributeError:
-        own = [
-            key for key, value in vars(module).items() if not key.startswith("_") and not isinstance(value, ModuleType)
-        ]
-        raise unknown(f"name in {place}:", name, own, "" if 0 < len(own) < 20 else "Define it there") from None
+    return f"{shortened(place)}:{name}" if place.endswith(".py") else target
+
+
+def path_literal(path: str) -> str:
+    """Python source for a path that `shortened` returned. It needs `os`."""
+    return f"os.path.expanduser({path!r})" if path.startswith("~") else repr(path)
 
 
 def definition(target: str) -> str:
@@ -73,8 +60,11 @@ def definition(target: str) -> str:
     place, name = split(target)
     if not place.endswith(".py"):
         return f"import pkgutil\nfit = pkgutil.resolve_name({f'{place}.{name}'!r})"
-    folders, module = _package_of(Path(place).resolve())
-    shown = [str(folder) if os.path.isabs(place) else os.path.relpath(folder) for folder in folders]
+    folders, module = loading.package_of(Path(place).expanduser().resolve())
+    file = shortened(place)
+    here = os.path.dirname(file)
+    shown = [os.path.normpath(os.path.join(here, os.path.relpath(folder, folders[-1]))) for folder in folders]
     head, dot, rest = name.partition(".")
-    found = f"runpy.run_module({module!r})" if "." in module else f"runpy.run_path({place!r})"
-    return f"import runpy, sys\nsys.path[:0] = {shown!r}\nfit = {found}[{head!r}]{dot}{rest}"
+    found = f"runpy.run_module({module!r})" if "." in module else f"runpy.run_path({path_literal(file)})"
+    search = ", ".join(map(path_literal, shown))
+    return f"import os, runpy, sys\nsys.path[:0] = [{search}]\nfit = {found}[{head!r}]{dot}{rest}"

@@ -140,10 +140,14 @@ class Summary:
             return "could not be judged, because the run broke"
         if self.status == "skip":
             return "was not judged: no answer of its could be checked"
-        regimes = len({result.regime for result in self.judged} - {None})
+        tried = [regime for regime in self.regimes if regime and regime not in self.refused]
+        whole = {result.regime for result in self.judged if result.status != "skip"}
+        unjudged = [regime for regime in tried if regime not in whole]
+        regimes = len(tried) - len(unjudged)
         extent = f"conforms in {counted(self.cases, 'case')}"
         extent += f" across {counted(regimes, 'regime')}" if regimes else ""
         extent += f", with {listed(tally)}" if tally else ""
+        extent += f". It was not judged in full on {listed(unjudged)} data" if unjudged else ""
         return extent + (f". It refused all {listed(self.refused)} data" if self.refused else "")
 
 

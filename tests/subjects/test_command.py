@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from contextlib import closing
 
 import numpy as np
 import psutil
@@ -50,7 +51,7 @@ def program(tmp_path):
 def replies(words, count=1, timeout=20, x=X, **keywords):
     subject = Command(words)
     try:
-        return [subject.call([x], keywords, NAMES, timeout) for _ in range(count)]
+        return [subject.call({"x": x}, keywords, NAMES, timeout) for _ in range(count)]
     finally:
         subject.close()
 
@@ -127,7 +128,7 @@ def test_reply_that_never_ends_is_stopped(program, monkeypatch, text):
 
 
 def test_line_that_trickles_for_ever_times_out(program):
-    (reply,) = replies(program("while True: print(end='1', flush=True); time.sleep(0.02)"), timeout=0.5)
+    _, reply = replies(program("while count: print(end='1', flush=True); time.sleep(0.02)"), 2, timeout=0.5)
     assert (reply.outcome, reply.message) == ("hung", "gave no answer within 0.5 s: its last line never ended")
 
 
@@ -139,10 +140,11 @@ def test_death_in_mid_run_fails_with_what_it_printed(program):
 
 def test_death_at_the_first_request_of_a_parallel_task_is_the_subjects(program):
     subject = pickle.loads(pickle.dumps(Command(program("os.abort()"))))
-    assert subject.call([X], {}, NAMES, 20).message == "was killed by a signal: Aborted"
+    assert subject.call({"x": X}, {}, NAMES, 20).message == "was killed by a signal: Aborted"
 
 
-def test_hang_ends_the_program_and_its_children(program):
+def test_hang_ends_the_program_and_its_children(program, monkeypatch):
+    monkeypatch.setattr(command_lines, "START_UP", 2)
     child = "subprocess.Popen([sys.executable, '-S', '-c', 'import time; time.sleep(99)', __file__])"
     (reply,) = replies(program("time.sleep(99)", child), timeout=0.3)
     assert reply.outcome == "hung"
@@ -162,6 +164,11 @@ def test_program_that_never_reads_is_a_usage_error(program, monkeypatch):
 def test_second_answer_is_never_taken_for_the_next_requests(program):
     with pytest.raises(mlecheck.UsageError, match="no request had asked for"):
         replies(program("answer += '\\n' + answer"), 2)
+
+
+def test_program_that_is_always_an_answer_ahead_is_a_usage_error(program):
+    with pytest.raises(mlecheck.UsageError, match="no request had asked for"):
+        replies(program("time.sleep(0.1)", "print(json.dumps(dict(mean=0, sd=1)), flush=True)"), 2)
 
 
 @pytest.mark.parametrize("line", ['{"mu": 1}', "{'mean': 1}", "[1, 2]", 'done {"mean": 1}'])
@@ -218,6 +225,27 @@ def test_r_helper_carries_matrices_and_keywords_both_ways_exactly(rscript):
     (reply,) = replies(in_r(rscript, function), x=x, fixed={"sd": 0.1 + 0.2}, **keywords)
     expected = {"vcov": x, "mean": [1, np.inf, -np.inf, np.inf], "loglik": 0.1 + 0.2, "sd": [1, 2]}
     np.testing.assert_equal(reply.value, expected | {"stderr": {"sd": np.nan}, "converged": False})
+
+
+def test_r_helper_passes_data_by_position_and_carries_arrays_of_three_dimensions(rscript):
+    covs = np.arange(12.0).reshape(3, 2, 2)
+    function = (
+        "function(a, b, g, z, entry, fixed) "
+        "list(mean = c(b, g, entry, fixed$covs[3, 1, 2]), sd = z, vcov = fixed$covs, loglik = a[2, 1])"
+    )
+    arguments = {"x": np.array([[1.0], [4.0]]), "y": np.array([-np.inf, 2]), "groups": np.array([7, 3])}
+    keywords = {"z": np.ones((2, 1)), "entry": np.array([0, 0.5]), "fixed": {"covs": covs}}
+    with closing(Command(in_r(rscript, function))) as subject:
+        reply = subject.call(arguments, keywords, NAMES, 20)
+    expected = {"mean": [-np.inf, 2, 7, 3, 0, 0.5, covs[2, 0, 1]], "sd": [[1], [1]], "vcov": covs, "loglik": 4}
+    np.testing.assert_equal(reply.value, expected)
+
+
+def test_r_helper_gives_the_data_of_a_users_model_as_a_vector_or_a_named_list(rscript):
+    function = "function(d) list(mean = if (is.list(d)) d$counts[2] * d$width + d$grid[2, 1] else sum(d))"
+    binned = {"counts": np.array([1, 4]), "width": 0.5, "grid": np.array([[0, 1], [10, 2]])}
+    with closing(Command(in_r(rscript, function))) as subject:
+        assert [subject.call({"data": data}, {}, NAMES, 20).value["mean"] for data in (binned, X)] == [12, 6]
 
 
 def test_r_helper_passes_on_printing_warnings_and_errors(rscript):

@@ -65,7 +65,7 @@ def test_a_changed_keyword_is_named_and_the_original_is_kept():
         fixed.pop("mean")
 
     keywords = {"weights": np.ones(2), "fixed": {"mean": 0.0}}
-    assert invoke(fit, [np.zeros(2)], keywords, ()).changed == ["weights", "fixed"]
+    assert invoke(fit, {"x": np.zeros(2)}, keywords, ()).changed == ["weights", "fixed"]
     assert (keywords["weights"].tolist(), keywords["fixed"]) == ([1, 1], {"mean": 0.0})
 
 
@@ -81,7 +81,7 @@ def test_a_changed_keyword_is_named_and_the_original_is_kept():
 )
 def test_attributes_keep_their_own_order_also_inside_an_answer(make, order):
     values = dict(zip(order, (1.0, 2.0), strict=True))
-    found = invoke(lambda: make(values | {"stderr": make(values)}), [], {}, frozenset([*order, "stderr"])).value
+    found = invoke(lambda: make(values | {"stderr": make(values)}), {}, {}, frozenset([*order, "stderr"])).value
     assert (list(found)[:2], list(found["stderr"].items())) == (list(order), list(values.items()))
 
 
@@ -99,5 +99,5 @@ def test_a_labelled_vcov_is_checked_by_its_renamed_labels(factor, status):
 @pytest.mark.parametrize("make", [dict, SimpleNamespace, namedtuple("Fit", "mean stderr")])
 def test_errors_keep_labels_that_are_not_ours_and_parameters_do_not(make):
     values = pd.Series({"sigma": 1.0, "mu": 2.0})
-    found = invoke(lambda: make(mean=values, stderr=values), [], {}, frozenset(["mean", "stderr"])).value
+    found = invoke(lambda: make(mean=values, stderr=values), {}, {}, frozenset(["mean", "stderr"])).value
     assert (found["mean"].tolist(), found["stderr"]) == ([1, 2], {"sigma": 1, "mu": 2})

@@ -22,6 +22,7 @@ from mlecheck.subjects.library import fitters, libraries
 
 SCOPE = Scope((60, 100), (2, 3), {})
 CASES = 6
+AUDITED_ELSEWHERE = ["lifelines"]  # It would hold back our own versions.
 
 
 @pytest.fixture(autouse=True)
@@ -33,19 +34,21 @@ def quiet():
 @pytest.fixture
 def offered(need, request):
     def offered(name):
+        python = request.getfixturevalue("other_python") if name in AUDITED_ELSEWHERE else None
         if libraries()[name].suffix == ".R":
-            request.getfixturevalue("rscript")
-        else:
+            request.getfixturevalue("r_packages")(name)
+        elif not python:
             need(importlib.util.find_spec({"scikit-learn": "sklearn"}.get(name, name)), name)
-        return [fitter for fitter in fitters(name) if not fitter.family.startswith("scipy.stats.")]
+        return [fitter for fitter in fitters(name, python) if not fitter.family.startswith("scipy.stats.")]
 
     return offered
 
 
 def trials(fitter, regime):
-    """Trials with a valid answer. A Python library runs in this process, to be imported only once."""
+    """Trials with a valid answer. A library of our own Python runs in this process, to be imported only once."""
     source = fitter.subject.source
-    session = Session(Function(source["subject"]) if "subject" in source else fitter.subject, fitter.family, Options(0))
+    here = source.keys() == {"subject"}
+    session = Session(Function(source["subject"]) if here else fitter.subject, fitter.family, Options(0))
     for case in draw_cases(session.model, session.regimes[regime], SCOPE, CASES, 0):
         trial = session.examiner.attempt(case, session.examiner.standard(False))
         if trial.valid and np.isfinite(trial.loglik):
@@ -66,7 +69,7 @@ def disagreements(fitters, own_loglik):
     """A library may miss the maximum. But with each keyword, some answer must show that it saw the same problem."""
     found = []
     for fitter in fitters:
-        keywords = [name for name in fitter.subject.keywords(1) if name in get_model(fitter.family).keywords]
+        keywords = [name for name in fitter.subject.keywords(["x"]) if name in get_model(fitter.family).keywords]
         for regime in ("ordinary", *keywords):
             if not any(agrees(fitter, trial, own_loglik) for trial in trials(fitter, regime)):
                 found.append((fitter.subject.name, fitter.family, regime))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -47,14 +48,6 @@ def test_a_subject_that_keeps_hanging_is_given_up_and_the_report_says_so():
     assert len(having(report, "fail")) == 3
     assert "stopped early" in report.results[-1].reason
     assert not having(report, "pass")
-
-
-def test_a_timeout_on_large_data_is_a_skip_that_names_the_size():
-    options = QUICK | {"regimes": "large-n,units", "timeout": 1}
-    report = mlecheck.check(lambda x: time.sleep(100) if len(x) > 10_000 else normal(x), "normal", **options)
-    assert report.ok
-    assert result(report, "maximum", "large-n").status == "skip"
-    assert "N = 20,000" in result(report, "maximum", "large-n").reason
 
 
 @pytest.mark.parametrize("ddof", [0, 1])
@@ -152,3 +145,43 @@ def test_a_scripts_fitter_can_send_its_own_functions_to_a_pool(tmp_path, method,
     """
     done = python(write(tmp_path / "script.py", source))
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("ending", ["", "os._exit(1)"])
+def test_a_daemon_that_the_subject_started_does_not_outlive_the_run(tmp_path, ending):
+    source = f"""
+        import os, pathlib, time
+        pids = pathlib.Path({str(tmp_path / "pids")!r})
+        def fit(x):
+            if not pids.exists():
+                if not os.fork():
+                    os.setsid()
+                    if daemon := os.fork():
+                        pids.write_text(str(daemon))
+                    else:
+                        time.sleep(60)
+                    os._exit(0)
+                os.wait()
+                {ending}
+            return dict(mean=x.mean(), sd=x.std())
+    """
+    assert mlecheck.check(f"{write(tmp_path / 'my.py', source)}:fit", "normal", **QUICK).ok == (not ending)
+    assert all_ended([int((tmp_path / "pids").read_text())], seconds=2)
+
+
+def test_a_keyword_that_we_do_not_know_is_listed_as_not_tested():
+    def fit(x, trim=0.0, units=None, chosen=1, **rest):
+        return normal(x)
+
+    report = mlecheck.check(partial(fit, chosen=2), "normal", in_process=True, **QUICK | {"regimes": "units"})
+    assert report.ok
+    assert [one.what for one in report.record.runs[0].omitted if "=" in one.what] == ["trim=", "units="]
+    assert "Not tested: trim= and units=" in str(report)
+
+
+def test_an_async_fitter_is_told_how_to_be_checked():
+    async def fit(x):
+        return normal(x)
+
+    with pytest.raises(mlecheck.UsageError, match=r"async function.*asyncio\.run"):
+        mlecheck.check(fit, "normal", **QUICK)

@@ -24,10 +24,10 @@ def _fit(name: str, x: Any, censored: Any = None, upper: Any = None, fixed: Any 
     if upper is not None:
         x = stats.CensoredData.interval_censored(x, upper)
     values = distribution.fit(x, **{f"f{key}": value for key, value in (fixed or {}).items()})
-    return dict(zip([*(distribution.shapes or "").replace(",", " ").split(), "loc", "scale"], values, strict=True))
+    return dict(zip([*(distribution.shapes or "").replace(",", " ").split(), "loc", "scale"], values))
 
 
-def _family(name: str, held: dict, convert: dict | None = None, **names: str) -> Any:
+def _family(name: str, held: dict, convert: Any = None, **names: str) -> Any:
     """`names` gives scipy's name for each of the family's parameters."""
     maps = dict.fromkeys(names, (float, float)) | (convert or {})
 
@@ -45,7 +45,7 @@ def _counts(name: str, x: Any) -> dict:
     shapes = distribution.shapes.replace(",", " ").split()
     top = 20.0 + len(x) + 2.0 * np.abs(x).max() + x.var()
     result = stats.fit(distribution, x, dict.fromkeys(shapes, (0, top)))
-    return dict(zip(shapes, result.params, strict=False), loglik=-result.nllf(), converged=result.success)
+    return dict(zip(shapes, result.params), loglik=-result.nllf(), converged=result.success)
 
 
 def poisson(x: Any) -> dict:

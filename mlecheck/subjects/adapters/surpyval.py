@@ -9,7 +9,7 @@ import surpyval
 
 def _family(distribution: Any, *names: str) -> Any:
     """`names` are the family's, in surpyval's order."""
-    theirs = dict(zip(names, distribution.parameter_names, strict=True))
+    theirs = dict(zip(names, distribution.parameter_names))
 
     def fit(
         x: Any, weights: Any = None, censored: Any = None, upper: Any = None, window: Any = None, fixed: Any = None
@@ -19,15 +19,15 @@ def _family(distribution: Any, *names: str) -> Any:
             rows["c"] = censored.astype(int)
         if weights is not None:  # They must be positive.
             rows = {key: column[weights > 0] for key, column in (rows | {"w": weights}).items()}
-        ends = {key: end for key, end in zip(("tl", "tr"), window or (), strict=False) if np.isfinite(end)}
+        ends = {key: end for key, end in zip(("tl", "tr"), window or ()) if np.isfinite(end)}
         held = dict(fixed or {})
         if "scale" in held and "rate" in names:
             held["rate"] = 1 / held.pop("scale")
         model = distribution.fit(**rows, **ends, fixed={theirs[name]: held[name] for name in held} or None)
-        answer = dict(zip(names, model.params, strict=True), loglik=-model.neg_ll())
+        answer = dict(zip(names, model.params), loglik=-model.neg_ll())
         if weights is None:  # With weights its errors are a sandwich's, as its docs say.
             with contextlib.suppress(ValueError):  # It has none to give.
-                answer["stderr"] = dict(zip(names, model.standard_errors(), strict=True))
+                answer["stderr"] = dict(zip(names, model.standard_errors()))
         return answer | {"converged": model.maximum == "verified"}
 
     return fit
