@@ -8,12 +8,12 @@ import numpy as np
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.core.variables import Variable
-from mlecheck.errors import NoMaximum, UsageError
+from mlecheck.errors import UsageError
 from mlecheck.numerics.types import Array, Number, Params
 from mlecheck.record.types import Arguments
 from mlecheck.reference.fitting import plain
 from mlecheck.reference.gap import tolerance
-from mlecheck.reference.maximum import maximise
+from mlecheck.reference.maximum import find_maximum
 
 WORST_CONDITION = 1e12
 
@@ -135,9 +135,8 @@ def admit(
     if not sample.n or not _possible(model, sample, dtype):
         return None
     data = model.effective(sample)
-    try:
-        best = maximise(model, data, fixed, [hint] if hint else [], wide=not hint)
-    except NoMaximum:
+    best = find_maximum(model, data, fixed, [hint] if hint else [], wide=not hint)
+    if best is None:
         return None
     top = float(model.loglik(data, best))
     if not np.isfinite(top) or model.condition(data, best) > WORST_CONDITION:

@@ -25,6 +25,12 @@ _MOST_AXES = 10  # Coordinates tested at each point, besides one of each paramet
 _PAIR_SIZE = 32
 _FEWEST_PAIRS, _MOST_PAIRS = 200, 2000
 _FACTORS = np.array([0.25, 0.5, 2.0, 4.0])  # By which ℓ may need to be multiplied. So may N.
+_TOO_FLAT = "changes too little with the parameters. It may take a mean in place of a sum"
+_TOO_SHARP = (
+    "changes too much with the parameters. It may be a multiple of the log-likelihood, such as 2ℓ, or count data "
+    "twice, or take dependent data as independent"
+)
+_PSEUDO = "If it is a partial, profile or composite likelihood, say pseudo=True"
 
 
 def _steps(coordinates: Coordinates, directions: Array, length: float) -> Array:
@@ -75,7 +81,10 @@ def _score_flaw(model: Model, rng: Generator, truth: Params, samples: list[Data]
         )
     if all(np.array_equal(data.x, samples[0].x) for data in samples):
         return "simulate returns the same data every time. It must draw from the generator that it is given"
-    name = owners[axes[gains.argmax() % len(axes)]]
+    axis = gains.argmax() % len(axes)
+    name, slopes = owners[axes[axis]], values[:, 1 + axis] - values[:, 1 + len(axes) + axis]
+    if abs(slopes.mean()) < 3 * slopes.std() / np.sqrt(len(slopes)):  # The score is only too widely spread.
+        return f"the variance of the score is above the information, since loglik {_TOO_SHARP}. {_PSEUDO}"
     return (
         f"the score of {name} does not have mean zero: {len(values)} data sets simulated with n = {samples[0].size} "
         f"are {gains.max():.0f} nats more likely at {described({name: points[name][1 + gains.argmax()]})}. "
@@ -121,13 +130,8 @@ def _information_flaw(model: Model, rng: Generator, pairs: list[_Pair]) -> str |
     if best == len(evidence) - 1:
         return f"{lead} has its sign flipped. It must return the log-likelihood, and not its negative"
     if best >= len(_FACTORS) or _FACTORS[best] > 1:
-        cause = "changes too little with the parameters. It may take a mean in place of a sum"
-    else:
-        cause = (
-            "changes too much with the parameters. It may be a multiple of the log-likelihood, such as 2ℓ, or "
-            "count data twice, or take dependent data as independent"
-        )
-    return f"{lead} {cause}. If it is a partial, profile or composite likelihood, say pseudo=True"
+        return f"{lead} {_TOO_FLAT}. {_PSEUDO}"
+    return f"{lead} {_TOO_SHARP}. {_PSEUDO}"
 
 
 def _structure_flaw(model: Model, rng: Generator, truth: Params, other: Params, data: Data) -> str | None:

@@ -15,6 +15,7 @@ DEFAULT_TOLERANCE = 0.01
 ONE_STANDARD_ERROR = 0.5  # As a gap, in nats.
 WARNING_SHARE = 0.1  # A gap above this share of the tolerance warns.
 _WIDE_STEP = 0.03
+_FEW_TERMS = 10
 
 
 def tolerance(data: Data, base: float = DEFAULT_TOLERANCE) -> float:
@@ -48,9 +49,11 @@ def _graininess(model: Model, data: Data, params: Params) -> float:
     """
     coordinates, grain = Coordinates(model, data, params, model.kinks), 0.0  # A kink is not rounding.
     for axis in _WIDE_STEP * np.eye(coordinates.size):
-        down, up = model.terms(data, coordinates.at(np.outer([-1, 1], axis)))
-        shorter = np.fmax(np.median(np.abs(up - down)) / (2 * _WIDE_STEP), 1.0)
-        values = model.terms(data, coordinates.at(np.outer(np.arange(-3, 4), axis / shorter)))
+        down, centre, up = model.terms(data, coordinates.at(np.outer([-1, 0, 1], axis)))
+        slope, curvature = np.median(np.abs([(up - down) / 2, up + down - 2 * centre]), axis=1)
+        shorter = np.fmax(np.fmax(slope, np.sqrt(curvature)) / _WIDE_STEP, 1.0)
+        reach = 3 if len(centre) > _FEW_TERMS else 8  # A few terms give too few differences for a quantile.
+        values = model.terms(data, coordinates.at(np.outer(np.arange(-reach, reach + 1), axis / shorter)))
         # A quantile, since a kink or an end of the support disturbs the few terms beside it.
         noise = np.nan_to_num(np.abs(np.diff(values, 6, axis=0)), nan=0.0, posinf=0.0)
         grain = max(grain, float(np.quantile(noise, 0.7)))
@@ -58,16 +61,19 @@ def _graininess(model: Model, data: Data, params: Params) -> float:
 
 
 def _rounding_bound(model: Model, data: Data, params: Params, values: Array) -> float:
-    """A generous bound on the error of a float64 ℓ: its terms' size, and its jitter under tiny changes."""
+    """A generous bound on the rounding error of ℓ: its terms' size, and its jitter under tiny changes."""
     if not np.isfinite(values).all():
         return 0.0
+    # A likelihood that computes in single precision gives only numbers that single precision holds.
+    single = not model.stable and np.array_equal(values, values.astype(np.float32))
+    epsilon, share = (2.0**-23, 1e-6) if single else (2.0**-52, 1e-13)
     jitter = 0.0
     for name, value in params.items():
-        nudged = [model.terms(data, params | {name: value * (1 + ulps * 2.0**-52)}) for ulps in (-8, 8)]
+        nudged = [model.terms(data, params | {name: value * (1 + ulps * epsilon)}) for ulps in (-8, 8)]
         noise = np.nan_to_num(np.abs(nudged[0] + nudged[1] - 2 * values), nan=0.0, posinf=0.0)
         jitter = max(jitter, float(model.total(data, noise)))
     grain = 0.0 if model.stable else _graininess(model, data, params)
-    return 10 * jitter + grain * float(data.count) + 1e-13 * float(model.total(data, np.abs(values)))
+    return 10 * jitter + float(model.total(data, grain + share * np.abs(values)))
 
 
 def prove(model: Model, data: Data, returned: Params, better: Params, most: float = np.inf) -> Proof:

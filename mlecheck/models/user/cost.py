@@ -1,13 +1,12 @@
 """How the work of a user's likelihood grows with the data. It is counted, not timed, so that a seed gives one run."""
 
-import math
 import sys
 import threading
 import tracemalloc
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-SIZES = (60, 240)  # The work at these two is compared.
+SIZES = (100, 400)  # The work at these two is compared.
 
 
 class Cost(NamedTuple):
@@ -50,12 +49,11 @@ def _peak_memory(call: Callable[[], object]) -> int:
             tracemalloc.stop()
 
 
-def measure(small: Callable[[], object], large: Callable[[], object]) -> Cost:
-    """The cost of a function, from its calls on data of the two `SIZES`."""
-    ratio, added = SIZES[1] / SIZES[0], SIZES[1] - SIZES[0]
+def measure(small: Callable[[], object], large: Callable[[], object], ratio: float) -> Cost:
+    """The cost of a function, from its calls on data of the two `SIZES`, whose lengths are in this ratio."""
+    ratio, added = max(ratio, SIZES[1] / SIZES[0]), SIZES[1] - SIZES[0]
     small(), large()  # First calls import and compile.
     few, many = _passes(small), _passes(large)
-    loops = 0 if many - few < added / 4 else 2 if many > ratio**1.7 * few and many > SIZES[1] ** 2 / 8 else 1
-    # NumPy's buffers grow with small arrays, so the memory is quadratic only if it is large too.
+    loops = 0 if many - few < added / 4 else 2 if many > 2 * ratio * few and many > SIZES[1] ** 2 / 8 else 1
     low, high = _peak_memory(small), _peak_memory(large)
-    return Cost(loops, 2 if high > math.pow(ratio, 1.5) * low and high > 2 * SIZES[1] ** 2 else 1)
+    return Cost(loops, 2 if high > 1.5 * ratio * low and high > 4 * SIZES[1] ** 2 else 1)

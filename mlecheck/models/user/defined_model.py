@@ -1,6 +1,7 @@
 """`mlecheck.define_model`: any likelihood that a user can write down and simulate from."""
 
 import contextlib
+import math
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any
@@ -159,8 +160,7 @@ class DefinedModel(Model):
         """One more observation than there are numbers to estimate, counting those that each unit of n brings."""
         params, data = self._examples[0]
         free = sum(kind.size(params[name]) for name, kind in self.parameters.items())
-        most = max(np.size(part) for _, part in parts(data.value))
-        return max(int(np.ceil((free + 1) * data.size / max(most, 1))), 1)
+        return math.ceil((free + 1) * data.size / max(data.n, data.size))
 
     # The likelihood.
 
@@ -176,7 +176,8 @@ class DefinedModel(Model):
         with contextlib.suppress(Exception):  # The check of the definition names what is wrong.
             params, rng = self._examples[0][0], np.random.default_rng(0)
             values = [self._simulated(rng, n, params) for n in cost.SIZES]
-            return cost.measure(*(partial(self._likelihood.at, value, params) for value in values))
+            small, large = (partial(self._likelihood.at, value, params) for value in values)
+            return cost.measure(small, large, OwnData.of(values[1]).n / max(OwnData.of(values[0]).n, 1))
         return cost.Cost()
 
     @cached_property
