@@ -10,7 +10,7 @@ from zoo.categories import orthogonal
 def _by_zooming(values, low, high):
     """The best point of a grid, and then of finer and finer grids about it."""
     grid = np.linspace(low, high, 50)
-    for _ in range(4):
+    for _ in range(6):
         best, step = grid[np.nanargmax(values(grid))], grid[1] - grid[0]
         grid = best + step * np.linspace(-1, 1, 13)
     return best

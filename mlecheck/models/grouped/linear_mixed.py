@@ -163,8 +163,10 @@ class LinearMixed(DesignModel):
         runs = np.append(0.0, np.cumsum(np.diff(data.groups) != 0))
         text = "each run of equal labels is taken as a group. The rows come in no order."
         yield text, self.estimate(replace(data, groups=runs), {})
-        if len(cov) > 1 and np.array_equal(answer["group_cov"], np.diag(np.diag(answer["group_cov"]))):
-            yield "group_cov is diagonal: the effects are taken to be uncorrelated.", answer
+        if len(cov) > 1:
+            text = "group_cov is diagonal: the effects are taken to be uncorrelated."
+            yield text, best | {"group_cov": np.diag(np.diag(cov))}
+            yield text, self.estimate(data, {"group_cov": np.diag(np.diag(answer["group_cov"]))})
         yield from super().mistakes(data, best, answer)
 
 
