@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import Any, NamedTuple
 
 from mlecheck.errors import UsageError
@@ -189,7 +189,9 @@ def _with_row_names(text: str, delimiter: str, rows: list[Row]) -> Layout | None
     names = [row.cells[0] for row in body]
     quoted = f'"{header.cells[0]}"' in text and all(f'\n"{name}"{delimiter}' in text for name in names[:5])
     # Without quotation marks, a comma or a space too many may lie inside a number.
-    counted = delimiter not in ", " and header.filled > 1 and names == [str(i + 1) for i in range(len(names))]
+    split = (any(_SPLIT_NUMBER.fullmatch(",".join(pair)) for pair in pairwise(row.cells[1:])) for row in body)
+    inside = delimiter in ", " and all(split)
+    counted = not inside and header.filled > 1 and names == [str(i + 1) for i in range(len(names))]
     if (quoted or counted) and len(set(names)) == len(names):
         return Layout(delimiter, [], Row(header.line, ["", *header.cells]), body)
     return None

@@ -61,6 +61,11 @@ def test_the_times_of_entry_are_a_column():
     assert fitted("t,from\n3,1\n9,5\n", "exponential", "--entry", "from")["params"]["scale"] == pytest.approx(3)
 
 
+def test_an_offset_is_a_column():
+    fit = fitted(f"k,log_years\n3,0\n9,{np.log(2)}\n", "poisson_regression", "--response", "k", "--offset", "log_years")
+    assert fit["params"]["coef"] == pytest.approx([np.log(4)])
+
+
 @pytest.mark.parametrize("names", ["dose, mg,age", '"dose, mg",age'])
 def test_a_name_may_hold_a_comma(names):
     fit = fitted(
@@ -153,6 +158,8 @@ def test_a_penalty_is_read_from_a_file(tmp_path):
     fit = fitted("k\n3\n5\n", *arguments)
     assert (fit["params"]["rate"], fit["penalty"]) == pytest.approx((2, 4))
     assert fit["loglik"] == pytest.approx(8 * np.log(2) - 4 - np.log(6 * 120))
+    for rate, code in (("2", 0), ("4", 1)):
+        assert run("k\n3\n5\n", *arguments, "--params", f"rate={rate}", command="verify").exit_code == code
 
 
 @pytest.mark.parametrize(
