@@ -1,5 +1,11 @@
 """The family that a user's arguments name."""
 
+import os
+import sys
+from typing import Any
+
+lazy import cloudpickle
+
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
 from mlecheck.models.registry import get_model
@@ -7,10 +13,20 @@ from mlecheck.subjects import targets
 lazy from mlecheck.models.user.scipy_objects import from_scipy
 
 
+def _load(target: str) -> Any:
+    """The object named. Its file's functions go to other processes by value, since those may not find the file."""
+    before = set(sys.modules)
+    found, path = targets.load(target), os.path.realpath(targets.split(target)[0])
+    for name in sys.modules.keys() - before:
+        if (module := sys.modules[name]) and vars(module).get("__file__") == path:
+            cloudpickle.register_pickle_by_value(module)
+    return found
+
+
 def resolve_model(family: str | Model, components: int | None = None) -> Model:
     """A family, a family's name, or the `FILE.py:NAME` or `MODULE:NAME` of one that a user defined."""
     if isinstance(family, str) and ":" in family:
-        found = targets.load(family)
+        found = _load(family)
         if not isinstance(found, Model) and not (found := from_scipy(found)):
             raise UsageError(
                 f"{family} is not a family or a model. Make one with mlecheck.define_family or define_model"

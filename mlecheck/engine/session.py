@@ -9,7 +9,7 @@ from typing import Any
 from mlecheck.cases.generation import derive
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope, overlap
-from mlecheck.checks.definition import examine
+from mlecheck.checks.definition import claim, examine
 from mlecheck.checks.registry import CHECKS, STUDIES
 from mlecheck.core.keywords import KEYWORDS
 from mlecheck.core.model import Model
@@ -29,7 +29,6 @@ from mlecheck.record.types import DEFINITION, Failure, Omission, Record, Result,
 from mlecheck.subjects.subject import Subject
 
 _MOST_LOST = 3  # Tasks that end in a hang or a crash before the rest are given up.
-_DEFINED = "The family's density integrates to 1, its sampler follows it, and its score has mean zero."
 
 
 class Session:
@@ -63,7 +62,10 @@ class Session:
             if regime.keyword and regime.keyword in self.examiner.keywords
             if name in (options.regimes or self.regimes) and name not in known
         ]
-        scope = Scope(options.sizes, options.dims, options.ranges or {}, tuple(paired), EFFORTS[options.effort].largest)
+        largest = EFFORTS[options.effort].largest
+        if limit := self.model.size_limit:
+            largest = limit[0]
+        scope = Scope(options.sizes, options.dims, options.ranges or {}, tuple(paired), largest)
         scope.validate(self.model)
         return scope
 
@@ -148,7 +150,9 @@ class Session:
     def record(self, results: list[Result]) -> Record:
         functions = {name: one.judge for name, one in (CHECKS | STUDIES).items()}
         sentences = {name: regime.description for name, regime in self.regimes.items()}
-        sentences |= {name: inspect.getdoc(judge) for name, judge in functions.items()} | {DEFINITION: _DEFINED}
+        sentences |= {name: inspect.getdoc(judge) for name, judge in functions.items()} | {
+            DEFINITION: claim(self.model)
+        }
         named = dict.fromkeys(name for result in results for name in (result.check, result.regime) if name)
         record = assemble(
             [excused(result, self.options.known or ()) for result in results],
@@ -184,7 +188,12 @@ class Session:
             *self.subject.notes,
             *(f"The key {key!r} of its answers was ignored." for key in sorted(self.examiner.ignored)),
         ]
-        run.notes += [f"The support of {model.name} is taken as {model.support.words}."] * (not model.trusted)
+        if not model.trusted and model.variables:
+            run.notes.append(f"The support of {model.name} is taken as {model.support.words}.")
+        if not model.trusted and model.pseudo:
+            run.notes.append(f"The score and the information of {model.name} were not tested: {model.pseudo}.")
+        if (limit := model.size_limit) and not options.sizes:
+            run.omitted.append(Omission(what=f"N above {limit[0]:,}", reason=f"{limit[1]}. Give sizes to go further"))
         return run
 
     def close(self) -> None:

@@ -27,7 +27,10 @@ _GIVE_UP = 10  # Replicates in which nothing could be judged, before any could.
 
 def ladder(study: Study, scope: Scope) -> list[int] | None:
     """The study's sizes within the user's, or None if that leaves too short a ladder."""
-    sizes = np.clip(study.sizes, *(scope.sizes or (1, np.inf))).astype(int).tolist()
+    sizes = [n for n in study.sizes if scope.sizes or n <= scope.largest]
+    if len(sizes) < min(len(study.sizes), 2):  # The model's likelihood is too dear for the usual ladder.
+        sizes = [scope.largest // 10, scope.largest]
+    sizes = np.clip(sizes, *(scope.sizes or (1, np.inf))).astype(int).tolist()
     return sorted(set(sizes)) if len(sizes) == 1 or sizes[-1] >= 10 * sizes[0] else None
 
 
@@ -50,7 +53,7 @@ def _verdict(study: Study, replicates: list[Replicate], among: int, make: MakeRe
     evidence = study.judge(replicates)
     p, threshold = p_value(evidence.scores), BUDGET / (len(STUDIES) * among)
     measured = types.StudyResult(
-        sizes=[trial.data.n for trial in replicates[0]],
+        sizes=[trial.case.sample.size for trial in replicates[0]],
         subject=[float(value) for value in evidence.subject],
         reference=[float(value) for value in evidence.reference],
         expected=[float(value) for value in evidence.expected],
