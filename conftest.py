@@ -89,5 +89,5 @@ def rscript(r_packages):
 
 @pytest.fixture(scope="session")
 def other_python(need):
-    """An environment of its own with lifelines, as .ci/run builds it."""
-    return need(os.environ.get("MLECHECK_OTHER_PYTHON"), "MLECHECK_OTHER_PYTHON, the path of a Python with lifelines")
+    """An environment of its own with lifelines and reliability, as .ci/run builds it."""
+    return need(os.environ.get("MLECHECK_OTHER_PYTHON"), "MLECHECK_OTHER_PYTHON, a Python such as .ci/run builds")

@@ -52,8 +52,8 @@ def main():
     options = vars(parser.parse_args())
     with tempfile.NamedTemporaryFile() as log:
 
-        def timed_fitters(name):
-            for fitter in (found := fitters(name)):
+        def timed_fitters(name, python):
+            for fitter in (found := fitters(name, python)):
                 fitter.subject._payload = cloudpickle.dumps(Timed(fitter.subject._payload, fitter.family, log.name))
             return found
 

@@ -80,6 +80,7 @@ class Suites:
                 self._running.close()
             self._running = session
             try:
+                session.subject.refresh()  # Fixtures may have patched it.
                 record = session.run(task)
             except UsageError as error:
                 raise pytest.fail.Exception(str(error), pytrace=False) from None

@@ -22,7 +22,7 @@ from mlecheck.subjects.library import fitters, libraries
 
 SCOPE = Scope((60, 100), (2, 3), {})
 CASES = 6
-AUDITED_ELSEWHERE = ["lifelines"]  # It would hold back our own versions.
+AUDITED_ELSEWHERE = ["lifelines", "reliability"]  # See .ci/run.
 
 
 @pytest.fixture(autouse=True)
