@@ -159,9 +159,9 @@ def _lacks_a_label(row: int, cells: Mapping[int, Sequence[str]]) -> bool:
 def _by_arithmetic(values: Column, cells: Mapping[int, Sequence[str]]) -> Iterator[Summary]:
     matches: dict[tuple[int, str], dict[int, float]] = defaultdict(dict)
     for place, column in enumerate(values.T):
-        for row, what, chance in _chances(column):
+        for index, what, chance in _chances(column):
             if chance < 1:
-                matches[int(row), what][place] = min(chance, matches[int(row), what].get(place, 1.0))
+                matches[int(index), what][place] = min(chance, matches[int(index), what].get(place, 1.0))
     for (row, what), chances in matches.items():
         chance = math.prod(chances.values()) * math.comb(values.shape[1], len(chances))
         if np.isfinite(values[row]).sum() > len(chances):  # A summary usually sums up each column that it fills.
