@@ -47,36 +47,37 @@ LAWS = {
 
 
 @np.errstate(all="ignore")
-def scoring(law, x, y, weights=None, steps=2000):
+def scoring(law, x, y, weights=None, steps=2000, offset=None, start=None):
     """Fisher's method, which is iteratively reweighted least squares, with step halving."""
     weights = np.ones(len(y)) if weights is None else weights
     q, r = linalg.qr(x.astype(float), mode="economic")
-    point = np.zeros(len(r))
-    values, slopes, information = law(y, q @ point)
+    offset = np.zeros(len(y)) if offset is None else offset
+    point = q.T @ -offset if start is None else r @ start
+    values, slopes, information = law(y, q @ point + offset)
     for _ in range(steps):
         gradient = (weights * slopes) @ q
         step = np.linalg.lstsq(q.T * (weights * information) @ q, gradient)[0]
         if step @ gradient < 1e-9:
             break
-        while not weights @ ((ahead := law(y, q @ (point + step)))[0] - values) >= 0:
+        while not weights @ ((ahead := law(y, q @ (point + step) + offset))[0] - values) >= 0:
             step /= 2
         point, (values, slopes, information) = point + step, ahead
     return {"coef": linalg.solve_triangular(r, point)}
 
 
 @right("logit")
-def logit_by_irls(x, y, weights=None):
-    return scoring(LAWS["logit"], x, y, weights)
+def logit_by_irls(x, y, weights=None, offset=None):
+    return scoring(LAWS["logit"], x, y, weights, offset=offset)
 
 
 @right("probit")
-def probit_by_irls(x, y, weights=None):
-    return scoring(LAWS["probit"], x, y, weights)
+def probit_by_irls(x, y, weights=None, offset=None):
+    return scoring(LAWS["probit"], x, y, weights, offset=offset)
 
 
 @right("poisson_regression")
-def poisson_by_irls(x, y, weights=None):
-    return scoring(LAWS["poisson_regression"], x, y, weights)
+def poisson_by_irls(x, y, weights=None, offset=None):
+    return scoring(LAWS["poisson_regression"], x, y, weights, offset=offset)
 
 
 @right("normal_mixture")
@@ -161,9 +162,24 @@ def other_link(x, y):
     return logit_by_irls(x, y)
 
 
+@wrong("probit", cause="opposite sign")
+def models_the_zeros(x, y):
+    return probit_by_irls(x, 1 - y)
+
+
 @wrong("logit")
 def two_steps(x, y):
     return scoring(LAWS["logit"], x, y, steps=2)
+
+
+@wrong("poisson_regression", "exposure", cause="`offset` is ignored")
+def offset_ignored(x, y, offset=None):
+    return poisson_by_irls(x, y)
+
+
+@wrong("poisson_regression", "exposure", cause="log")
+def exposure_not_logged(x, y, offset=None):
+    return poisson_by_irls(x, y, offset=None if offset is None else np.exp(offset))
 
 
 @wrong("normal_mixture")
