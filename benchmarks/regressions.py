@@ -1,4 +1,6 @@
-"""Each regression's reference fit beside the fastest of R and statsmodels: `python benchmarks/regressions.py [MODEL ...]`.
+"""Each regression's reference fit beside the fastest of R and statsmodels.
+
+    python benchmarks/regressions.py [MODEL ...]
 
 Designs have five columns. A time is the best of five in processor time. R times itself, so neither its start nor
 passing it the data counts. Every peer's ℓ is compared with ours, so that both solve the same problem.

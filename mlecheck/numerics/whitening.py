@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 import numpy as np
+from scipy.linalg import lapack
 
 from mlecheck.numerics.types import Array
 
@@ -10,6 +11,15 @@ from mlecheck.numerics.types import Array
 def _cancellation(factor: Array, inverse: Array) -> Array:
     """For each column, how much larger than what is left of it are the columns that explain the rest."""
     return np.abs(factor).max(axis=-2, keepdims=True) @ np.abs(inverse)
+
+
+def _factor_and_inverse(gram: Array) -> tuple[Array, Array]:
+    if gram.ndim == 2 and gram.size:  # On one small matrix, NumPy's wrappers cost more than the work.
+        factor, failed = lapack.dpotrf(gram)
+        if not failed:
+            return factor, lapack.dtrtri(factor)[0]
+    factor = np.linalg.cholesky(gram, upper=True)
+    return factor, np.linalg.inv(factor)
 
 
 def whiten(rows: Array, weights: Array | None = None) -> tuple[Array, Array]:
@@ -21,8 +31,7 @@ def whiten(rows: Array, weights: Array | None = None) -> tuple[Array, Array]:
     rows = rows if weights is None else rows * np.sqrt(weights)[..., None]
     # The Gram matrix is quicker than QR but squares the cancellation, so it serves only where that is slight.
     with suppress(np.linalg.LinAlgError):
-        factor = np.linalg.cholesky(rows.mT @ rows, upper=True)
-        inverse = np.linalg.inv(factor)
+        factor, inverse = _factor_and_inverse(rows.mT @ rows)
         if _cancellation(factor, inverse).max() < 30 and np.abs(inverse).max() < 1e140:
             return factor, inverse
     factor = np.zeros((*rows.shape[:-2], size, size))

@@ -177,9 +177,10 @@ def offset_ignored(x, y, offset=None):
     return poisson_by_irls(x, y)
 
 
-@wrong("poisson_regression", "exposure", cause="log")
+@wrong("lognormal_regression", "exposure", cause="without being logged")
 def exposure_not_logged(x, y, offset=None):
-    return poisson_by_irls(x, y, offset=None if offset is None else np.exp(offset))
+    fit = least_squares_by_qr(x, np.log(y) - (0 if offset is None else np.exp(offset)))
+    return {"coef": fit["coef"], "sdlog": fit["sd"]}
 
 
 @wrong("normal_mixture")

@@ -160,14 +160,22 @@ class DesignModel(Model):
 
     # Diagnoses.
 
+    def is_maximum(self, data: Data, best: Params, mended: Params) -> bool:
+        """Whether an answer is right once a mistake is undone.
+
+        With the mistake in place, a solver's last digits can move ℓ too far for the answer to resemble a prediction.
+        """
+        return bool(self.loglik(data, best) - self.loglik(data, mended) < 1e-3)
+
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
         if not self.intercept:
             return
-        # Out of place, a solver's last digits can move ℓ a long way. So the answer is also judged put back in order.
         reordered = answer | {name: np.roll(answer[name], 1, axis=0) for name in self.coefficients}
-        cured = self.loglik(data, best) - self.loglik(data, reordered) < 1e-3
         rolled = best | {name: np.roll(best[name], -1, axis=0) for name in self.coefficients}
-        yield "the intercept comes last. It belongs first.", answer if cured else rolled
+        yield (
+            "the intercept comes last. It belongs first.",
+            answer if self.is_maximum(data, best, reordered) else rolled,
+        )
         name = self.coefficients[0]
         if data.dim > 1 and not answer[name][0].any() and (rest := self.estimate(replace(data, x=data.x[:, 1:]), {})):
             padded = {name: np.insert(rest[name], 0, 0.0, axis=0) for name in self.coefficients}

@@ -1,5 +1,7 @@
 """A regression's maximum by Newton's method, in an orthonormal basis of the design, and the proof that it is one."""
 
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from mlecheck.numerics.branch import every
 from mlecheck.numerics.triangular import cholesky
 from mlecheck.numerics.types import Array, Params
 from mlecheck.numerics.whitening import whiten
+from mlecheck.optimise.newton import CONVERGED
 from mlecheck.optimise.vector import maximise
 lazy from mlecheck.models.regression._regression import Regression
 
@@ -19,6 +22,8 @@ _TOLERANCE = 1e-10  # A rise in ℓ that counts as none, where the mean weight i
 # Each row's mean curvature in the flattest direction. On the way to infinity it is far below this.
 _CURVED = 1e-5
 _RESTARTS = 3
+_BLOCK = 6000  # Rows in one pass: their temporaries stay in the cache.
+_identity = lru_cache(maxsize=8)(np.eye)
 
 
 class Basis:
@@ -65,56 +70,67 @@ def _moved(model: Regression, params: Params, units: Params, step: Array) -> Par
     return moved
 
 
-class _Problem:
-    """ℓ as a function of a step from `start`, for one data set or a batch."""
+class _Rows(NamedTuple):
+    """Some rows of one data set, or all those of a batch, with what every evaluation needs of them."""
 
-    def __init__(self, model: Regression, data: Data, start: Params, units: Params) -> None:
-        self.model, self.data, self.start, self.units = model, data, start, units
-        self.centre = model.by_row(data, start)
-        self.columns = self.weighted = model.columns(data, units)
-        self.weights = None
-        if data.weights is not None:
-            self.weights = data.weights / data.weights.mean(axis=-1, keepdims=True)
-            self.weighted = {i: columns * self.weights[..., None, :] for i, columns in self.columns.items()}
+    data: Data
+    centre: list[Any]  # The values of `by_row` at the start.
+    columns: dict[int, Array]
+    weighted: dict[int, Array]  # The columns times the weights.
 
-    def among(self, kept: Array) -> _Problem:
+    @classmethod
+    def of(cls, model: Regression, data: Data, start: Params, units: Params) -> _Rows:
+        return cls.weighing(data, model.by_row(data, start), model.columns(data, units))
+
+    @classmethod
+    def weighing(cls, data: Data, centre: list[Any], columns: dict[int, Array]) -> _Rows:
+        if data.weights is None:
+            return cls(data, centre, columns, columns)
+        return cls(data, centre, columns, {i: each * data.weights[..., None, :] for i, each in columns.items()})
+
+    def among(self, kept: Array) -> _Rows:
         """Some of the data sets of a batch."""
-        start, units = ({name: value[kept] for name, value in each.items()} for each in (self.start, self.units))
-        return _Problem(self.model, self.data.rows(kept), start, units)
+        data = replace(self.data, x=self.data.x[..., :0]).rows(kept)
+        columns = {i: each[kept] for i, each in self.columns.items()}
+        return self.weighing(data, [value[kept] for value in self.centre], columns)
 
-    def expand(self, step: Array) -> tuple[Array, Array, Array]:
-        """ℓ, its gradient and minus its Hessian."""
-        model, values, first = self.model, list(self.centre), 0
-        for name, (i, columns) in zip(self.units, self.columns.items(), strict=True):
-            last = first + columns.shape[-2]
-            if name in model.coefficients:
-                values[i] = values[i] + np.vecmat(step[..., first:last], columns)
+    def expand(self, model: Regression, step: Array) -> tuple[Array, Array, Array]:
+        """ℓ, its gradient and minus its Hessian, after a step from the start."""
+        values, first = list(self.centre), 0
+        for i, columns in self.columns.items():
+            part, first = step[..., first : first + columns.shape[-2]], first + columns.shape[-2]
+            if kind := model.scalar_kinds[i]:
+                move = part * columns[..., 0]
+                values[i] = kind.move(values[i], move[..., None] if step.ndim > 1 else move, 1.0)
             else:
-                value = _moved(model, self.start, {name: self.units[name]}, step[..., first:])[name]
-                values[i] = value[..., None] if step.ndim > 1 else value
-            first = last
+                values[i] = values[i] + (np.vecmat(part, columns) if step.ndim > 1 else part.dot(columns))
         terms, slopes, curvature = model.derivatives(self.data, *values)
-        total = terms.sum(axis=-1) if self.weights is None else np.vecdot(terms, self.weights)
-        return total, sum_gradient(self.weighted, slopes), sum_curvature(self.weighted, self.columns, curvature)
+        gradient = sum_gradient(self.weighted, slopes)
+        return self.data.total(terms), gradient, sum_curvature(self.weighted, self.columns, curvature)
 
 
 def _climb(model: Regression, data: Data, start: Params, units: Params) -> End:
-    problem = whole = _Problem(model, data, start, units)
-    batch, size = data.y.shape[:-1], sum(columns.shape[-2] for columns in whole.columns.values())
+    if data.weights is not None:
+        data = replace(data, weights=data.weights / data.weights.mean(axis=-1, keepdims=True))
+    batch, n = data.y.shape[:-1], data.n
+    pieces = [data] if batch or n <= _BLOCK else [data.take(slice(row, row + _BLOCK)) for row in range(0, n, _BLOCK)]
+    blocks = [_Rows.of(model, piece, start, units) for piece in pieces]
+    whole, size = blocks[0], sum(columns.shape[-2] for columns in blocks[0].columns.values())
     curvatures = np.empty((*batch, size, size))
 
     def expand(step: Array, active: Array | None) -> tuple[Array, Array, Array]:
-        nonlocal problem
-        if active is not None and len(active) < len(problem.data.y):
-            problem = whole.among(active)
-        value, gradient, curvature = problem.expand(step)
+        if active is not None and len(active) < len(blocks[0].data.y):
+            blocks[0] = whole.among(active)
+        value, gradient, curvature = blocks[0].expand(model, step)
+        for block in blocks[1:]:
+            value, gradient, curvature = map(np.add, (value, gradient, curvature), block.expand(model, step))
         curvatures[... if active is None else active] = curvature
         return value, gradient, -curvature
 
     active = np.arange(batch[0]) if batch else None
     found = maximise(expand, np.zeros((*batch, size)), active, tolerance=_TOLERANCE, radius=3.0)
-    converged = found.converged
-    certain = converged & (cholesky(curvatures - _CURVED * data.n * np.eye(size))[..., -1, -1] > 0)
+    converged = found.status == CONVERGED
+    certain = converged & (cholesky(curvatures - _CURVED * n * _identity(size))[..., -1, -1] > 0)
     return End(_moved(model, start, units, found.point), converged, certain, curvatures, units)
 
 

@@ -13,6 +13,7 @@ from mlecheck.core.censoring import intervals, observed_terms, watched
 from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.independent import Independent
+from mlecheck.core.kinds.interval import Kind
 from mlecheck.core.support import Support
 from mlecheck.core.variables import Response
 from mlecheck.models.regression._design import DesignModel, predictor
@@ -65,6 +66,11 @@ class Regression(DesignModel, Independent):
         """The names under which `logpdf` takes the values of `by_row`."""
         return ("eta", *list(self.parameters)[1:])
 
+    @cached_property
+    def scalar_kinds(self) -> list[Kind | None]:
+        """The kind of each parameter in order, or None for coefficients."""
+        return [None if name in self.coefficients else kind for name, kind in self.parameters.items()]
+
     def to_family(self, eta: Array, **others: Any) -> Params:
         return others | {self.on: self.link.inverse(eta)}
 
@@ -106,8 +112,8 @@ class Regression(DesignModel, Independent):
 
         def terms(steps: Sequence[Array]) -> Array:
             moved = [
-                value + step if name in self.coefficients else kind.move(value, step[..., None], 1.0)
-                for (name, kind), value, step in zip(self.parameters.items(), values, steps, strict=True)
+                kind.move(value, step[..., None], 1.0) if kind else value + step
+                for kind, value, step in zip(self.scalar_kinds, values, steps, strict=True)
             ]
             return observed_terms(self, data, self._named(moved))
 

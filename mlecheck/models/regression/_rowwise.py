@@ -47,7 +47,7 @@ def by_differences(terms: Callable[[Sequence[Array]], Array], units: Sequence[An
 
 def sum_gradient(weighted: dict[int, Array], slopes: Sequence[Array]) -> Array:
     """`weighted[i]` has shape (..., k, N): how row-wise coordinate i moves with k coordinates, times the weights."""
-    parts = [np.matvec(columns, slopes[i]) for i, columns in weighted.items()]
+    parts = [each.dot(slopes[i]) if each.ndim == 2 else np.matvec(each, slopes[i]) for i, each in weighted.items()]
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
 
 
@@ -55,8 +55,9 @@ def sum_curvature(weighted: dict[int, Array], columns: dict[int, Array], curvatu
     """The symmetric matrix that the rows' curvatures add up to. `columns` is `weighted` without the weights."""
 
     def block(i: int, j: int) -> Array:
-        entry = curvature[i][j]
-        return (weighted[i] * (entry[..., None, :] if np.ndim(entry) > 1 else entry)) @ columns[j].mT
+        if columns[j].ndim == 2:
+            return (weighted[i] * curvature[i][j]).dot(columns[j].T)
+        return (weighted[i] * curvature[i][j][..., None, :]) @ columns[j].mT
 
     if len(columns) == 1:
         return block(*columns, *columns)

@@ -102,7 +102,9 @@ class NegativeBinomialRegression(Regression):
         return self.respond(rng, data, truth), truth
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
-        yield "size holds alpha, the dispersion. The size is 1 / alpha.", best | {"size": 1 / best["size"]}
+        mended = self.is_maximum(data, best, answer | {"size": 1 / answer["size"]})
+        alpha = answer if mended else best | {"size": 1 / best["size"]}
+        yield "size holds alpha, the dispersion. The size is 1 / alpha.", alpha
         text, y = "the size comes from the method of moments, not from maximum likelihood.", data.y
         poisson = maximum(POISSON, data, {})["coef"]
         for coef in (poisson, answer["coef"]):

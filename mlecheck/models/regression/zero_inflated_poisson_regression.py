@@ -136,7 +136,9 @@ class ZeroInflatedPoissonRegression(Regression):
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
         text = "zero_coef gives the log odds of a count, as in a hurdle model. It should give those of an extra zero."
-        yield text, best | {"zero_coef": -best["zero_coef"]}
+        # A solver may stop at a lower peak, so it is enough that the other sign gives some peak or limit.
+        end = climb(self, data, {}, mended := answer | {"zero_coef": -answer["zero_coef"]}, Basis(data))
+        yield text, answer if self.is_maximum(data, end.params, mended) else best | {"zero_coef": -best["zero_coef"]}
         yield from super().mistakes(data, best, answer)
 
 
