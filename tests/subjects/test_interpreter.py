@@ -3,6 +3,7 @@
 import ast
 import importlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -37,7 +38,15 @@ def test_the_workers_files_keep_to_python_3_9_and_never_import_mlecheck(root):
     assert {"invoke.py", "loading.py", "reply.py", "wire.py"} <= {file.name for file in read}
 
 
-def test_arrays_keep_their_type_and_values_on_the_way_there_and_back(other_python, folder):
+@pytest.fixture
+def system_python(need):
+    """Debian 12's has NumPy 1, which cannot read the pickles of NumPy 2."""
+    python = shutil.which("/usr/bin/python3")
+    need(python and not subprocess.call([python, "-I", "-c", "import numpy"]), "/usr/bin/python3 with NumPy")
+    return python
+
+
+def test_arrays_keep_their_type_and_values_on_the_way_there_and_back(system_python, folder):
     source = """
         import numpy as np
         def fit(x, window):
@@ -45,7 +54,7 @@ def test_arrays_keep_their_type_and_values_on_the_way_there_and_back(other_pytho
             return dict(mean=x, sd=x.dtype.name, loglik=window[0])
     """
     write(folder / "echo.py", source)
-    with closing(Worker("echo.py:fit", python=other_python)) as subject:
+    with closing(Worker("echo.py:fit", python=system_python)) as subject:
         for dtype in ("float64", "float32", "int64", "int32", "uint8", "bool"):
             x = np.arange(6).reshape(2, 3).T.astype(dtype)
             reply = subject.call({"x": x}, {"window": (np.float64(0.1), 1)}, {"mean", "sd", "loglik"}, 20)
