@@ -2,8 +2,8 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
+lazy import shutil
 
 _SYSTEM = ("usr", "bin", "opt", "Library", "Applications", "Program Files")  # Top folders that are no user's.
 _START = r"(?:/|[A-Za-z]:[\\/])"

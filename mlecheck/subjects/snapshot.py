@@ -8,6 +8,7 @@ worker sets those that differ from its own.
 import contextlib
 import importlib
 import importlib.util
+import inspect
 import io
 import pickle
 import pkgutil
@@ -20,8 +21,8 @@ lazy from hashlib import sha256
 
 import cloudpickle
 
-from mlecheck.subjects.attributes import Place, attributes_of_library, attributes_of_own, is_own, module_of
 from mlecheck.subjects.pools import allow_pools
+lazy from mlecheck.subjects.attributes import Place, attributes_of_library, attributes_of_own, is_own, module_of
 
 
 class Attribute(NamedTuple):
@@ -55,6 +56,11 @@ class _Fingerprinter(cloudpickle.Pickler):
             return list, ([_origin(value)],), state
         if isinstance(value, type) and value is not list:
             return list, ([value.__module__, value.__qualname__],)
+        if inspect.ismethod(value) or inspect.isbuiltin(value):
+            owner = type(value.__self__)
+            # Methods such as `np.random.rand` share one object, whose state is not part of what they are.
+            if owner.__module__.partition(".")[0] in ("random", "numpy"):
+                return list, ([owner.__qualname__, value.__name__],)
         return super().reducer_override(value)
 
 

@@ -53,7 +53,7 @@ class Worker(Function):
             self._load()
         if self._stranded:
             raise UsageError(f"{self.name} cannot be pickled, so it cannot be checked in parallel")
-        dropped = {"_function": None, "_process": None, "_loaded": False, "_environment": {}}
+        dropped: dict[str, Any] = {"_function": None, "_process": None, "_loaded": False, "_environment": {}}
         return vars(self) | dropped | {"_given": self._payload}
 
     def start(self) -> None:
@@ -78,7 +78,7 @@ class Worker(Function):
             yield self._given
 
     def refresh(self) -> None:
-        changed = self._in_caller() and self._payload not in self._payloads()
+        changed = self._in_caller() and (self._payload or b"") not in self._payloads()
         if changed:
             self._payload, self._stranded, self.notes = None, False, ()
             self._path, self._folder = list(sys.path), os.getcwd()

@@ -1,6 +1,7 @@
 """A function is judged as it stands in the caller, whatever has been patched since it was imported."""
 
 import importlib
+import random
 import sys
 import threading
 from contextlib import closing
@@ -86,6 +87,16 @@ def test_a_patched_attribute_reaches_the_worker(module, monkeypatch, target, val
 
 def test_what_is_not_patched_is_left_alone(module):
     assert answer(module.fit) == (pytest.approx(np.sqrt(2 / 3)), True)
+
+
+def test_the_global_random_generators_can_still_be_seeded():
+    def fit(x):
+        np.random.seed(3)  # noqa: NPY002
+        random.seed(3)
+        return {"sd": np.random.rand() + random.random() + random.gauss()}  # noqa: NPY002
+
+    generator = random.Random(3)
+    assert answer(fit) == (np.random.RandomState(3).rand() + generator.random() + generator.gauss(), True)
 
 
 def test_a_patch_is_seen_through_a_lambda_and_through_the_modules_name(module, monkeypatch):
