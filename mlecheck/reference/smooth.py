@@ -7,7 +7,7 @@ import numpy as np
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
-from mlecheck.numerics.derivatives import Expansion, expand, rounding_noise
+from mlecheck.numerics.derivatives import STEP, Expansion, expand, rounding_noise
 from mlecheck.numerics.types import Array, Params
 from mlecheck.optimise.newton import CONVERGED, DIVERGING, PLATEAU, Optimum, Status, Step, Surface
 from mlecheck.optimise.proximal import proximal_step
@@ -45,6 +45,8 @@ class _Quadratic:
     def expand(self, basis: Array | None) -> Expansion:
         if not self.weights:
             return self.coordinates.expand(basis, self.noise)
+        # Where a weight depends on other parameters a slight kink is left, whose error is in proportion to the step.
+        basis = (STEP * np.eye(self.coordinates.size) if basis is None else basis) / (1 if self.noise else 30)
         return expand(self.smooth_part, self.coordinates.size, self.coordinates.data.count, basis, self.noise)
 
     def newton(self) -> tuple[Array, float, Array]:
