@@ -26,7 +26,7 @@ from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.family import Family
 from mlecheck.models.registry import get_model, model_names
 from mlecheck.numerics.types import Params
-from mlecheck.reference.climb import climb
+from mlecheck.reference.climb import local_maximum
 from mlecheck.reference.gap import prove
 
 COLUMNS = {
@@ -63,10 +63,10 @@ def by_climbing(draft: Draft) -> Iterator[tuple[Params, bool]]:
     for distance in (0, 2):
         start = coordinates.at(distance * draft.rng.standard_normal(coordinates.size))
         if family.contains(start):
-            top = climb(family, data, start, fixed)
+            top = local_maximum(family, data, start, fixed)
             # Towards the edge of a regular region ℓ can rise with no peak, on its way to a spike.
-            if top.strict or not family.region:
-                yield top.params, top.strict and not family.end_points
+            if top.converged or not family.region:
+                yield top.point, top.converged and not family.end_points
 
 
 def lead_of(best: mlecheck.Fit | None, draft: Draft, point: Params, strict: bool) -> float:

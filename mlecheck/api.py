@@ -62,8 +62,8 @@ def open_session(subject: Fitter, family: str | Model | None, eager: bool = True
     try:
         if eager:  # The subject starts up while we do our own heavy imports.
             code.start()
-        components = options.pop("components", None)
-        yield Session(code, family, Options.read(**options), components)
+        components, penalty = options.pop("components", None), options.pop("penalty", None)
+        yield Session(code, family, Options.read(**options), components, penalty)
     finally:
         code.close()
 
@@ -131,6 +131,7 @@ def check(
     known: known failures, as a TOML file or a list of dicts.
     write_known: a TOML file, to which an entry is added for each failure of this run.
     components: the number in a mixture.
+    penalty: a function of the parameters by name, or its "FILE.py:NAME". The objective is then ℓ - penalty.
     command, accepts: a program to check in place of `subject`, and the keywords that it takes.
     python: another interpreter in which to run the subject. It needs only NumPy.
     in_process: call the subject here, for a debugger, with no timeout and no capture.

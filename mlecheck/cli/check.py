@@ -21,6 +21,7 @@ def _pair(text: str, number: type, option: str) -> tuple[Any, Any]:
 @click.option("--accepts", metavar="A,B", default="", help="The keywords that the program takes.")
 @click.option("--returns", metavar="A,B", help="Name a tuple's places (_ skips one), or rename keys (mu=mean).")
 @click.option("--components", type=int, help="The number in a mixture.  [default: 2]")
+@click.option("--penalty", metavar="FILE.py:NAME", help="A function of the parameters to subtract from ℓ.")
 @click.option("--seed", type=int, help="Repeat a run.  [default: random]")
 @judging
 @write_known

@@ -10,6 +10,7 @@ lazy from mlecheck.api import replay
 @click.argument("record")
 @click.argument("subject", required=False)
 @click.option("--family", help="FILE.py:NAME of your own family. It is needed whenever SUBJECT is given.")
+@click.option("--penalty", metavar="FILE.py:NAME", help="The penalty of the run. It too is needed with SUBJECT.")
 @calling
 @outputs
 def command(record: str, subject: str | None, **options: Any) -> None:

@@ -27,6 +27,7 @@ from mlecheck.errors import UsageError
 from mlecheck.record.assemble import assemble
 from mlecheck.record.types import DEFINITION, Failure, Omission, Record, Result, Run
 from mlecheck.subjects.subject import Subject
+lazy from mlecheck.engine.penalty import with_penalty
 
 _MOST_LOST = 3  # Tasks that end in a hang or a crash before the rest are given up.
 
@@ -34,11 +35,20 @@ _MOST_LOST = 3  # Tasks that end in a hang or a crash before the rest are given 
 class Session:
     """It pickles, so that another process can run any of its tasks."""
 
-    def __init__(self, subject: Subject, family: str | Model, options: Options, components: int | None = None) -> None:
+    def __init__(
+        self,
+        subject: Subject,
+        family: str | Model,
+        options: Options,
+        components: int | None = None,
+        penalty: Any = None,
+    ) -> None:
         self.subject, self.options = subject, options
         self.model = resolve_model(family, components)
+        self._sources = {"family": family} if isinstance(family, str) and ":" in family else {}
+        if penalty is not None:
+            self.model, self._sources["penalty"] = with_penalty(self.model, penalty)
         self.regimes = regimes_of(self.model)
-        self._family_source = family if isinstance(family, str) and ":" in family else None
         self._lost = 0
 
     def __getstate__(self) -> dict[str, Any]:
@@ -106,7 +116,8 @@ class Session:
 
     @cached_property
     def _definition(self) -> tuple[int, str | None]:
-        return (0, None) if self.model.trusted else examine(self.model, derive(self.options.seed, DEFINITION))
+        model = self.model.unpenalised
+        return (0, None) if model.trusted else examine(model, derive(self.options.seed, DEFINITION))
 
     def maker(self, task: str | None) -> MakeResult:
         own: dict[str, Any] = {"subject": self.subject.name, "family": self.model.name}
@@ -165,7 +176,7 @@ class Session:
 
     def _described(self) -> Run:
         options, model = self.options, self.model
-        source = self.subject.source | ({"family": self._family_source} if self._family_source else {})
+        source = self.subject.source | self._sources
         run = Run(subject=self.subject.name, family=model.name, options=options.changed(), source=source)
         if model.unjudged:
             return run
@@ -190,8 +201,10 @@ class Session:
         ]
         if not model.trusted and model.variables:
             run.notes.append(f"The support of {model.name} is taken as {model.support.words}.")
-        if not model.trusted and model.pseudo:
-            run.notes.append(f"The score and the information of {model.name} were not tested: {model.pseudo}.")
+        if "penalty" in self._sources:
+            run.notes.append("The subject was judged on the log-likelihood less the penalty.")
+        if not model.trusted and (reason := model.unpenalised.pseudo):
+            run.notes.append(f"The score and the information of {model.name} were not tested: {reason}.")
         if (limit := model.size_limit) and not options.sizes:
             run.omitted.append(Omission(what=f"N above {limit[0]:,}", reason=f"{limit[1]}. Give sizes to go further"))
         return run

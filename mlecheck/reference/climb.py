@@ -16,7 +16,6 @@ from mlecheck.core.model import Model
 from mlecheck.numerics.types import Array, Params
 from mlecheck.optimise.evolution import evolve
 from mlecheck.optimise.newton import CONVERGED, DIVERGING, Optimum
-from mlecheck.reference import optimum
 from mlecheck.reference.allowed import regular_loglik
 from mlecheck.reference.corners import try_corners
 from mlecheck.reference.frugal import frugal_search, hessian_is_dear
@@ -106,6 +105,8 @@ def _ascend(model: Model, data: Data, start: Params, held: Collection[str]) -> O
 
 def local_maximum(model: Model, data: Data, start: Params, held: Collection[str] = ()) -> Optimum:
     """Go uphill from `start` in every parameter that is not held, within the regular region."""
+    if (peak := model.nearest_peak(data, start, held)) is not None:
+        return Optimum(peak, float(model.loglik(data, peak)), CONVERGED)
     if model.support.discrete and not data.ndim and data.complete:
         data = model.structure.merged(data)
     held = {*held, *model.redundant(held)}
@@ -117,8 +118,3 @@ def local_maximum(model: Model, data: Data, start: Params, held: Collection[str]
     if found.converged and (model.on_spike(data, found.point, held) or not model.regular(data, found.point)):
         return found._replace(status=DIVERGING)
     return found
-
-
-def climb(model: Model, data: Data, start: Params, held: Collection[str] = ()) -> optimum.Optimum:
-    found = local_maximum(model, data, start, held)
-    return optimum.Optimum(found.point, found.value, bool(found.converged))

@@ -9,7 +9,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.errors import NoMaximum, UsageError
 from mlecheck.numerics.types import Params
-from mlecheck.optimise.newton import PLATEAU, Optimum
+from mlecheck.optimise.newton import DIVERGING, PLATEAU, Optimum
 from mlecheck.reference.climb import local_maximum
 from mlecheck.reference.ridge import point_on_ridge
 
@@ -42,6 +42,14 @@ def _search(model: Model, data: Data, fixed: Params, hints: Iterable[Params], wi
         found.append(end := local_maximum(model, data, hint, fixed))
         if end.converged and not wide and _is_near(model, data, hint, end):
             return end.point
+        # On few values, a search from the truth that rises this far without a peak has found ℓ unbounded.
+        if (
+            end.status == DIVERGING
+            and not wide
+            and data.count <= _VERY_FEW
+            and end.value > model.loglik(data, hint) + 10
+        ):
+            return None
     starts = [start | fixed for start in model.starts(data, fixed)]
     if wide and starts:
         starts += model.other_starts(data, starts[0], fixed)

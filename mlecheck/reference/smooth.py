@@ -18,6 +18,7 @@ _LONGEST_STEP = 2.0
 _MOST_STEPS = 100
 _STEPS_AMONG_KINKS = 14  # After these, a short step shows that a kink is in the way.
 _SHARPEST = 1e14  # A curvature for each observation that is met only on the way up a spike.
+_SHARPEST_KINK = 1e9  # Differences across a kink show less than this.
 
 
 class _Quadratic:
@@ -109,7 +110,8 @@ class NewtonSearch:
             self.stalled = True
             return Optimum(start, float(self.model.loglik(self.data, start)), DIVERGING)
         status, params, value = self._status(self.here), self.here.coordinates.centre, float(self.here.value)
-        self.stalled = status == DIVERGING and (self.stalled or self.steps < _MOST_STEPS)
+        on_spike = not self.kinked and self.curvatures[-1] > _SHARPEST_KINK * self.data.count
+        self.stalled = status == DIVERGING and (self.stalled or self.steps < _MOST_STEPS) and not on_spike
         # ℓ may not see the gain of the last step, but the parameters still win digits.
         if last is not params and (reached := regular_loglik(self.model, self.data, last)) > value - 1e-7 - self.noise:
             params, value = last, float(reached)

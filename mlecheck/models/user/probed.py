@@ -103,8 +103,8 @@ class ProbedFamily(Family):
         values = values[:, np.isfinite(values).all(axis=0)]
         weights = np.array([[6, -4, -4, 1, 1, 0, 0, 0, 0, 0, 0], [6, 0, 0, 0, 0, -4, -4, 1, 1, 0, 0]])
         short, long = np.abs(weights @ values).sum(axis=1)
-        # A step four times as long makes the sum 256 times as large; across kinks, 16 times.
-        return bool(short > 1e-3 and long < 40 * short)
+        # A step four times as long makes the sum 256 times as large; across kinks, 16 times; in rounding, no larger.
+        return bool(short > 1e-3 and 3 * short < long < 40 * short)
 
     @cached_property
     @np.errstate(all="ignore")
