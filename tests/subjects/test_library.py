@@ -55,13 +55,18 @@ def trials(fitter, regime):
             yield trial
 
 
+def has_right_errors(trial):
+    """A fault of severity `pass` only names the estimator that they match."""
+    return stderr.applies(trial) and (not (fault := stderr.judge(trial)) or fault.severity == "pass")
+
+
 def agrees(fitter, trial, own_loglik):
     excused = {entry.get("check") for entry in fitter.known if entry.get("family") == fitter.family}
     has_errors = trial.answer.stderr and not trial.model.kinks and "stderr" not in excused
     return (
         own_loglik(trial) == pytest.approx(trial.loglik, abs=1e-5)
         and (trial.gap < 0.5 or "maximum" in excused)
-        and (not has_errors or (stderr.applies(trial) and not stderr.judge(trial)))
+        and (not has_errors or has_right_errors(trial))
     )
 
 
