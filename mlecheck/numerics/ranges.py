@@ -1,16 +1,19 @@
 """Sums over ranges that overlap, such as the stretches of time for which each row is at risk.
 
-A difference of cumulative sums would lose every digit of a small sum that follows a large value. Here nothing is
-subtracted: each range is cut at the one point where it crosses from an aligned block of 2ᵏ places to the next, which
-leaves the tail of one block and the head of the other (a disjoint sparse table, worked through one level at a time).
-For N ranges over T places that takes time N + T log T, and memory N + T.
+A difference of cumulative sums is quick, but loses every digit of a small sum that follows a large value. So it is used
+only where it keeps enough. Otherwise nothing is subtracted: each range is cut where it crosses from one aligned block
+of 2ᵏ places to the next, which leaves the tail of one block and the head of the other (a disjoint sparse table, worked
+through one level at a time). For N ranges over T places that takes time N + T log T, and memory N + T.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from mlecheck.numerics.types import Array
+
+_LEAST_LEFT = 1e-5  # The share of a cumulative sum that a difference must keep.
 
 
 class _Pieces(NamedTuple):
@@ -38,33 +41,54 @@ def _nothing(plus: np.ufunc, like: Array, length: int) -> Array:
     return np.full_like(like, plus.identity, shape=(*like.shape[:-1], length))
 
 
+def _running(plus: np.ufunc, values: Array) -> Array:
+    """The sums of the first 0, 1, 2, … values."""
+    return plus.accumulate(np.concatenate([_nothing(plus, values, 1), values], axis=-1), axis=-1)
+
+
+def _beyond(ends: Array, length: int) -> Array:
+    """For each place, how many of the ends lie after it."""
+    return len(ends) - np.bincount(ends, minlength=length + 1).cumsum()[:length]
+
+
 class Ranges:
     """Range i holds the places from `start[i]` up to `stop[i] - 1`, out of `length`. `stop` must not increase.
 
-    Values lie along the last axis. `plus` is `np.add`, or `np.logaddexp` for values that are given as logs.
+    Values are positive, and lie along the last axis. `plus` is `np.add`, or `np.logaddexp` if they are given as logs.
     """
 
     def __init__(self, start: Array, stop: Array, length: int) -> None:
-        self.count, self.length = len(stop), length
-        late = np.flatnonzero((start > 0) & (stop > start))
-        # Ranges that start at 0 need only one cumulative sum, in which the others take no part.
-        self.early = start == 0 if start.any() else None
-        self.stop = stop if self.early is None else np.where(self.early, stop, 0)
-        self.reaching = self.count - np.bincount(stop, minlength=length + 1).cumsum()[:length]
+        self.start, self.stop, self.length = start, stop, length
         self.padded = 1 << length.bit_length()
-        self.pieces = []
-        levels = np.frexp(start[late] ^ (stop[late] - 1))[1]
+        self.unfinished = _beyond(stop, length)
+        late = np.flatnonzero(start)
+        self.late = late[np.argsort(-start[late])]  # The ranges that do not start at 0, the last to start first.
+        self.waiting = _beyond(start[late], length)
+
+    @cached_property
+    def _cut(self) -> list[_Pieces]:
+        """The late ranges, in pieces."""
+        start, last, pieces = self.start, self.stop - 1, []
+        late = self.late[last[self.late] >= start[self.late]]
+        levels = np.frexp(start[late] ^ last[late])[1]
         for level in np.unique(levels).tolist():
             ranges, width = late[levels == level], 1 << max(level - 1, 0)
-            self.pieces.append(_pieces(width, 1, ranges, start))
+            pieces.append(_pieces(width, 1, ranges, start))
             if level:
-                self.pieces.append(_pieces(width, -1, ranges, stop - 1))
+                pieces.append(_pieces(width, -1, ranges, last))
+        return pieces
 
     def at_places(self, plus: np.ufunc, values: Array) -> Array:
         """For each place, the sum of the values of the ranges that hold it."""
-        early = values if self.early is None else np.where(self.early, values, plus.identity)
-        totals = np.take(_running(plus, early), self.reaching, axis=-1)
-        for piece in self.pieces:
+        totals = np.take(_running(plus, values), self.unfinished, axis=-1)
+        if not len(self.late):
+            return totals
+        if plus is np.add:
+            left = totals - np.take(_running(plus, np.take(values, self.late, axis=-1)), self.waiting, axis=-1)
+            if (left >= _LEAST_LEFT * totals).all():
+                return left
+        totals = np.take(_running(plus, np.where(self.start, plus.identity, values)), self.unfinished, axis=-1)
+        for piece in self._cut:
             table = _nothing(plus, values, self.padded)
             table[..., piece.places[piece.firsts]] = plus.reduceat(values[..., piece.ranges], piece.firsts, axis=-1)
             totals = plus(totals, _accumulate(plus, table, piece.width, piece.direction)[..., : self.length])
@@ -72,15 +96,17 @@ class Ranges:
 
     def over_ranges(self, plus: np.ufunc, values: Array) -> Array:
         """For each range, the sum of the values of the places that it holds."""
-        totals = np.take(_running(plus, values), self.stop, axis=-1)
-        if self.pieces:
-            table = np.concatenate([values, _nothing(plus, values, self.padded - self.length)], axis=-1)
-        for piece in self.pieces:
+        running = _running(plus, values)
+        totals = np.take(running, self.stop, axis=-1)
+        if not len(self.late):
+            return totals
+        if plus is np.add:
+            left = totals - np.take(running, self.start, axis=-1)
+            if ((left >= _LEAST_LEFT * totals) | (self.start == self.stop)).all():
+                return left
+        totals[..., self.late] = plus.identity
+        table = np.concatenate([values, _nothing(plus, values, self.padded - self.length)], axis=-1)
+        for piece in self._cut:
             sums = _accumulate(plus, table, piece.width, -piece.direction)[..., piece.places]
             totals[..., piece.ranges] = plus(totals[..., piece.ranges], sums)
         return totals
-
-
-def _running(plus: np.ufunc, values: Array) -> Array:
-    """The sums of the first 0, 1, 2, … values."""
-    return plus.accumulate(np.concatenate([_nothing(plus, values, 1), values], axis=-1), axis=-1)

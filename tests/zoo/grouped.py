@@ -28,7 +28,7 @@ def _by_quasi_newton(values, start):
 
 
 @np.errstate(all="ignore")
-def woodbury(x, y, groups, z=None, fixed=None, reml=False):
+def woodbury(x, y, groups, z=None, fixed=None, reml=False, start=None):
     """V⁻¹ by Woodbury's identity from each group's cross products, and a search that needs no derivatives."""
     fixed, z, members = fixed or {}, np.ones((len(y), 1)) if z is None else z, np.unique(groups, return_inverse=True)[1]
     (basis, back), (effects, z_back), (n, dim), size = orthogonal(x), orthogonal(z), x.shape, z.shape[1]
@@ -60,6 +60,8 @@ def woodbury(x, y, groups, z=None, fixed=None, reml=False):
         log_sd = _by_zooming(lambda t: at(root / np.exp(t)[:, None, None], np.exp(2 * t))[0], top - 14, top + 1)
         variance = np.array([fixed.get("sd", np.exp(log_sd)) ** 2])
         root = root / np.sqrt(variance)
+    elif start is not None:
+        root = _by_quasi_newton(lambda roots: at(roots)[0], start)
     else:
         root = np.eye(size) * abs(
             np.sinh(_by_zooming(lambda t: at(np.sinh(t)[:, None, None] * np.eye(size))[0], 0, 12))

@@ -20,8 +20,7 @@ class PartialLikelihood:
         x = x - x[:, :1]
         x -= (x.mean(axis=1) if sets.weights is None else x @ sets.weights / sets.weights.sum())[:, None]
         self.unit = orthonormal_unit(x.T, sets.weights)
-        self.with_ones = np.ones((data.dim + 1, len(sets.rows)))
-        self.columns = np.matmul(self.unit.T, x, out=self.with_ones[1:])
+        self.columns = self.unit.T @ x
         offset = np.zeros(len(sets.rows)) if data.offset is None else data.offset[sets.rows]
         self.log_base = offset if sets.weights is None else offset + np.log(sets.weights)
         self.shares = sets.mean_weights / self.count
@@ -38,7 +37,7 @@ class PartialLikelihood:
 
     def expand(self, point: Array) -> tuple[Any, Array, Array]:
         log_risk = point @ self.columns + self.log_base
-        log_totals, means = log_sums_and_means(self.sets.over_rows, log_risk, self.with_ones)
+        log_totals, means = log_sums_and_means(self.sets.over_rows, log_risk, self.columns)
         # Each row's expected share of the events is its risk times its cumulative hazard.
         expected = np.exp(log_risk + log_sums(self.sets.over_events, self.log_shares - log_totals))
         value = point @ self.event_mean + self.event_offset - self.shares @ log_totals
@@ -48,9 +47,8 @@ class PartialLikelihood:
     def score_residuals(self, point: Array) -> Array:
         """Each row's part in the gradient of ℓ, weight included (Lin and Wei, 1989). Rows lie along the last axis."""
         sets, log_risk = self.sets, point @ self.columns + self.log_base
-        log_totals, means = log_sums_and_means(sets.over_rows, log_risk, self.with_ones)
-        log_steps, with_ones = np.log(sets.mean_weights) - log_totals, np.vstack([np.ones(len(log_totals)), means])
-        log_hazard, met = log_sums_and_means(sets.over_events, log_steps, with_ones)
+        log_totals, means = log_sums_and_means(sets.over_rows, log_risk, self.columns)
+        log_hazard, met = log_sums_and_means(sets.over_events, np.log(sets.mean_weights) - log_totals, means)
         residuals = np.exp(log_risk + log_hazard) * (met - self.columns)
         residuals[:, sets.events] += sets.event_weights * (self.columns[:, sets.events] - sets.mean_over_ties(means))
         return residuals

@@ -114,11 +114,14 @@ def log_sums(summation: Summation, logs: Array) -> Array:
 
 
 def log_sums_and_means(summation: Summation, logs: Array, columns: Array) -> tuple[Array, Array]:
-    """`log_sums`, and the mean of each of `columns[1:]` under the weights exp(logs). `columns[0]` must be all 1."""
+    """`log_sums`, and the mean of each column under the weights exp(logs). Columns lie along the first axis."""
+    floor = columns.min(axis=-1, keepdims=True) - 1
+    positive = np.ones((len(columns) + 1, len(logs)))
+    np.subtract(columns, floor, out=positive[1:])
     if _is_narrow(logs):
         top = logs.max()
-        sums = summation(np.add, np.exp(logs - top) * columns)
-        return np.log(sums[0]) + top, sums[1:] / sums[0]
-    least = columns[1:].min(axis=-1, keepdims=True)
-    sums = summation(np.logaddexp, logs + np.log(np.vstack([columns[0], columns[1:] - least])))
-    return sums[0], np.exp(sums[1:] - sums[0]) + least
+        positive *= np.exp(logs - top)
+        sums = summation(np.add, positive)
+        return np.log(sums[0]) + top, sums[1:] / sums[0] + floor
+    sums = summation(np.logaddexp, logs + np.log(positive))
+    return sums[0], np.exp(sums[1:] - sums[0]) + floor
