@@ -1,6 +1,5 @@
 """Finding a Python object by `FILE.py:NAME` or `MODULE:NAME`. This file also runs in the worker, on Python 3.9."""
 
-import difflib
 import importlib
 import importlib.util
 import os
@@ -65,6 +64,8 @@ def load(target: str) -> Any:
     try:
         return reduce(getattr, name.split("."), module)
     except AttributeError:
+        import difflib  # Not at the top, where it would slow the start of every worker.
+
         own = [
             key for key, value in vars(module).items() if not key.startswith("_") and not isinstance(value, ModuleType)
         ]

@@ -8,7 +8,6 @@ from __future__ import annotations
 import faulthandler
 import os
 import pickle
-import platform
 import random
 import sys
 import threading
@@ -47,7 +46,7 @@ class _Server:
             self._send(None)
 
     def versions(self) -> dict[str, str]:
-        return {"python": platform.python_version(), "numpy": np.__version__}
+        return {"python": sys.version.split()[0], "numpy": np.__version__}
 
     def describe(self, library: str) -> adapters.Description:
         return adapters.describe(library)
