@@ -94,7 +94,7 @@ def test_journal_of_another_audit_is_neither_used_nor_overwritten(tasks_run, fol
         (["scipy", "--family", "logit"], "Choose from: bernoulli, beta,"),
         (["scipy", "--family", "normal", "--regimes", "weights"], "does not take this keyword"),
         (["scipy", "--family", "normal", "--jobs", "0"], "jobs must be"),
-        (["scipy", "--family", "normal", "--journal", "absent/j"], "cannot keep a journal"),
+        (["scipy", "--family", "normal", "--journal", "absent/j"], "cannot write absent/j"),
         (["scipy", "--html", "absent/r.html"], "does not exist"),
     ],
 )
