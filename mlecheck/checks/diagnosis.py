@@ -45,28 +45,38 @@ class KnownMistakes(Diagnosis):
 
     fits_round_numbers: bool = False  # It knows so many mistakes that one of them gives almost any round number.
 
-    def _predictions(self, trial: Trial, among: Collection[Mistake] | None) -> Iterator[tuple[Mistake, Params]]:
+    def _predictions(self, trial: Trial, among: Collection[Mistake] | None) -> Iterator[tuple[Mistake, Params | None]]:
+        """None stands for a mistake that gives no answer here, as when the mistaken likelihood has no maximum."""
         counts: Counter[str] = Counter()
         for text, params in self.test(trial):
             counts[text] += 1
-            if params and (among is None or (text, counts[text]) in among):
-                yield (text, counts[text]), params
+            if among is None or (text, counts[text]) in among:
+                defined = params and not any(np.isnan(value).any() for value in params.values())
+                yield (text, counts[text]), params if defined else None
 
     def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
+        """A mistake must give the answer on every wrong trial where it gives one, and on two if there are two."""
         if self.fits_round_numbers and all(map(_is_round, wrong)):
             return None
         possible: list[Mistake] | None = None
+        confirmed: Counter[Mistake] = Counter()
         for trial in wrong:
             if not trial.gap > trial.notable:
                 return None
-            possible = [mistake for mistake, params in self._predictions(trial, possible) if resembles(trial, params)]
+            predictions, possible = list(self._predictions(trial, possible)), []
+            for mistake, params in predictions:
+                if params is None or resembles(trial, params):
+                    possible.append(mistake)
+                    confirmed[mistake] += params is not None
             if not possible:
                 return None
+        possible = [mistake for mistake in possible or () if confirmed[mistake] >= min(2, len(wrong))]
         for trial in right:  # A mistake that would have spoilt a right answer is not the cause.
-            floor = trial.loglik - 2 * trial.tolerance
-            predictions = self._predictions(trial, possible)
-            spoilt = {mistake for mistake, params in predictions if trial.model.loglik(trial.data, params) < floor}
-            possible = [mistake for mistake in possible or () if mistake not in spoilt]
+            if not possible:
+                break
+            for mistake, params in list(self._predictions(trial, possible)):
+                if params and trial.model.loglik(trial.data, params) < trial.loglik - 2 * trial.tolerance:
+                    possible.remove(mistake)
         return possible[0][0] if possible else None
 
 

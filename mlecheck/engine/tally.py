@@ -9,6 +9,7 @@ import numpy as np
 from mlecheck.checks import lower_peaks
 from mlecheck.checks.check import Check
 from mlecheck.checks.trial import LOWER_PEAK, Severity, Trial
+from mlecheck.engine.diagnose import diagnose
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.known import excused
 from mlecheck.engine.witness import Investigation, Sighting
@@ -73,10 +74,16 @@ class Tally:
         if not lower:
             return
         failing, extent = lower_peaks.assess([seen.trial for seen in lower], self.cases["maximum"])
+        if self._sightings["maximum", "fail"]:  # An answer that is at no peak at all is the plainer witness.
+            failing = []
+        # A mistake can put the answer on a peak, as a variance held at 0 does.
+        mistake = diagnose([seen.trial for seen in lower[:3]], self.right) if len(lower) > 1 else None
+        cause, diagnosis = mistake or (LOWER_PEAK, None)
         warnings[:] = [seen for seen in warnings if seen.fault.cause != LOWER_PEAK]
         for trial, fault in lower:
             severity: Severity = "fail" if any(trial is one for one in failing) else "warn"
-            counted = replace(fault, message=f"{fault.message}: {extent}", severity=severity)
+            message = f"{fault.message}: {extent}"
+            counted = replace(fault, message=message, severity=severity, cause=cause, diagnosis=diagnosis)
             self._sightings["maximum", severity].append(Sighting(trial, counted))
 
     def _result(self, check: Check, investigation: Investigation, make: MakeResult) -> Result:

@@ -19,18 +19,24 @@ def mistake(trial: Trial) -> Iterator[tuple[str, Params]]:
 
 
 @known_mistakes("other model", 8)
-def sibling(trial: Trial) -> Iterator[tuple[str, Params]]:
+def sibling(trial: Trial) -> Iterator[tuple[str, Params | None]]:
     """The answer is the maximum of a neighbouring model, or of the same model under another convention."""
     case, shapes = trial.case, {name: np.shape(value) for name, value in trial.point.items()}
     for name, convention in trial.model.siblings.items():
         other = get_model(name)
         fixed = {key: value for key, value in case.fixed.items() if key in other.parameters}
-        if fitted := admit(other, case.sample, fixed, "float64"):
-            shared = {key: value for key, value in fitted.best.items() if np.shape(value) == shapes.get(key)}
-            yield (
-                f"this is {convention}. If that is what you mean, name the family {name!r}.",
-                trial.best.params | shared,
-            )
+        text = f"this is {convention}. If that is what you mean, name the family {name!r}."
+        fitted = admit(other, case.sample, fixed, "float64")
+        if fitted is None:
+            yield text, None
+            continue
+        shared = {key: value for key, value in fitted.best.items() if np.shape(value) == shapes.get(key)}
+        # The subject's last digits matter to first order in our ℓ, but only to second order in the one it maximised.
+        comparable = shared.keys() == fitted.best.keys() == trial.point.keys() and np.isfinite(trial.gap)
+        if comparable and abs(fitted.loglik - other.loglik(fitted.data, trial.point)) < min(0.02 * trial.gap, 0.01):
+            yield text, trial.point
+        else:
+            yield text, trial.best.params | shared
 
 
 @experiment("design", 78)
