@@ -34,10 +34,21 @@ def gamma_rest(a: Array) -> Array:
     return choose(large, series, direct)
 
 
+def _trigamma(a: Array) -> Array:
+    """ψ′(a) for a ≥ 1. On a long array, the recurrence and the asymptotic series are far quicker than scipy."""
+    if type(a) is not np.ndarray or a.size < 150:
+        return special.zeta(2.0, a)
+    total = sum(1 / np.square(a + step) for step in range(9))
+    inverse = 1 / (a + 9)
+    r = inverse * inverse
+    series = 1 / 6 - r * (1 / 30 - r * (1 / 42 - r * (1 / 30 - r * (5 / 66 - r * (691 / 2730 - r * 7 / 6)))))
+    return total + inverse + r * (0.5 + inverse * series)
+
+
 def gamma_rest_slopes(a: Array) -> tuple[Array, Array]:
     """a R′(a) and a² R″(a), for R = `gamma_rest`. They run from -1 and 1 at a = 0 to -½ and ½."""
     large = a > _STIRLING
-    first, second = a * (special.psi(a) - np.log(a)), 1 + a * (a * special.zeta(2.0, a + 1) - 1)
+    first, second = a * (special.psi(a) - np.log(a)), 1 + a * (a * _trigamma(a + 1) - 1)
     if not some(large):
         return first, second
     r = 1 / (a * a)

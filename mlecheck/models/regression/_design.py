@@ -172,10 +172,8 @@ class DesignModel(Model):
             return
         reordered = answer | {name: np.roll(answer[name], 1, axis=0) for name in self.coefficients}
         rolled = best | {name: np.roll(best[name], -1, axis=0) for name in self.coefficients}
-        yield (
-            "the intercept comes last. It belongs first.",
-            answer if self.is_maximum(data, best, reordered) else rolled,
-        )
+        mended = self.is_maximum(data, best, reordered)
+        yield "the intercept comes last. It belongs first.", answer if mended else rolled
         name = self.coefficients[0]
         if data.dim > 1 and not answer[name][0].any() and (rest := self.estimate(replace(data, x=data.x[:, 1:]), {})):
             padded = {name: np.insert(rest[name], 0, 0.0, axis=0) for name in self.coefficients}

@@ -123,7 +123,8 @@ def _climb(model: Regression, data: Data, start: Params, units: Params) -> End:
             blocks[0] = whole.among(active)
         value, gradient, curvature = blocks[0].expand(model, step)
         for block in blocks[1:]:
-            value, gradient, curvature = map(np.add, (value, gradient, curvature), block.expand(model, step))
+            more = block.expand(model, step)
+            value, gradient, curvature = value + more[0], gradient + more[1], curvature + more[2]
         curvatures[... if active is None else active] = curvature
         return value, gradient, -curvature
 
