@@ -13,9 +13,9 @@ from mlecheck.numerics.types import Array, Params, Size
 
 # What rests on where the maximum lies, or on how it moves with the data. These keep the defaults of `Model`.
 _ABOUT_THE_MAXIMUM = frozenset({
-    "estimate", "estimate_many", "nearest_peak", "by_ends", "redundant", "gradient_and_hessian", "ordered", "why_no_maximum",
-    "canonical", "information", "standard_errors",
-    "scipy", "scipy_fit", "siblings", "remedies", "other_informations",
+    "estimate", "estimate_many", "nearest_peak", "by_ends", "redundant", "ordered", "why_no_maximum", "canonical",
+    "information", "other_informations", "gradient_and_hessian", "standard_errors", "scipy", "scipy_fit", "siblings",
+    "remedies",
 })  # fmt: skip
 
 

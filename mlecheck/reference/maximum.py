@@ -40,7 +40,8 @@ def _search(model: Model, data: Data, fixed: Params, hints: Iterable[Params], wi
     found = []
     for hint in filter(model.contains, (hint | fixed for hint in hints)):
         found.append(end := local_maximum(model, data, hint, fixed))
-        if end.converged and not wide and _is_near(model, data, hint, end):
+        one_peak = data.complete and not model.unpenalised.multimodal
+        if end.converged and not wide and (one_peak or _is_near(model, data, hint, end)):
             return end.point
         # On few values, a search from the truth that rises this far without a peak has found ℓ unbounded.
         if (

@@ -34,6 +34,7 @@ def test_a_replay_judges_by_the_penalty_of_the_run(file):
     record = file.with_name("run.json")
     report = mlecheck.check(f"{file}:plain", "bernoulli", penalty=f"{file}:prior", json=record, **QUICK)
     assert not report.ok
+    assert "the penalty is ignored" in str(report)
     assert any("without a penalty" in omitted.reason for omitted in report.record.runs[0].omitted)
     assert mlecheck.replay(record, in_process=True).record.exit_code == 1
     assert mlecheck.replay(record, f"{file}:smoothed", penalty=f"{file}:prior", in_process=True).ok

@@ -7,19 +7,26 @@ climbed is ℓ less N times their sum, which has the same maxima, with a sum of 
 import numpy as np
 
 from mlecheck.numerics.types import Array
+from mlecheck.optimise.newton import Surface
+from mlecheck.optimise.vector import step_by_matrix
 
 _MOST_STEPS = 60
 
 
+def values_near(values: Array, means: Array, reach: Array) -> Array:
+    """How many of the distinct values, in order, lie within reach of each mean."""
+    return np.searchsorted(values, means + reach, "right") - np.searchsorted(values, means - reach)
+
+
 def memberships(x: Array, weights: Array, points: Array) -> tuple[Array, Array, Array]:
-    """The height of each point; and by component and value, the chance that it belongs and its z-score."""
+    """The objective at each point; and by component and value, the chance that it belongs and its z-score."""
     z = (x - points[:, 1, :, None]) * np.exp(-points[:, 2, :, None])
     logs = (points[:, 0] - points[:, 2])[..., None] - 0.5 * z * z
     top = logs.max(axis=1, keepdims=True)
     densities = np.exp(logs - top)
     total = densities.sum(axis=1, keepdims=True)
-    heights = (np.log(total) + top)[:, 0] @ weights - np.exp(points[:, 0]).sum(axis=1)
-    return heights, densities / total, z
+    values = (np.log(total) + top)[:, 0] @ weights - np.exp(points[:, 0]).sum(axis=1)
+    return values, densities / total, z
 
 
 def moments(x: Array, weights: Array, belongs: Array, held: Array) -> Array:
@@ -32,7 +39,7 @@ def moments(x: Array, weights: Array, belongs: Array, held: Array) -> Array:
 
 
 def _derivatives(weights: Array, points: Array, belongs: Array, z: Array) -> tuple[Array, Array]:
-    """The gradient and minus the Hessian of the height, with each mean measured in its own sd."""
+    """The gradient and minus the Hessian of the objective, with each mean measured in its own sd."""
     count, _, k = points.shape
     first = belongs * z
     second = first * z
@@ -45,44 +52,32 @@ def _derivatives(weights: Array, points: Array, belongs: Array, z: Array) -> tup
     return np.concatenate([m0 - shares, m1, spread], axis=1), (scores * weights) @ scores.mT - blocks
 
 
-def summits(x: Array, weights: Array, points: Array, held: Array) -> tuple[Array, Array]:
-    """The strict maxima that damped Newton steps reach from `points`, and their heights.
+def maxima_from(x: Array, weights: Array, points: Array, held: Array) -> tuple[Array, Array]:
+    """The local maxima that Newton's method reaches from `points`, and the objective at each.
 
-    The weights sum to 1, and x lies between -1 and 1.
+    The weights sum to 1, and x is sorted and lies between -1 and 1.
     """
     free = np.isnan(held).ravel()
-    found, tops = [points[:0]], [np.empty(0)]
-    heights, belongs, z = memberships(x, weights, points)
-    damping = np.full(len(points), 0.01)
-    for _ in range(_MOST_STEPS):
-        gradient, bend = _derivatives(weights, points, belongs, z)
-        curvatures, axes = np.linalg.eigh(np.nan_to_num(bend[:, free][:, :, free], posinf=0, neginf=0))
-        along = (gradient[:, None, free] @ axes)[:, 0]
-        settled = np.abs(along / curvatures).max(axis=1) < 1e-5
-        lengths = along / (np.abs(curvatures) + np.where(settled, 0.0, damping)[:, None])
-        lengths /= np.maximum(np.abs(lengths).max(axis=1, keepdims=True), 1.0)
-        steps = np.zeros(gradient.shape)
-        steps[:, free] = (axes @ lengths[..., None])[..., 0]
-        steps = steps.reshape(points.shape)
-        steps[:, 1] *= np.exp(points[:, 2])
-        moved = points + steps
-        strict = settled & (curvatures[:, 0] > 1e-9)
-        found.append(moved[strict])
-        tops.append(heights[strict])
-        # At a maximum each component's z-scores have variance 1. One with far less is shrinking onto a value.
-        mass = belongs * weights
-        total, first, second = mass.sum(axis=-1), np.vecdot(mass, z), np.vecdot(mass * z, z)
-        alive = ((second * total - first**2 > 0.02 * total**2) | ~np.isnan(held[2])).all(axis=1)
-        # Starts that have met need be followed only once.
-        alive &= ~np.triu(np.abs(heights - heights[:, None]) < 1e-9, 1).any(axis=0)
-        going = alive & ~settled & (damping < 1e3)
-        if not going.any():
-            break
-        points, moved, heights, damping = points[going], moved[going], heights[going], damping[going]
-        reached, belongs, z = memberships(x, weights, moved)
-        rose = reached >= heights - 1e-14
-        points, heights = np.where(rose[:, None, None], moved, points), np.where(rose, reached, heights)
-        if not rose.all():
-            _, belongs[~rose], z[~rose] = memberships(x, weights, points[~rose])
-        damping = np.where(rose, damping / 5, np.maximum(damping * 10, 1e-3))
-    return np.concatenate(found), np.concatenate(tops)
+
+    # The maximiser keeps the starts along the last axis, so it sees each array transposed.
+    def expand(_: None, point: Array) -> tuple[Array, Array, Array]:
+        values, belongs, z = memberships(x, weights, point.T)
+        gradient, curvature = _derivatives(weights, point.T, belongs, z)
+        return values, gradient[:, free], -curvature[:, free][:, :, free]
+
+    def move(point: Array, step: Array) -> tuple[Array]:
+        steps = np.zeros((step.shape[1], len(free)))
+        steps[:, free] = step.T
+        steps = steps.reshape(point.T.shape)
+        steps[:, 1] *= np.exp(point.T[:, 2])
+        return ((point.T + steps).T,)
+
+    def lost(point: Array) -> Array:
+        """Whether a component is shrinking onto one value, or the search has met an earlier one."""
+        means, sds = point.T[:, 1], np.exp(point.T[:, 2])
+        on_spike = ((values_near(x, means, 3 * sds) < 2) & np.isnan(held[2])).any(axis=1)
+        flat = point.T.reshape(len(means), -1)
+        return on_spike | np.triu(np.abs(flat - flat[:, None]).max(axis=-1) < 1e-2, 1).any(axis=0)
+
+    found = Surface(expand, move, lost, step_by_matrix, 1e-12, _MOST_STEPS, radius=0.5).climb((points.T,))
+    return found.point[0].T[found.converged], found.value[found.converged]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mlecheck.models.latent._mixture_climb import memberships, moments, summits
+from mlecheck.models.latent._mixture_climb import maxima_from, memberships, moments
 from mlecheck.numerics.types import Array
 
 _BINS = 64
@@ -26,7 +26,7 @@ def _binned(x: Array, weights: Array) -> tuple[Array, Array]:
     return np.add.reduceat(weights * x, firsts) / mass, mass
 
 
-def _partitions(x: Array, weights: Array, k: int) -> Array:
+def partitions(x: Array, weights: Array, k: int) -> Array:
     """Labels for sorted values: k runs cut in several ways, and k - 1 runs with a stretch picked out."""
     ranks = np.cumsum(weights) - weights / 2
     widest = np.argsort(-np.diff(x))[: k + 1]
@@ -44,7 +44,7 @@ def _partitions(x: Array, weights: Array, k: int) -> Array:
 def _starts(x: Array, weights: Array, held: Array) -> Array:
     k = held.shape[1]
     # A little of every value belongs to every component, so that none starts empty or on a spike.
-    belongs = (_partitions(x, weights, k)[:, None, :] == np.arange(k)[:, None]) + 1e-9
+    belongs = (partitions(x, weights, k)[:, None, :] == np.arange(k)[:, None]) + 1e-9
     if not np.isnan(held).all():
         # Fixed values tell the components apart, so it matters which run goes to which.
         by_mean = np.argsort(np.argsort(held[1]))
@@ -57,13 +57,13 @@ def _starts(x: Array, weights: Array, held: Array) -> Array:
 
 
 def local_maxima(x: Array, weights: Array, held: Array, wanted: Callable[[Array], Array]) -> Array:
-    """The strict maxima found that are `wanted`, highest first. See `mixture_climb` for the arguments."""
+    """The local maxima found that are `wanted`, highest first. See `maxima_from` for the arguments."""
     coarse = _binned(x, weights)
-    points, heights = summits(*coarse, _starts(*coarse, held), held)
+    points, values = maxima_from(*coarse, _starts(*coarse, held), held)
     if len(coarse[0]) < len(x) and len(points):
-        distinct = points[np.unique(heights.round(8), return_index=True)[1]]
+        distinct = points[np.unique(values.round(8), return_index=True)[1]]
         chosen = distinct[wanted(distinct)][-_POLISHED:]
         if len(chosen):
-            points, heights = summits(x, weights, chosen, held)
-    ranked = points[np.argsort(-heights)]
+            points, values = maxima_from(x, weights, chosen, held)
+    ranked = points[np.argsort(-values)]
     return ranked[wanted(ranked)]

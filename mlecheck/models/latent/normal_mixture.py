@@ -10,21 +10,17 @@ from mlecheck.core.kinds.interval import Location, Scale, log_uniform
 from mlecheck.core.kinds.simplex import Simplex, normalised
 from mlecheck.errors import UsageError
 from mlecheck.models.families.normal import MODEL as NORMAL
+from mlecheck.models.latent._mixture_climb import values_near
 from mlecheck.models.latent._mixture_search import local_maxima
 from mlecheck.numerics.types import Array, Params, Size
 
 MOST_COMPONENTS = 10
 
 
-def _near(values: Array, means: Array, reach: Array) -> Array:
-    """How many of the distinct values, in order, lie within reach of each mean."""
-    return np.searchsorted(values, means + reach, "right") - np.searchsorted(values, means - reach)
-
-
 def _solid(values: Array, means: Array, sds: Array) -> Array:
     """Whether no component rests on a chance cluster. Any two close values make a high local maximum."""
     needed = np.where(sds < sds.max(axis=-1, keepdims=True) / 10, 10, 3)
-    return (_near(values, means, 2 * sds) >= needed).all(axis=-1)
+    return (values_near(values, means, 2 * sds) >= needed).all(axis=-1)
 
 
 class NormalMixture(Family):
@@ -94,7 +90,7 @@ class NormalMixture(Family):
 
     def regular(self, data: Data, params: Params) -> Array:
         # Wider than what `estimate` accepts: a fitter that stops at a chance cluster has still found a maximum.
-        return (_near(np.unique(data.x), params["means"], 5 * params["sds"]) >= 2).all(axis=-1)
+        return (values_near(np.unique(data.x), params["means"], 5 * params["sds"]) >= 2).all(axis=-1)
 
     def ordered(self, params: Params) -> Params:
         order = np.argsort(params["means"])
