@@ -72,3 +72,9 @@ def test_separation_matters_only_in_the_free_coefficients():
 def test_an_entry_that_cannot_be_fixed_is_named(fixed, words):
     with pytest.raises(UsageError, match=words):
         mlecheck.fit("linear", X, Y, fixed=fixed)
+
+
+def test_verify_holds_an_answer_to_the_fixed_entry():
+    fixed = {"coef": {2: 0.0}}
+    assert mlecheck.verify("linear", X, mlecheck.fit("linear", X, Y, fixed=fixed).params, Y, fixed=fixed).ok
+    assert not mlecheck.verify("linear", X, mlecheck.fit("linear", X, Y).params, Y, fixed=fixed).ok

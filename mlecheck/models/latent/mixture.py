@@ -103,7 +103,7 @@ class Mixture(Family):
         return found if found is not None and self.family.contains(found) else self.family.starts(part, {})[-1]
 
     def starts(self, data: Data, fixed: Params) -> list[Params]:
-        """The likeliest few of the normal mixture's ways to cut the sorted values, with the family fitted to each run."""
+        """The family fitted to runs of the sorted values, cut as for the normal mixture. The likeliest few serve."""
         distinct = self.structure.merged(data.as_exact())
         distinct = distinct.take(np.argsort(distinct.x))
         starts = [self.draw(dict.fromkeys(self.parameters, 0.5), np.random.default_rng(0), 1)]
