@@ -17,7 +17,7 @@ each_model = pytest.mark.parametrize("name", MODELS)
 
 def sample(name, n=120, seed=0):
     rng = np.random.default_rng(seed)
-    x = rng.standard_normal((n, 2)) + [0, 3]
+    x = rng.normal([0, 3], 1, (n, 2))
     y = np.digitize(x[:, 0] + rng.logistic(size=n), [-1, 0.3, 1.5])
     columns = {"y": y, "weights": rng.integers(1, 4, n)}
     if name == "multinomial_logit":

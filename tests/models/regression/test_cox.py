@@ -19,7 +19,7 @@ MODELS = ["cox", "cox(breslow)"]
 def everything(seed=0, n=60):
     """Tied times, with every keyword."""
     rng = np.random.default_rng(seed)
-    x = rng.standard_normal((n, 2)) + [0, 50]
+    x = rng.normal([0, 50], 1, (n, 2))
     y = np.ceil(6 * rng.exponential(np.exp(-x[:, 0] / 2)))
     keywords = {"weights": rng.uniform(0.3, 3, n), "censored": rng.random(n) < 0.3, "offset": rng.normal(0, 0.5, n)}
     return {"x": x, "y": y, "entry": np.floor(y * rng.random(n))} | keywords
