@@ -23,6 +23,7 @@ from mlecheck.subjects.subject import Reply
 type Severity = Literal["fail", "warn", "pass"]
 
 LOWER_PEAK = "lower peak"
+AT_LOWER_PEAK = "the answer is a local maximum, but there is a higher one"
 _FEWEST_SEEN = 3  # Distinct values that censoring must leave, or the subject may refuse.
 
 
@@ -170,8 +171,7 @@ class Trial:
             return self.challenge(self.best.params, message, self.best.loglik)
         gap = value - self.loglik
         if gap > self.limit and self.model.multimodal and self._at_local_maximum:
-            message = "the answer is a local maximum, but there is a higher one"
-            return Fault(message, "fail" if self.standard.highest_peak else "warn", better, gap, LOWER_PEAK)
+            return Fault(AT_LOWER_PEAK, "fail" if self.standard.highest_peak else "warn", better, gap, LOWER_PEAK)
         return Fault(message, "fail" if gap > self.limit else "warn", better, gap)
 
     def challenge_steps(self, coordinates: Coordinates, steps: Array, message: str) -> Fault | None:

@@ -1,11 +1,13 @@
 """Putting a record's failing data to the subject as it is now."""
 
+import dataclasses
 import itertools
 
 from msgspec.structs import replace
 
 from mlecheck.cases.case import restore
 from mlecheck.checks.registry import CHECKS, STUDIES
+from mlecheck.checks.trial import AT_LOWER_PEAK
 from mlecheck.engine.arithmetic import own_arithmetic
 from mlecheck.engine.known import leading_check
 from mlecheck.engine.session import Session
@@ -24,6 +26,9 @@ def not_replayed(stored: Result, why: str) -> Result:
 def _replay_regime(session: Session, regime: str | None, results: list[Result]) -> Record:
     examiner, model = session.examiner, session.model
     standard = examiner.standard(regime is None or session.regimes[regime].may_refuse)
+    # Lower peaks failed for being frequent, which one stored case cannot show again.
+    if any(one.status != "warn" and one.failure and AT_LOWER_PEAK in one.failure.message for one in results):
+        standard = dataclasses.replace(standard, highest_peak=True)
     tally = Tally(check for check in CHECKS.values() if session.options.wants(check.name))
     make = session.maker(regime)
     witnesses: dict[str, list[Result]] = {}

@@ -9,7 +9,11 @@ from scipy import optimize, stats
 from trials import case_of, trial_of
 
 import mlecheck
+from mlecheck.api import open_session
 from mlecheck.checks.lower_peaks import assess, beaten_by_truth
+from mlecheck.checks.trial import AT_LOWER_PEAK
+from mlecheck.engine.replay import replay_failures
+from mlecheck.record.types import Failure, Result
 
 X = np.array([100, 100.1, 100.2, 150.3, 150.4])
 
@@ -77,3 +81,16 @@ def test_a_search_from_one_bad_start_fails_and_one_from_several_does_not(unit_ca
         logliks = [stats.cauchy.logpdf(failure.x, at["loc"]).sum() for at in (failure.returned, failure.better)]
         assert "even the true parameters" in failure.message
         assert failure.gap == pytest.approx(logliks[1] - logliks[0], rel=1e-3)
+
+
+def test_a_stored_lower_peak_still_fails_on_replay():
+    def stays_at_the_far_cluster(x, fixed=None):
+        return {"loc": 150.35, "scale": 0.2}
+
+    failure = Failure(x=X.tolist(), fixed={"scale": 0.2}, message=f"{AT_LOWER_PEAK}: in 9 of 100 cases")
+    stored = Result(
+        subject="s", family="cauchy", check="maximum", regime="fixed", status="fail", cases=9, failure=failure
+    )
+    with open_session(stays_at_the_far_cluster, "cauchy", seed=1, checks="maximum", in_process=True) as session:
+        (record,) = replay_failures(session, [stored])
+    assert record.failed
