@@ -179,6 +179,17 @@ class Model(ABC):
         """Whether each point is in `region` and off every spike, so that it can be a witness."""
         return np.True_
 
+    def unrestricted(self, data: Data, params: Params) -> bool:
+        """Whether an answer leaves the regular points in a way that a right fitter may, as by not being stationary.
+
+        It must then be a local maximum, and the witness that it is not one need not be regular either.
+        """
+        return False
+
+    def on_boundary(self, params: Params) -> bool:
+        """Whether a point is on an edge that no one parameter's domain shows, where errors have no usual theory."""
+        return False
+
     def ordered(self, params: Params) -> Params:
         """The reference's choice among parameters that name the same distribution."""
         return params

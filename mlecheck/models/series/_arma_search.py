@@ -1,0 +1,144 @@
+"""The search for the highest peak of an ARMA likelihood, with mean and sd profiled out.
+
+For a given ma, the best ar is nearly a least-squares fit, so the peaks show in a scan over ma alone. Newton's method
+then starts from each. Both polynomials are written by their partial autocorrelations, which lie between -1 and 1.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from mlecheck.models.series._base import blocks, grid_peaks
+from mlecheck.models.series._innovations import conditional_innovations, exact_innovations
+from mlecheck.models.series._polynomials import ON_THE_CIRCLE, from_partial, is_stable, to_partial
+from mlecheck.numerics.types import Array, Params
+from mlecheck.optimise.vector import from_values, maximise
+
+_AR_REACH = 9.0  # The inverse tanh of the largest partial autocorrelation. ℓ can rise all the way to a unit root.
+_WORTH_A_START = 2.0  # Nats below the best point of the scan, for each order of ma.
+_SCAN_POINTS = 600  # About the most in a scan.
+
+
+def _folded(coordinate: Array, reach: float) -> Array:
+    """A map of the line onto ± reach. A maximum at either end becomes an ordinary peak."""
+    return reach * np.sin(coordinate / reach)
+
+
+@cache
+def _ma_grid(q: int, steps: int) -> Array:
+    """Points from -1 to 1 in each of q coordinates: a full grid while that is small, and otherwise a random choice."""
+    if q > 3:
+        return np.random.default_rng(0).uniform(-1, 1, (_SCAN_POINTS, q)) * 0.99
+    if not q:
+        return np.zeros((1, 0))
+    side = np.linspace(-0.99, 0.99, min(2 * steps + 1, round(_SCAN_POINTS ** (1 / q)) | 1))
+    return np.stack(np.meshgrid(*[side] * q, indexing="ij"), axis=-1)
+
+
+class Search:
+    """A point holds coordinates for ar and then for ma, leaving out either if it is fixed."""
+
+    def __init__(self, x: Array, p: int, q: int, conditional: bool, fixed: Params) -> None:
+        self.p, self.q, self.conditional, self.fixed, self.n = p, q, conditional, fixed, len(x)
+        self.innovations = conditional_innovations if conditional else exact_innovations
+        self.count = self.n - p if conditional else self.n
+        self.centre = fixed["mean"] if "mean" in fixed else x.mean()
+        self.scale = np.abs(x - self.centre).max() or 1.0
+        # The errors are linear in the mean, so a column of ones is filtered beside the series.
+        series = (x - self.centre) / self.scale
+        self.columns = series[None] if "mean" in fixed else np.stack([series, np.ones(self.n)])
+        self.split = 0 if "ar" in fixed else p
+        self.size = self.split + (0 if "ma" in fixed else q)
+        # Near the unit circle, ℓ changes over a distance of 1/N in a root of ma.
+        self.ma_reach = 0.5 * np.log(self.n)
+        # Where a root and its inverse have one likelihood, a peak on the circle is an ordinary one and needs no fold.
+        self.symmetric = not conditional and "sd" not in fixed
+        self.invertible = True
+
+    def _ar(self, coordinates: Array) -> Array:
+        if "ar" in self.fixed:
+            return np.tile(self.fixed["ar"], (len(coordinates), 1))
+        return coordinates if self.conditional else from_partial(np.tanh(_folded(coordinates, _AR_REACH)))
+
+    def _ar_coordinates(self, ar: Array, largest: float) -> Array:
+        if self.conditional or "ar" in self.fixed:
+            return ar[:, : self.split]
+        return _AR_REACH * np.arcsin(np.arctanh(to_partial(ar, largest)) / _AR_REACH)
+
+    def _ma(self, coordinates: Array) -> Array:
+        if "ma" in self.fixed:
+            return np.tile(self.fixed["ma"], (len(coordinates), 1))
+        if not self.invertible:
+            return coordinates
+        stretched = coordinates if self.symmetric else _folded(coordinates, self.ma_reach - 1e-9)
+        return -from_partial(np.tanh(stretched) / np.tanh(self.ma_reach))
+
+    def _ma_coordinates(self, shares: Array) -> Array:
+        """The coordinates that lie these shares of the way from 0 to the unit circle."""
+        return self.ma_reach * (shares if self.symmetric else np.arcsin(shares))
+
+    def _gram(self, columns: Array, ar: Array, ma: Array) -> tuple[Array, Array]:
+        """The products of the columns' standardised errors, and the log-determinant, at each point."""
+        errors, variances = self.innovations(np.repeat(columns[:, None], len(ar), axis=1), ar, ma)
+        return np.vecdot((errors / variances)[:, None], errors).T, np.log(variances).sum(axis=-1)
+
+    def _profile(self, points: Array) -> tuple[Array, Any, Any]:
+        """ℓ less a constant, and the best mean and variance, in the units of `columns`."""
+        gram, log_determinant = self._gram(
+            self.columns, self._ar(points[:, : self.split]), self._ma(points[:, self.split :])
+        )
+        mean = np.zeros(len(points)) if "mean" in self.fixed else gram[:, 0, 1] / (gram[:, 1, 1] + 1e-300)
+        squares = gram[:, 0, 0] - mean * gram[:, 0, -1]
+        variance = (self.fixed["sd"] / self.scale) ** 2 if "sd" in self.fixed else squares / self.count
+        return (log_determinant + self.count * np.log(variance) + squares / variance) / -2, mean, variance
+
+    def values(self, points: Array) -> Array:
+        return np.concatenate([self._profile(points[block])[0] for block in blocks(len(points), self.n)])
+
+    def _least_squares(self, ma: Array) -> Array:
+        """For each ma, the generalised least-squares fit of each value on the p before it."""
+        p, n = self.p, self.n
+        lags = [self.columns[0, p - lag : n - lag] for lag in range(p + 1)]
+        columns = np.array([*lags, *self.columns[1:, p:]])
+        gram = np.concatenate([self._gram(columns, ma[block, :0], ma[block])[0] for block in blocks(len(ma), n)])
+        ridge = (1e-13 * gram[:, 1:2, 1:2] + 1e-300) * np.eye(len(columns) - 1)
+        return np.linalg.solve(gram[:, 1:, 1:] + ridge, gram[:, 1:, :1])[:, :p, 0]
+
+    def starts(self) -> Array:
+        """The promising points of the scan."""
+        grid = _ma_grid(self.size - self.split, round(self.ma_reach / 0.25))
+        points = self._ma_coordinates(grid.reshape(grid[..., :1].size or 1, -1))
+        if self.split:
+            ar = self._least_squares(self._ma(points))
+            points = np.hstack([self._ar_coordinates(ar, 1 - 0.3 / self.n), points])
+        if len(points) == 1:
+            return points
+        values = self.values(points).reshape(grid.shape[:-1])
+        return points[grid_peaks(values, 4 * self.q, _WORTH_A_START * self.q)]
+
+    def start_at(self, params: Params) -> Array:
+        """The point for these parameters. From an ma that is not invertible, the search is not kept invertible."""
+        ar, ma = (params.get(name, np.zeros(0))[None] for name in ("ar", "ma"))
+        self.invertible = bool(is_stable(-ma, 1 + ON_THE_CIRCLE)[0])
+        if self.invertible:
+            # On the circle the gradient always vanishes, so start just inside.
+            stretched = np.arctanh(to_partial(-ma, 1 - 1e-3 / self.n) * np.tanh(self.ma_reach))
+            ma = self._ma_coordinates(stretched / self.ma_reach)
+        return np.hstack([self._ar_coordinates(ar, np.tanh(_AR_REACH - 0.01)), ma])[:, : self.size]
+
+    def maximum(self, starts: Array, radius: float = 0.5) -> Params | None:
+        """The highest of the peaks that lie uphill from the starts. None if the model fits the series exactly."""
+        point = starts[:1]
+        if self.size and len(starts):
+            expand = from_values(self.values)
+            found = [maximise(expand, start, tolerance=1e-6, radius=radius, most_steps=60) for start in starts]
+            point = max(found, key=lambda peak: np.fmax(peak.value, -np.inf)).point[None]
+        if not len(point):
+            return None
+        value, mean, variance = (np.ravel(part)[0] for part in self._profile(point))
+        ar, ma = self._ar(point[:, : self.split])[0], self._ma(point[:, self.split :])[0]
+        unit_root = self.split and not self.conditional and np.abs(to_partial(ar)).max() > 1 - 1e-7
+        if not np.isfinite(value) or ("sd" not in self.fixed and variance < (1e-6 if unit_root else 1e-22)):
+            return None
+        return {"mean": self.centre + self.scale * mean, "ar": ar, "ma": ma, "sd": self.scale * np.sqrt(variance)}
