@@ -11,7 +11,7 @@ lazy from mlecheck.core.kinds.positive_definite import PositiveDefinite
 lazy from mlecheck.core.kinds.simplex import Simplex
 lazy from mlecheck.derivatives.api import check_gradient, check_identity
 lazy from mlecheck.errors import NoMaximum, UsageError
-lazy from mlecheck.models.latent.mixture import mixture
+lazy from mlecheck.models.latent._any_mixture import mixture
 lazy from mlecheck.models.regression._any_family import regression
 lazy from mlecheck.models.user.defined_family import define_family
 lazy from mlecheck.models.user.defined_model import define_model
