@@ -18,6 +18,7 @@ type Point = Sequence[Any]
 # A value, its gradient, and the rows of the lower triangle of minus its Hessian.
 type Quadratic = tuple[Any, Point, Sequence[Point]]
 # A step, its length, the rise that it promises, and whether the function is concave where it starts.
+# Only a `Surface` with a tolerance reads the rise, so other solvers save the work and give infinity.
 type Step = tuple[Point, Any, Any, Any]
 
 FLAT = 1e-13  # A curvature below this cannot be told from rounding.
@@ -46,7 +47,7 @@ class Optimum(NamedTuple):
 
     @property
     def converged(self) -> Any:
-        return np.bool_(self.status == CONVERGED)
+        return choose(self.status == CONVERGED, np.True_, np.False_)
 
 
 def step_by_elimination(gradient: Point, curvature: Sequence[Point]) -> Step:
@@ -61,13 +62,13 @@ def step_by_elimination(gradient: Point, curvature: Sequence[Point]) -> Step:
             step[i] = step[i] - factor * step[j]
             for k in range(j + 1, i + 1):
                 below[k] = below[k] - factor * rows[k][j]
-    square = rise = 0.0
+    square = 0.0
     for j in range(len(rows) - 1, -1, -1):
         step[j] = part = step[j] / rows[j][j]
-        square, rise = square + part * part, rise + part * gradient[j]
+        square = square + part * part
         for k in range(j):
             step[k] = step[k] - rows[j][k] * part
-    return step, square**0.5, rise / 2, concave
+    return step, square**0.5, np.inf, concave
 
 
 def _either(condition: Array, new: Point, old: Point) -> list[Any]:
@@ -88,7 +89,7 @@ class Surface:
     move: Callable[..., Point]
     lost: Callable[..., Any] | None = None
     solve: Callable[[Any, Any], Step] = step_by_elimination
-    tolerance: float = 1e-30
+    tolerance: float = 0.0
     most_steps: int = 120
     radius: float = 1.0  # Of the first trust region.
 
@@ -98,15 +99,17 @@ class Surface:
         radius: Any = self.radius
         batch = _Batch(len(value)) if value.ndim else None
         for remaining in range(self.most_steps, -1, -1):
-            level = rise < self.tolerance
-            close = (length <= _LAST) | (level & (length < _SURE))
-            going = choose(close | (level & (length > _LONG)), np.False_, (radius > _LAST) & (length > 0))
-            going = going & (value > -np.inf)
+            going = (length > _LAST) & (radius > _LAST) & (value > -np.inf)
+            if self.tolerance:
+                going = going & ((rise >= self.tolerance) | ((length >= _SURE) & (length <= _LONG)))
             if self.lost is not None:
                 going = choose(self.lost(*point), np.False_, going)
             if not (remaining and every(going)):
-                unfinished = choose((close | level) & (value > -np.inf), PLATEAU, DIVERGING)
-                status = choose(close & concave & (value > -np.inf), CONVERGED, unfinished)
+                close = flat = length <= _LAST
+                if self.tolerance:
+                    flat = close | (rise < self.tolerance)
+                    close = flat & (length < _SURE)
+                status = choose(flat & (value > -np.inf), choose(close & concave, CONVERGED, PLATEAU), DIVERGING)
                 last = _either(close, self.move(*point, *step), point) if some(close) else point
                 optimum = Optimum(last, value, status)
                 if batch is None:

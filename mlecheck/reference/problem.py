@@ -17,6 +17,8 @@ def pose(
     model: Model, data: Data, fixed: Mapping[str, Any] | None, penalty: Penalty | None = None
 ) -> tuple[Model, Params]:
     """The model to maximise, and the parameters that are fixed as a whole. Single entries are the model's to hold."""
+    if fixed is None and penalty is None:
+        return model, {}
     partly = {}
     if isinstance(fixed, Mapping):
         fixed = dict(fixed)

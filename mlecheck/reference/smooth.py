@@ -148,9 +148,7 @@ class NewtonSearch:
         self.here, self.steps, length = here, self.steps + 1, np.linalg.norm(self.step)
         concave = bool(self.curvatures[0] > 0 and here.local.smooth)
         self.trusts_step = concave and length < 0.5
-        # A plateau is given up sooner than a peak, where each step doubles the digits.
-        tolerance = self._tolerance if length > 0.3 else max(1e-12 * count, 3 * self.noise)
-        return (self.step,), length, self.rise / tolerance, np.bool_(concave)
+        return (self.step,), length, self.rise / self._tolerance, np.bool_(concave)
 
     def _move(self, params: Params, step: Array) -> tuple[Params]:
         """The Newton step as it is near a peak, and elsewhere the best of several lengths of it."""

@@ -39,8 +39,7 @@ def _solve(gradient: Point, curvature: Sequence[Point]) -> Step:
         pull, stiffness = pull + share * slope, stiffness + share * bend
     common = pull / stiffness
     step = [(slope + a * common) / (a + bend) for slope, (a, bend) in zip(gradient, bends, strict=True)]
-    rise = sum([part * slope for part, slope in zip(step, gradient, strict=True)]) / 2
-    return step, sum([part * part for part in step]) ** 0.5, rise, np.True_
+    return step, sum([part * part for part in step]) ** 0.5, np.inf, np.True_
 
 
 def _move(*entries: Array) -> Point:

@@ -64,7 +64,7 @@ def test_whole_weights_are_repeated_values():
 
 @pytest.mark.parametrize(("shift", "factor"), [(1e9, 1.0), (0.0, 1e-9), (0.0, 1e9)])
 def test_the_fit_follows_a_change_of_units(shift, factor):
-    moved = MODEL.transform_data(DATA, shift, factor)
+    moved = MODEL.response.transform_data(DATA, shift, factor)
     mapped = MODEL.transform_params(mlecheck.fit(MODEL, DATA.x).params, shift, factor)
     assert abs(prove(MODEL, moved, mlecheck.fit(MODEL, moved.x).params, mapped).gap) < 1e-9
 
