@@ -8,6 +8,8 @@ SCRIPTS = [
     ["verdicts.py"],
     ["fits.py"],
     ["regressions.py"],
+    ["categories.py"],
+    ["grouped.py"],
     ["own_models.py", "--only", "time"],
     ["tables.py"],
     ["reports.py"],

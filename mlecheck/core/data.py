@@ -45,6 +45,15 @@ class Data:
     _greatest: Column = field(default=None, init=False, repr=False, compare=False)
     _sum: Column = field(default=None, init=False, repr=False, compare=False)
     _parts: list[Data] | None = field(default=None, init=False, repr=False, compare=False)
+    _derived: dict[Any, Any] | None = field(default=None, init=False, repr=False, compare=False)
+
+    def derived[T](self, make: Callable[..., T], *options: Any) -> T:
+        """`make(self, *options)`, computed once and kept: for what a model sorts or sums before it evaluates ℓ."""
+        if self._derived is None:
+            self._derived = {}
+        if (make, options) not in self._derived:
+            self._derived[make, options] = make(self, *options)
+        return self._derived[make, options]
 
     @property
     def n(self) -> int:

@@ -57,7 +57,8 @@ class Profile:
     """-2ℓ = Σ log det(I + R Ψ Rᵀ) + degrees · log sd² + squares / sd² + a constant. REML adds log det xᵀ V⁻¹ x sd²."""
 
     def __init__(self, data: Data, fixed: Params, restricted: bool) -> None:
-        self.reduced, self.fixed, self.restricted = Reduced(data, fixed.get("coef")), fixed, restricted
+        self.reduced = Reduced(data, fixed["coef"]) if "coef" in fixed else data.derived(Reduced)
+        self.fixed, self.restricted = fixed, restricted
         self.degrees = data.n - data.dim if restricted else data.n
 
     def _solve(self, gram: Array) -> tuple[Array, Array, Array]:

@@ -53,10 +53,7 @@ class LinearMixed(DesignModel):
 
     def terms(self, data: Data, params: Params) -> Array:
         """The log-determinants, and the quadratic form."""
-        return self._terms(Reduced(data), params)
-
-    def _terms(self, reduced: Reduced, params: Params) -> Array:
-        sd = params["sd"] + np.float64(0)
+        reduced, sd = data.derived(Reduced), params["sd"] + np.float64(0)
         log_determinant, rows = reduced.decorrelated(reduced.ratio(params["group_cov"], sd))
         gram = reduced.gram(rows)
         change = np.linalg.solve(reduced.unit, (params["coef"] - reduced.origin)[..., None])[..., 0]
@@ -77,13 +74,12 @@ class LinearMixed(DesignModel):
         batch = np.broadcast_shapes(*(axes[name][: cut[name]] for name in axes))
         if any(axes[name][cut[name] :] != shape for name, shape in self.shapes(data).items()):
             return np.full(batch, -np.inf)[()]
-        reduced = Reduced(data)
-        length = max(_MOST_AT_ONCE // (reduced.between.size * int(np.prod(batch[1:]))), 1)
+        length = max(_MOST_AT_ONCE // (data.derived(Reduced).between.size * int(np.prod(batch[1:]))), 1)
         if not batch or batch[0] <= length:
-            return np.fmax(self._terms(reduced, params).sum(axis=-1), -np.inf)
+            return np.fmax(self.terms(data, params).sum(axis=-1), -np.inf)
         whole = {name: np.broadcast_to(params[name], batch + axes[name][cut[name] :]) for name in axes}
         parts = [{name: whole[name][first : first + length] for name in axes} for first in range(0, batch[0], length)]
-        return np.fmax(np.concatenate([self._terms(reduced, part).sum(axis=-1) for part in parts]), -np.inf)
+        return np.fmax(np.concatenate([self.terms(data, part).sum(axis=-1) for part in parts]), -np.inf)
 
     def respond(self, rng: Generator, design: Data, params: Params) -> Data:
         size = len(params["group_cov"])
@@ -120,7 +116,7 @@ class LinearMixed(DesignModel):
 
     def units(self, data: Data, params: Params) -> Params:
         """Steps in coef on which each row has an information of 1."""
-        reduced = Reduced(data)
+        reduced = data.derived(Reduced)
         inverse = np.eye(data.dim)
         if np.shape(params["group_cov"]) == reduced.z_unit.shape:
             gram = reduced.gram(reduced.decorrelated(reduced.ratio(params["group_cov"], np.float64(params["sd"])))[1])

@@ -40,13 +40,6 @@ def usable_unit(unit: Array, data: Data) -> Array:
     return unit if np.isfinite(unit).all() else np.diag(1 / (np.abs(data.x).max(axis=0) + 1e-100))
 
 
-def centred(data: Data) -> tuple[Array, Array]:
-    """The mean of x, and x less that mean. A constant column becomes exactly 0."""
-    moved = data.x - data.x[0]
-    mean = data.mean(moved.T)
-    return data.x[0] + mean, moved - mean
-
-
 class ConcaveRegression(DesignModel):
     """A subclass gives an `objective` with exact derivatives, a `start`, and its `separation`."""
 

@@ -9,9 +9,9 @@ from numpy.random import Generator
 from mlecheck.core.data import Data
 from mlecheck.core.kinds.ordered import Ordered
 from mlecheck.models.regression._classes import ClassRegression, class_weights, draw_class_count, labels
-from mlecheck.models.regression._concave import centred, orthonormal_unit, usable_unit
+from mlecheck.models.regression._concave import usable_unit
 from mlecheck.models.regression._design import Coefficients, predictor
-from mlecheck.models.regression._ordered_objective import CumulativeLink, ErrorLaw, class_ends
+from mlecheck.models.regression._ordered_objective import Centred, CumulativeLink, ErrorLaw, class_ends
 from mlecheck.numerics.types import Array, Params
 
 
@@ -81,7 +81,7 @@ class OrderedRegression(ClassRegression):
         above, below = np.flatnonzero(y < count), np.flatnonzero(y > 0)
         parts, columns = [], []
         if "coef" not in fixed:
-            parts.append(-(data.x if "cuts" in fixed else centred(data)[1])[np.append(above, below)])
+            parts.append(-(data.x if "cuts" in fixed else data.derived(Centred).x)[np.append(above, below)])
             columns += range(data.dim)
         if "cuts" not in fixed:
             parts.append(np.eye(count)[np.append(y[above], y[below] - 1)])
@@ -89,11 +89,11 @@ class OrderedRegression(ClassRegression):
         return np.hstack(parts), np.repeat([1.0, -1.0], [len(above), len(below)]), columns
 
     def units(self, data: Data, params: Params) -> Params:
-        return {"coef": usable_unit(orthonormal_unit(centred(data)[1], data.weights), data)}
+        return {"coef": usable_unit(data.derived(Centred).unit, data)}
 
     def carried_along(self, data: Data, centre: Params, point: Params) -> Params:
         """The cuts follow the mean predictor. Otherwise a column far from zero would be collinear with them."""
-        return {"cuts": ((point["coef"] - centre["coef"]) @ data.mean(data.x.T))[..., None]}
+        return {"cuts": ((point["coef"] - centre["coef"]) @ data.derived(Centred).mean)[..., None]}
 
     def other_informations(self, data: Data, params: Params, free: Collection[str]) -> Iterator[tuple[str, Array]]:
         # Each row in every class, weighted by its probability there.

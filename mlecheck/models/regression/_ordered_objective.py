@@ -7,7 +7,7 @@ import numpy as np
 
 from mlecheck.core.data import Data
 from mlecheck.models.regression._classes import labels
-from mlecheck.models.regression._concave import centred, orthonormal_unit
+from mlecheck.models.regression._concave import orthonormal_unit
 from mlecheck.numerics.special import log_complement
 from mlecheck.numerics.types import Array, Params
 
@@ -34,6 +34,16 @@ def class_ends(cuts: Array) -> Array:
     return np.concatenate([-far, cuts, far], axis=-1)
 
 
+class Centred:
+    """The `mean` of x, `x` less that mean, and its `orthonormal_unit`. A constant column becomes exactly 0."""
+
+    def __init__(self, data: Data) -> None:
+        moved = data.x - data.x[0]
+        mean = data.mean(moved.T)
+        self.mean, self.x = data.x[0] + mean, moved - mean
+        self.unit = orthonormal_unit(self.x, data.weights)
+
+
 class CumulativeLink:
     """The mean ℓ. A point holds the slopes of orthonormal columns, then the first cut and the logs of the gaps.
 
@@ -48,8 +58,8 @@ class CumulativeLink:
         self.firsts = self.sizes.cumsum() - self.sizes
         self.shares = np.full(data.n, 1 / data.n) if data.weights is None else data.weights[order] / self.count
         self.offset = np.zeros(data.n) if data.offset is None else data.offset[order]
-        self.mean, x = centred(data)
-        self.unit = orthonormal_unit(x, data.weights)
+        centred = data.derived(Centred)
+        self.mean, x, self.unit = centred.mean, centred.x, centred.unit
         if "cuts" in fixed:
             self.mean, x = np.zeros(data.dim), data.x
         if "coef" in fixed:

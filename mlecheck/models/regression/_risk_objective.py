@@ -14,7 +14,7 @@ class PartialLikelihood:
     """ℓ for each unit of the events' weight, in a basis where the rows at risk have orthonormal, centred columns."""
 
     def __init__(self, data: Data, efron: bool) -> None:
-        self.sets = sets = RiskSets(data, efron)
+        self.sets = sets = data.derived(RiskSets, efron)
         self.count = float(sets.event_weights.sum())
         x = data.x.take(sets.rows, axis=0).T
         x = x - x[:, :1]

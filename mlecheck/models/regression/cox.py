@@ -55,9 +55,7 @@ class Cox(ConcaveRegression):
 
     def terms(self, data: Data, params: Params) -> Array:
         """One for each event, with its weight."""
-        return self._terms(data, RiskSets(data, self.efron), params["coef"])
-
-    def _terms(self, data: Data, sets: RiskSets, coef: Array) -> Array:
+        sets, coef = data.derived(RiskSets, self.efron), params["coef"]
         if not len(sets.events):
             return 0 * coef[..., :1]
         # A constant in the predictor cancels. Left in, one from a column far from zero would cost digits.
@@ -71,9 +69,9 @@ class Cox(ConcaveRegression):
         coef = params["coef"]
         if data.y.ndim > 1:  # Each data set of a batch has risk sets of its own.
             return np.array([self.loglik(data.rows(row), {"coef": coef[row]}) for row in range(len(coef))])
-        sets, points = RiskSets(data, self.efron), coef.reshape(-1, data.dim)
+        points = coef.reshape(-1, data.dim)
         parts = np.array_split(points, max(min(len(points), len(points) * data.n // _MOST_AT_ONCE), 1))
-        totals = np.concatenate([self._terms(data, sets, part).sum(axis=-1) for part in parts])
+        totals = np.concatenate([self.terms(data, {"coef": part}).sum(axis=-1) for part in parts])
         return np.fmax(totals.reshape(coef.shape[:-1]), -np.inf)
 
     def respond(self, rng: Generator, design: Data, params: Params) -> Data:
@@ -90,7 +88,7 @@ class Cox(ConcaveRegression):
     # The maximum.
 
     def objective(self, data: Data, fixed: Params) -> PartialLikelihood:
-        return PartialLikelihood(data, self.efron)
+        return data.derived(PartialLikelihood, self.efron)
 
     def start(self, data: Data, fixed: Params) -> Params:
         return {"coef": np.full(data.dim, 0.0 if data.events else np.nan)}

@@ -111,7 +111,7 @@ class MultinomialLogit(ClassRegression):
         return self.add_to_predictor(params, "coef", change[1:] - change[0])
 
     def objective(self, data: Data, fixed: Params) -> _Objective:
-        return _Objective(data)
+        return data.derived(_Objective)
 
     def start(self, data: Data, fixed: Params) -> Params:
         weights = class_weights(data)
@@ -129,7 +129,7 @@ class MultinomialLogit(ClassRegression):
         return margins, np.ones(len(rows)), np.repeat([-1, *range(1, data.dim)], len(classes) - 1).tolist()
 
     def units(self, data: Data, params: Params) -> Params:
-        return {"coef": usable_unit(orthonormal_unit(data.x, data.weights), data)}
+        return {"coef": usable_unit(self.objective(data, {}).unit, data)}
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
         coef = best["coef"]
