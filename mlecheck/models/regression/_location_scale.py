@@ -1,9 +1,10 @@
 """Regressions in which y, or its log, is eta + scale · Z: the linear and accelerated-failure-time models."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from mlecheck.core.censoring import intervals, log_mass, watched
 from mlecheck.core.data import Data
@@ -121,6 +122,16 @@ class AcceleratedFailureTime(LocationScaleRegression):
     on, link = "scale", LOG
     logged, power = True, -1
     proportional: str  # What -coef · shape is the effect on.
+
+    def draw(self, levels: Mapping[str, float], rng: Generator, dim: int, extreme: bool = False) -> Params:
+        """In ordinary data the spread of eta is at most three times the errors' scale.
+
+        Regressors that explain nearly all of the spread make data hard, so they belong to the `shape` regime.
+        """
+        truth = super().draw(levels, rng, dim, extreme)
+        if not extreme:
+            truth["coef"][1:] *= min(1.0, 2 / truth["shape"])
+        return truth
 
     @property
     def siblings(self) -> dict[str, str]:  # type: ignore[override]
