@@ -1,7 +1,7 @@
 """A regression: a family, one of whose parameters is a function of the linear predictor."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ from mlecheck.core.kinds.interval import Kind
 from mlecheck.core.support import Support
 from mlecheck.core.variables import Response
 from mlecheck.models.regression._design import DesignModel, predictor
-from mlecheck.models.regression._fitting import Basis, maximum
+from mlecheck.models.regression._fitting import Basis, climb, maximum
 from mlecheck.models.regression._links import IDENTITY, LOG, Link
 from mlecheck.models.regression._rowwise import Derivatives, Triangle, by_differences, sum_curvature, sum_gradient
 from mlecheck.numerics.types import Array, Params, Size
@@ -171,6 +171,12 @@ class Regression(DesignModel, Independent):
 
     def estimate_many(self, data: Data, fixed: Params) -> Params | None:
         return None if self.multimodal else self.estimate(data, fixed)
+
+    def nearest_peak(self, data: Data, start: Params, held: Collection[str]) -> Params | None:
+        if self.kinks or self.parameters.keys() <= set(held):
+            return None
+        end = climb(self, data, {name: start[name] for name in held}, start, Basis(data))
+        return end.params if end.certain and self.regular(data, end.params) else None
 
     def sides(self, data: Data) -> tuple[Array, Array]:
         """Which rows gain for ever as the distribution moves down, and which as it moves up."""

@@ -7,9 +7,9 @@ from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import Shape
 from mlecheck.models.families import beta
 from mlecheck.models.regression._design import Coefficients, predictor
+from mlecheck.models.regression._dispersed import MeanAndPrecision
 from mlecheck.models.regression._fitting import Basis
 from mlecheck.models.regression._links import LOGIT
-from mlecheck.models.regression._regression import Regression
 from mlecheck.models.regression._rowwise import Derivatives, Triangle
 from mlecheck.numerics.special import gamma_rest, gamma_rest_slopes
 from mlecheck.numerics.types import Array, Params
@@ -22,7 +22,7 @@ def _information(mean: Array, rest: Array, precision: Array, bend_a: Array, bend
     return [[by_eta], [rest * bend_a - mean * bend_b, bend_a + bend_b - gamma_rest_slopes(precision)[1]]]
 
 
-class BetaRegression(Regression):
+class BetaRegression(MeanAndPrecision):
     """y is beta, with logit mean = x · coef and precision = a + b."""
 
     name = "beta_regression"

@@ -6,9 +6,9 @@ from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import Shape
 from mlecheck.models.families import gamma
 from mlecheck.models.regression._design import Coefficients, predictor
+from mlecheck.models.regression._dispersed import MeanAndPrecision
 from mlecheck.models.regression._fitting import Basis
 from mlecheck.models.regression._links import LOG
-from mlecheck.models.regression._regression import Regression
 from mlecheck.models.regression._rowwise import Derivatives, Triangle
 from mlecheck.numerics.special import gamma_rest, gamma_rest_slopes, log_gamma_kernel
 from mlecheck.numerics.tails import log_gamma_tail
@@ -21,7 +21,7 @@ def _standardised(y: Array, eta: Array, shape: Array) -> tuple[Array, Array]:
     return shape * np.exp(log_ratio), log_ratio + np.log(shape)
 
 
-class GammaRegression(Regression):
+class GammaRegression(MeanAndPrecision):
     """y is gamma with this shape, and log mean = x · coef."""
 
     name = "gamma_regression"

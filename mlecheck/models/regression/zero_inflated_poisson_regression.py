@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from mlecheck.models.regression.poisson_regression import MODEL as POISSON
 from mlecheck.numerics.types import Array, Params
 from mlecheck.numerics.whitening import whiten
 
+_LEVEL = 0.01  # The variance of the number of extra zeros, below which zero_coef has reached a limit.
 _SATURATED = 12.0  # A logit beyond this is on its way to infinity, in a climb that found no peak.
 
 
@@ -114,6 +115,13 @@ class ZeroInflatedPoissonRegression(Regression):
     def estimate(self, data: Data, fixed: Params) -> Params:
         end, limit = self._search(data, fixed)
         return limit or checked(self, data, fixed, confirm(self, data, fixed, end))
+
+    def nearest_peak(self, data: Data, start: Params, held: Collection[str]) -> Params | None:
+        """Where every row's chance of an extra zero is 0 or 1, ℓ is level in zero_coef, and any search stops."""
+        zero_eta = self.by_row(data, start)[1]
+        if data.total(special.expit(zero_eta) * special.expit(-zero_eta)) < _LEVEL:
+            return start if "coef" in held else super().nearest_peak(data, start, ["zero_coef"])
+        return super().nearest_peak(data, start, held)
 
     def why_no_maximum(self, data: Data, fixed: Params) -> str:
         why = super().why_no_maximum(data, fixed)

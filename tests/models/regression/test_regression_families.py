@@ -204,6 +204,21 @@ def test_events_on_a_line_have_a_maximum_only_if_a_censored_time_lies_beyond_it(
     assert 10 < mlecheck.fit("weibull_regression", x, [1, 2, 4, 9], censored=censored).params["shape"] < 100
 
 
+def test_two_events_among_censored_proportions_have_no_maximum():
+    _, data, _ = simulated("beta_regression", 12)
+    censored = np.arange(12) > 1
+    with pytest.raises(mlecheck.NoMaximum):
+        mlecheck.fit("beta_regression", data.x, np.where(censored, 0.01, data.y), censored=censored)
+
+
+def test_a_fitter_that_never_finds_extra_zeros_fails():
+    def poisson_only(x, y):
+        return mlecheck.fit("poisson_regression", x, y).params | {"zero_coef": -30 * np.eye(x.shape[1])[0]}
+
+    options = {"regimes": "ordinary", "checks": "maximum", "effort": "quick", "seed": 0, "in_process": True}
+    assert not mlecheck.check(poisson_only, INFLATED, **options).ok
+
+
 def test_counts_with_too_little_spread_are_fitted_by_the_poisson_limit():
     rng = np.random.default_rng(0)
     x = np.c_[np.ones(100), rng.standard_normal(100)]
@@ -348,5 +363,5 @@ def test_survreg_passes_on_ordinary_data(tmp_path, need):
           list(coef = coef(fit), shape = 1 / fit$scale, loglik = fit$loglik[2], stderr = list(coef = head(errors, -1)))
         })
     """)
-    options = {"regimes": "ordinary", "effort": "quick", "seed": 0}
+    options = {"regimes": "ordinary", "checks": ["maximum", "loglik", "stderr"], "effort": "quick", "seed": 0}
     mlecheck.check(family="weibull_regression", command=["Rscript", str(script)], **options).assert_ok()

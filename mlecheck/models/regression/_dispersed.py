@@ -1,0 +1,30 @@
+"""Regressions with a mean and a precision whose tails are dear: the gamma and the beta."""
+
+import numpy as np
+
+from mlecheck.core.censoring import intervals
+from mlecheck.core.data import Data
+from mlecheck.models.regression._fitting import checked
+from mlecheck.models.regression._monotone import is_monotone
+from mlecheck.models.regression._regression import Regression
+from mlecheck.numerics.types import Params
+
+
+class MeanAndPrecision(Regression):
+    """The link is that of the mean. As the second parameter grows, y closes in on its mean."""
+
+    def estimate(self, data: Data, fixed: Params) -> Params | None:
+        # Following ℓ up to a vast precision would take seconds, so such data is turned away first.
+        if not (data.complete or fixed or data.y.ndim > 1) and self._fits_exactly(data):
+            return checked(self, data, fixed, None)
+        return super().estimate(data, fixed)
+
+    def _fits_exactly(self, data: Data) -> bool:
+        """Whether some eta passes through every value seen exactly, and lies inside every interval."""
+        (open_below, open_above), exact = self.sides(data), data.exact
+        offset = 0.0 if data.offset is None else data.offset
+        low, high = (np.c_[data.x, offset - self.link.function(end)] for end in intervals(data))
+        # A direction is (coef, 1) times a factor, which the last row keeps from being negative.
+        parts = [low[exact], low[~exact & ~open_below], high[~exact & ~open_above], np.eye(1, data.dim + 1, data.dim)]
+        sides = np.repeat([0.0, 1.0, -1.0, 1.0], [len(part) for part in parts])
+        return is_monotone(np.vstack(parts), sides)
