@@ -90,7 +90,11 @@ class _Quadratic:
             return bool(curvatures[0] > 0)
         # Shorter steps smooth a bent ridge, but only roughen rounding error.
         basis = self.local.basis(self.coordinates.data.count, self.noise)
-        return any(near.smooth and near.newton()[1][0] > 0 for near in map(self.expand, (basis / 8, basis / 64)))
+        for near in map(self.expand, (basis / 8, basis / 64)):
+            step, curvatures = near.newton()
+            if near.smooth and curvatures[0] > 0:  # Just beside a kink they are smooth too, but still rise.
+                return bool(near.gradient @ step < 1e-7 * self.coordinates.data.count + least_fall)
+        return False
 
 
 class NewtonSearch:
