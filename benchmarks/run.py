@@ -8,6 +8,7 @@ SCRIPTS = [
     ["verdicts.py"],
     ["fits.py"],
     ["regressions.py"],
+    ["regression_verdicts.py"],
     ["categories.py"],
     ["grouped.py"],
     ["own_models.py", "--only", "time"],

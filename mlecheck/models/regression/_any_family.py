@@ -116,7 +116,7 @@ class FamilyRegression(Regression):
         coef = units.get(self.on, 1.0) if self.link.name == "identity" else 1.0
         return {"coef": coef} | {name: units.get(name, 1.0) for name in self.row_names[1:]}
 
-    def precision(self, data: Data, params: Params) -> Array:
+    def eta_information(self, data: Data, params: Params) -> Array:
         return np.zeros(data.y.shape) + np.square(self.large_steps(data, params)["coef"]) ** -1.0
 
     def units(self, data: Data, params: Params) -> Params:

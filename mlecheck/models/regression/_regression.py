@@ -153,14 +153,14 @@ class Regression(DesignModel, Independent):
                 score[name] = data.total(slope) / kind.chain_rule(params[name], np.float64(1), 1.0)[0]
         return score
 
-    def precision(self, data: Data, params: Params) -> Array:
+    def eta_information(self, data: Data, params: Params) -> Array:
         """The information that each row has on its own eta, if it is seen exactly."""
         return self.expected(data, *self.by_row(data, params))[0][0] + np.zeros(data.y.shape)
 
     def units(self, data: Data, params: Params) -> Params:
         """Steps on which each observation has an expected information of 1, and none between them."""
         # The floor keeps the steps finite at an answer so wild that every probability is 0 or 1.
-        weights = np.fmin(np.fmax(self.precision(data, params), 1e-250), 1e250) / data.count
+        weights = np.fmin(np.fmax(self.eta_information(data, params), 1e-250), 1e250) / data.count
         unit = whiten(data.x, weights if data.weights is None else weights * data.weights)[1]
         return {"coef": unit if np.isfinite(unit).all() else np.diag(1 / (np.abs(data.x).max(axis=0) + 1e-100))}
 
@@ -198,7 +198,7 @@ class Regression(DesignModel, Independent):
             return np.True_
         size = np.matvec(np.abs(data.x), np.abs(params["coef"])) + (0 if self.additive else 1)
         size = size if data.offset is None else size + np.abs(data.offset)
-        return (self.precision(data, params) * (_ROUNDING * size) ** 2).min(axis=-1) < 1
+        return (self.eta_information(data, params) * (_ROUNDING * size) ** 2).min(axis=-1) < 1
 
     # Changes in the response's units.
 

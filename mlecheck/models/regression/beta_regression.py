@@ -58,7 +58,7 @@ class BetaRegression(MeanAndPrecision):
         mean, rest = special.expit(eta), special.expit(-eta)
         return _information(mean, rest, precision, *(gamma_rest_slopes(precision * share)[1] for share in (mean, rest)))
 
-    def precision(self, data: Data, params: Params) -> Array:
+    def eta_information(self, data: Data, params: Params) -> Array:
         # This is within a quarter of the information, and needs no trigamma function.
         eta, precision = self.by_row(data, params)
         return 0.6 + precision / (2 + 2 * np.cosh(eta))

@@ -59,7 +59,7 @@ class NegativeBinomialRegression(Regression):
         """The size's information has no closed form, so it is the observed one, as in R's glm.nb."""
         return [[1 / (np.exp(-eta) + 1 / size)], [0.0, self.derivatives(data, eta, size)[2][1][1]]]
 
-    def precision(self, data: Data, params: Params) -> Array:
+    def eta_information(self, data: Data, params: Params) -> Array:
         return 1 / (np.exp(-predictor(data, params["coef"])) + 1 / params["size"])
 
     def start(self, data: Data, fixed: Params, basis: Basis) -> Params:
