@@ -102,11 +102,12 @@ class Data:
     @property
     def parts(self) -> list[Data]:
         """The values seen exactly, then the distinct others: each needs one formula, and tails are dear."""
-        if (self.censored is None and self.upper is None) or self.x.ndim > 1:
+        if (self.censored is None and self.upper is None) or self.response.ndim > 1:
             return [self]
         if self._parts is None:
             exact = self.exact
-            parts = replace(self, censored=None, upper=None).take(exact), self.take(~exact).distinct()
+            inexact = self.take(~exact)  # The rows of a design are seldom equal, so they are not merged.
+            parts = replace(self, censored=None, upper=None).take(exact), inexact if self.ndim else inexact.distinct()
             self._parts = [part for part in parts if part.n]
         return self._parts
 

@@ -1,17 +1,37 @@
 """Regressions with a mean and a precision whose tails are dear: the gamma and the beta."""
 
+from abc import abstractmethod
+from itertools import chain
+
 import numpy as np
 
-from mlecheck.core.censoring import intervals
+from mlecheck.core.censoring import intervals, watched
 from mlecheck.core.data import Data
 from mlecheck.models.regression._fitting import checked
 from mlecheck.models.regression._monotone import is_monotone
 from mlecheck.models.regression._regression import Regression
-from mlecheck.numerics.types import Params
+from mlecheck.models.regression._rowwise import Derivatives
+from mlecheck.numerics.types import Array, Params
 
 
 class MeanAndPrecision(Regression):
     """The link is that of the mean. As the second parameter grows, y closes in on its mean."""
+
+    @abstractmethod
+    def density_derivatives(self, y: Array, eta: Array, precision: Array, /) -> Derivatives:
+        """Those of values that were seen exactly."""
+
+    def derivatives(self, data: Data, eta: Array, precision: Array) -> Derivatives:
+        """The incomplete gamma and beta functions have no closed derivatives, so their rows take differences."""
+        if data.complete:
+            return self.density_derivatives(data.y, eta, precision)
+        if data.y.ndim > 1 or watched(data) is not None or (exact := data.exact).all():
+            return super().derivatives(data, eta, precision)
+        value, slopes, curvature = self.density_derivatives(data.y, eta, precision)
+        tails = super().derivatives(data.take(~exact), eta[~exact], precision)
+        for whole, part in zip(chain([value], slopes, *curvature), chain([tails[0]], tails[1], *tails[2]), strict=True):
+            whole[~exact] = part
+        return value, slopes, curvature
 
     def estimate(self, data: Data, fixed: Params) -> Params | None:
         # Following ℓ up to a vast precision would take seconds, so such data is turned away first.

@@ -39,13 +39,11 @@ class BetaRegression(MeanAndPrecision):
         bounded = np.maximum(np.minimum(eta, _FAR), -_FAR)
         return super().logpdf(y, bounded, precision=precision) - abs(eta - bounded)
 
-    def derivatives(self, data: Data, eta: Array, precision: Array) -> Derivatives:
-        if not data.complete:  # The incomplete beta function has no closed derivatives in its shapes.
-            return super().derivatives(data, eta, precision)
+    def density_derivatives(self, y: Array, eta: Array, precision: Array) -> Derivatives:
         bounded = np.clip(eta, -_FAR, _FAR)
         mean, rest = 1 / (1 + np.exp(-bounded)), 1 / (1 + np.exp(bounded))
         a, b = precision * mean, precision * rest
-        kernel_a, kernel_b = a * np.log(data.y / mean), b * np.log((1 - data.y) / rest)
+        kernel_a, kernel_b = a * np.log(y / mean), b * np.log((1 - y) / rest)
         (slope_a, bend_a), (slope_b, bend_b) = gamma_rest_slopes(a), gamma_rest_slopes(b)
         by_a, by_b = kernel_a - slope_a, kernel_b - slope_b
         by_eta, by_precision = rest * by_a - mean * by_b, by_a + by_b + gamma_rest_slopes(precision)[0]

@@ -42,10 +42,8 @@ class GammaRegression(MeanAndPrecision):
     def logcdf(self, y: Array, eta: Array, shape: Array) -> Array:
         return log_gamma_tail(shape, *_standardised(y, eta, shape), False)
 
-    def derivatives(self, data: Data, eta: Array, shape: Array) -> Derivatives:
-        if not data.complete:  # The incomplete gamma function has no closed derivative in its shape.
-            return super().derivatives(data, eta, shape)
-        log_ratio = np.log(data.y) - eta
+    def density_derivatives(self, y: Array, eta: Array, shape: Array) -> Derivatives:
+        log_ratio = np.log(y) - eta
         by_eta = shape * np.expm1(log_ratio)
         kernel, (slope, bend) = shape * log_ratio - by_eta, gamma_rest_slopes(shape)
         by_shape = kernel - slope
