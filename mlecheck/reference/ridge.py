@@ -42,3 +42,21 @@ def point_on_ridge(model: Model, data: Data, plateau: Optimum, start: Params, he
     strength = max(1e-4, 50 * rounding_noise(there.loglik, there.size))
     found = local_maximum(_Anchored(Coordinates(model, data, start, held), strength), data, start, held)
     return found.point if model.loglik(data, found.point) > plateau.value - strength / 5 else None
+
+
+def with_ignored_entries(model: Model, data: Data, params: Params, best: Params) -> Params:
+    """An answer whose NaNs are replaced from `best`, if ℓ ignores them all, as it does the mean of an empty group."""
+    if any(np.shape(params[name]) != np.shape(best[name]) for name in best):
+        return params
+    missing = {name: np.isnan(params[name]) for name in best}
+    if not any(flags.any() for flags in missing.values()):
+        return params
+
+    def filled(point: Params, source: Params) -> Params:
+        return {name: np.where(missing[name], source[name], point[name])[()] for name in best}
+
+    coordinates = Coordinates(model, data, best)
+    elsewhere = coordinates.at(np.cos(1 + np.arange(coordinates.size)))
+    moved = all((elsewhere[name] != best[name])[missing[name]].all() for name in best)
+    ignored = moved and model.loglik(data, filled(best, elsewhere)) == model.loglik(data, best)
+    return filled(params, best) if ignored else params

@@ -9,6 +9,7 @@ from mlecheck.core.kinds.interval import Interval, Probability, Shape
 from mlecheck.core.kinds.simplex import Simplex
 from mlecheck.core.model import Model
 from mlecheck.reference.maximum import find_maximum
+from mlecheck.reference.ridge import with_ignored_entries
 
 pytestmark = pytest.mark.usefixtures("quiet")
 
@@ -121,3 +122,10 @@ def test_a_kink_that_was_not_declared_does_not_hide_the_maximum():
     model = OnePointAtATime(lambda x, loc, sd: -abs(x - loc) / sd - np.log(sd), {"loc": Interval(), "sd": Shape()})
     found = find_maximum(model, Data(x), {})
     assert model.loglik(Data(x), found) == pytest.approx(-31 * (1 + np.log(abs(x - np.median(x)).mean())), abs=1e-3)
+
+
+def test_nan_is_forgiven_only_in_an_entry_that_the_likelihood_ignores():
+    model = OnePointAtATime(lambda x, means: -((x - means[0]) ** 2), {"means": Interval(size=2)})
+    data, best = Data(np.ones(3)), {"means": np.array([1.0, 7.0])}
+    assert list(with_ignored_entries(model, data, {"means": np.array([2, np.nan])}, best)["means"]) == [2, 7]
+    assert np.isnan(with_ignored_entries(model, data, {"means": np.array([np.nan, 2])}, best)["means"][0])
