@@ -81,7 +81,7 @@ def test_a_wrong_covariance_of_a_regression_with_ar_errors_fails(reports):
     assert mlecheck.verify(model, entry["data"], entry["better"] | {"vcov": entry["better_cov"]}).ok
 
 
-def test_errors_that_shrink_at_a_limit_fail(reports):
+def test_errors_at_a_limit_are_named_as_not_tested(reports):
     def loglik(data, a, b):
         return -(((data["y"] - a * data["x"] * np.exp(b * data["x"])) / 0.05) ** 2) / 2
 
@@ -91,8 +91,6 @@ def test_errors_that_shrink_at_a_limit_fail(reports):
 
     parameters = {"a": Location(ordinary=(5, 15)), "b": Interval(-1.5, 0.5, ends=(-1.5, 0.5))}
     model, entry = define_model("growth", parameters, loglik, simulate), reports["iminuit"]
-    assert mlecheck.verify(model, entry["data"], entry["returned"]).ok
     verdict = mlecheck.verify(model, entry["data"], entry["returned"] | {"stderr": entry["returned_se"]})
-    assert not verdict.ok
-    assert "standard error" in verdict.message
-    assert mlecheck.verify(model, entry["data"], entry["better"] | {"stderr": entry["better_se"]}).ok
+    assert verdict.gap == pytest.approx(entry["gap"], rel=1e-3)
+    assert "stderr was not tested" in verdict.message

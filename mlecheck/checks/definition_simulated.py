@@ -83,7 +83,7 @@ def _score_flaw(model: Model, rng: Generator, truth: Params, samples: list[Data]
         return "simulate returns the same data every time. It must draw from the generator that it is given"
     axis = gains.argmax() % len(axes)
     name, slopes = owners[axes[axis]], values[:, 1 + axis] - values[:, 1 + len(axes) + axis]
-    if abs(slopes.mean()) < 3 * slopes.std() / np.sqrt(len(slopes)):  # The score is only too widely spread.
+    if abs(slopes.mean()) < 5 * slopes.std() / np.sqrt(len(slopes)):  # The score is only too widely spread.
         return f"the variance of the score is above the information, since loglik {_TOO_SHARP}. {_PSEUDO}"
     return (
         f"the score of {name} does not have mean zero: {len(values)} data sets simulated with n = {samples[0].size} "

@@ -2,7 +2,8 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from numpy.random import Generator
 
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
-from mlecheck.core.kinds.interval import Kind, Location
+from mlecheck.core.kinds.interval import Kind, Location, Scale, Shape
 from mlecheck.core.model import Model
 from mlecheck.core.structures import OPAQUE, SERIES, Rows
 from mlecheck.core.words import described
@@ -28,6 +29,8 @@ _EXAMPLES = (0.5, 0.25, 0.75, 0.1, 0.9)  # Places in the parameters' ranges.
 _EXAMPLE_SIZE = 40
 _CANDIDATES, _STARTS = 64, 4  # Points from the ordinary ranges that are compared, and the best that are climbed from.
 _MOST_PRECISE_WORK = 2000  # Past this, a proof at 50 digits takes many seconds.
+_MOST_SPARSE = 100  # The largest N at which a case is tested for parameters that its data leaves open.
+_DECADES = 6
 _PSEUDO = "the likelihood is declared a pseudo-likelihood"
 
 
@@ -85,7 +88,7 @@ class DefinedModel(Model):
     def simulate(self, rng: Generator, size: Size, params: Params) -> Data:
         n = int(np.prod(size))
         try:
-            return OwnData.of(self._simulated(rng, n, params), n, self._by_row)
+            return replace(OwnData.of(self._simulated(rng, n, params), n, self._by_row), truth=params)
         except UsageError:
             if n >= self.sizes[0]:
                 raise
@@ -265,6 +268,26 @@ class DefinedModel(Model):
         return [
             {name: column[row] for name, column in self._candidates.items()} for row in np.argsort(-values)[:_STARTS]
         ]
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _always_flat(self) -> int:
+        """The number of directions that no data identifies, as when only a sum of two parameters matters."""
+        examples = self._examples[: 1 if self.few_sizes else 3]
+        return min(irregular.flat_directions(Coordinates(self, x, at, self.kinks)) for at, x in examples)
+
+    def condition(self, data: Data, params: Params) -> float:
+        """Infinite where this data leaves a parameter open, as when a group is absent. Right code may then give NaN."""
+        if data.n > _MOST_SPARSE:
+            return 1.0
+        flat = irregular.flat_directions(Coordinates(self, data, params, self.kinks))
+        return math.inf if flat and flat > self._always_flat else 1.0
+
+    def on_spike(self, data: Data, params: Params, held: Collection[str]) -> bool:
+        """Whether a positive parameter is many decades from the value that made the data, as an sd is at an exact fit."""
+        truth = _own(data).truth or {}
+        positive = [name for name in truth if isinstance(kind := self.parameters[name], Scale | Shape) and not kind.ends]
+        return any(np.abs(np.log10(params[name] / truth[name])).max() > _DECADES for name in positive if name not in held)
 
     def _probed(self, test: Callable[[Coordinates, str], bool]) -> tuple[str, ...]:
         with np.errstate(all="ignore"):

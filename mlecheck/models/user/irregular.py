@@ -1,4 +1,4 @@
-"""Finding the parameters of a user's model in which ℓ is not smooth, by probing simulated data."""
+"""Finding where the ℓ of a user's model is flat or not smooth, by probing simulated data."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from mlecheck.core.coordinates import Coordinates
 from mlecheck.numerics.types import Array
 
 _GRID = np.linspace(-1, 1, 41)
+_FLAT = 1e-6  # A curvature for each observation.
 _REACH = 0.25  # In local coordinates.
 
 
@@ -15,6 +16,13 @@ def _direction(coordinates: Coordinates, name: str) -> Array:
     place = coordinates.places[name]
     step[place] = np.cos(np.arange(place.stop - place.start))
     return step
+
+
+def flat_directions(coordinates: Coordinates) -> int:
+    """The number of directions in which ℓ does not curve, so that the data cannot tell values apart."""
+    if not coordinates.size or not (local := coordinates.expand()).finite:
+        return 0
+    return int((np.abs(np.linalg.eigvalsh(local.hessian)) < _FLAT * coordinates.data.count).sum())
 
 
 def moves_support(coordinates: Coordinates, name: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from mlecheck.core.data import Data
 from mlecheck.core.inputs import MOST_NUMBERS, numbers
 from mlecheck.errors import UsageError
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Params
 
 type Value = Any  # As the user's functions see it.
 type Key = str | None  # The name of one part of a value. A bare array has none.
@@ -42,6 +42,7 @@ class OwnData(Data):
     length: int = 0  # N.
     asked: int = 0  # The n that `simulate` was given.
     by_row: tuple[Key, ...] = ()  # The arrays that have an entry for each row, if a structure was declared.
+    truth: Params | None = None  # The parameters that it was simulated at.
 
     @classmethod
     def of(cls, value: Value, asked: int | None = None, by_row: tuple[Key, ...] = ()) -> OwnData:
@@ -62,7 +63,7 @@ class OwnData(Data):
     def take(self, rows: Any) -> OwnData:
         picked = {key: part[rows] if key in self.by_row else part for key, part in parts(self.value)}
         taken = OwnData.of(picked.get(None, picked), None, self.by_row)
-        taken.asked = max(round(self.asked * taken.n / self.n), 1)
+        taken.asked, taken.truth = max(round(self.asked * taken.n / self.n), 1), self.truth
         return taken
 
 

@@ -182,7 +182,7 @@ def test_a_failure_is_shown_stored_reproduced_and_replayed(seed, tmp_path):
     assert "data[&#39;group&#39;] = [" in (tmp_path / "r.html").read_text()
     results = json.loads((tmp_path / "r.json").read_text())["results"]
     (failure,) = [result["failure"] for result in results if result["status"] == "fail"]
-    assert len(failure["data"]["group"]) == len(failure["data"]["y"]) <= 3
+    assert len(failure["data"]["group"]) == len(failure["data"]["y"]) == 3
     assert {type(label) for label in failure["data"]["group"]} == {int}
     shown = subprocess.run([sys.executable, "-c", failure["reproducer"]], capture_output=True, text=True, check=True)
     assert "means" in shown.stdout
