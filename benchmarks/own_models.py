@@ -1,6 +1,6 @@
-"""Verdicts on families of the user's own: how often they are right, and how long one takes.
+"""Verdicts on families and models of the user's own: how often they are right, and how long one takes.
 
-    python benchmarks/own_models.py [--only verdicts,time] [--seeds 50] [--effort normal] [MODEL ...]
+    python benchmarks/own_models.py [--only verdicts,examples,time] [--seeds 50] [--effort normal] [MODEL ...]
 
 The time is the best of three whole commands, beside the import of scipy.stats and Hypothesis.
 """
@@ -20,7 +20,14 @@ from scipy import optimize, special
 import mlecheck
 from mlecheck.api import open_session
 
-EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "lomax.py"))
+FOLDER = Path(__file__).parents[1] / "examples"
+EXAMPLE = runpy.run_path(str(FOLDER / "lomax.py"))
+# Each file's model and its wrong fitter.
+EXAMPLES = {
+    "learning.py": ("learning", "on_a_grid"),
+    "items.py": ("rasch", "by_margins"),
+    "hawkes.py": ("hawkes", "without_edge"),
+}
 
 kumaraswamy = mlecheck.define_family(
     "kumaraswamy",
@@ -108,6 +115,21 @@ def verdicts(name: str, seeds: range, effort: str) -> None:
     print(f"| {name} | {tally['passed']} of {len(seeds)} | {tally['failed']} of {len(seeds)} |", flush=True)
 
 
+def examples(seeds: range, effort: str) -> None:
+    print("\n| Example | Right fitter: passed | Wrong fitter: failed |\n|---|--:|--:|")
+    for file, (model, wrong) in EXAMPLES.items():
+        names, passed, failed = runpy.run_path(str(FOLDER / file)), 0, 0
+        for seed in seeds:
+            options = {"seed": seed, "effort": effort, "in_process": True}
+            passed += (report := mlecheck.check(names["fit"], names[model], **options)).ok
+            if not report.ok:
+                print(report)
+            # A failure in one regime is a failure of the whole run.
+            results = mlecheck.check(names[wrong], names[model], regimes="ordinary", checks="maximum", **options)
+            failed += any(one.status == "fail" and one.check == "maximum" for one in results.record.results)
+        print(f"| {file} | {passed} of {len(seeds)} | {failed} of {len(seeds)} |", flush=True)
+
+
 def seconds(*arguments: str) -> tuple[float, float]:
     """On the clock, and of the processor."""
     start = os.times()
@@ -130,7 +152,7 @@ def verdict_time() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("models", nargs="*", default=list(MODELS))
-    parser.add_argument("--only", default="verdicts,time")
+    parser.add_argument("--only", default="verdicts,examples,time")
     parser.add_argument("--seeds", type=int, default=50)
     parser.add_argument("--effort", default="normal")
     options = parser.parse_args()
@@ -138,6 +160,8 @@ def main() -> None:
         print("| Family | Right fitter: passed | Moments: failed |\n|---|--:|--:|")
         for name in options.models:
             verdicts(name, range(options.seeds), options.effort)
+    if "examples" in options.only:
+        examples(range(options.seeds), options.effort)
     if "time" in options.only:
         verdict_time()
 

@@ -32,6 +32,17 @@ def slow(x, seconds=0.01):
     with open("calls", "a") as calls: print(time.perf_counter() - start, file=calls)
     return answer
 """,
+    "line.py": """
+import numpy as np, mlecheck
+def simulate(rng, n, coef, sd):
+    x = np.c_[np.ones(n), rng.normal(size=(n, 3))]
+    return dict(x=x, y=rng.normal(x @ coef, sd))
+def loglik(data, coef, sd): return -len(data["y"]) * np.log(sd) - np.sum((data["y"] - data["x"] @ coef)**2) / sd**2 / 2
+model = mlecheck.define_model("line", dict(coef=mlecheck.Location(size=4), sd=mlecheck.Scale()), loglik, simulate)
+def fit(data):
+    coef = np.linalg.lstsq(data["x"], data["y"])[0]
+    return dict(coef=coef, sd=np.sqrt(np.mean((data["y"] - data["x"] @ coef)**2)))
+""",
     "serve.py": """
 import json, sys, numpy, my
 for line in sys.stdin: print(json.dumps(my.normal(numpy.array(json.loads(line)["x"]))), flush=True)
@@ -54,6 +65,7 @@ DOORS = {
     "Right `mvnormal` fitter": f"{CHECK} mvnormal my.py:mvnormal",
     "Right `bernoulli` fitter": f"{CHECK} bernoulli my.py:bernoulli",
     "Right `lognormal` fitter": f"{CHECK} lognormal my.py:lognormal",
+    "Right fitter of a `define_model` with five numbers": f"{CHECK} line.py:model line.py:fit",
     "Wrong normal fitter, shrunk and proven": f"{CHECK} normal my.py:wrong --json r.json",
     "`mlecheck replay` of that record": "mlecheck replay r.json",
     "`mlecheck report` of that record": "mlecheck report r.json --html r.html",

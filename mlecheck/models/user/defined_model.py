@@ -286,8 +286,12 @@ class DefinedModel(Model):
     def on_spike(self, data: Data, params: Params, held: Collection[str]) -> bool:
         """Whether a positive parameter is many decades from the value that made the data, as an sd is at an exact fit."""
         truth = _own(data).truth or {}
-        positive = [name for name in truth if isinstance(kind := self.parameters[name], Scale | Shape) and not kind.ends]
-        return any(np.abs(np.log10(params[name] / truth[name])).max() > _DECADES for name in positive if name not in held)
+        positive = [
+            name for name in truth if isinstance(kind := self.parameters[name], Scale | Shape) and not kind.ends
+        ]
+        return any(
+            np.abs(np.log10(params[name] / truth[name])).max() > _DECADES for name in positive if name not in held
+        )
 
     def _probed(self, test: Callable[[Coordinates, str], bool]) -> tuple[str, ...]:
         with np.errstate(all="ignore"):
