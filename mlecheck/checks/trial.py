@@ -1,7 +1,7 @@
 """One case with the subject's reply, and how far that falls short of the maximum."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -16,6 +16,7 @@ from mlecheck.numerics.types import Array, Params
 from mlecheck.optimise.newton import Optimum
 from mlecheck.reference.climb import local_maximum
 from mlecheck.reference.gap import DEFAULT_TOLERANCE, WARNING_SHARE, tolerance
+from mlecheck.reference.ridge import with_ignored_entries
 from mlecheck.reference.valley import beyond_valley
 from mlecheck.subjects.answer import Answer
 from mlecheck.subjects.subject import Reply
@@ -71,6 +72,9 @@ class Trial:
 
     def __post_init__(self) -> None:
         self.model, self.data = self.case.model, self.case.data
+        if self.answer is not None and not self.model.trusted:
+            params = with_ignored_entries(self.model, self.data, self.answer.params, self.case.best)
+            self.answer = replace(self.answer, params=params)
         self.tolerance = tolerance(self.data, self.standard.tolerance)
         self.notable = WARNING_SHARE * self.tolerance  # A larger gap warns.
         self.limit = self.notable if self.standard.strict else self.tolerance  # A larger gap fails.
