@@ -19,6 +19,7 @@ class Structure:
 
     # Whether the rows are independent, so that ℓ has a term for each and a weight of 2 is a row seen twice.
     independent = False
+    in_order = False  # Whether the rows are in order of time.
 
     def smaller(self, data: Data, simulate: Simulator | None) -> Iterator[Data]:
         """Smaller data sets that may show the same fault, the smallest first."""
@@ -110,6 +111,8 @@ class Groups(Exchangeable):
 
 class Series(Structure):
     """Values in order of time, each of which may depend on those before."""
+
+    in_order = True
 
     def smaller(self, data: Data, simulate: Simulator | None) -> Iterator[Data]:
         length = data.n // 2

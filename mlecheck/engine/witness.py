@@ -211,6 +211,7 @@ class Investigation:
             returned=listed(answer.params) if answer else None,
             earlier=[case.stored() for case in witness.earlier],
             silent=not reply.warnings and answer.converged if answer and not trial.right else None,
+            in_order=trial.model.structure.in_order,
             warnings=reply.warnings,
             output=reply.output,
             reproducer=reproducer(self.examiner, trial, fault.better, witness.earlier),

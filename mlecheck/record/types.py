@@ -79,6 +79,7 @@ class Failure(Arguments, kw_only=True, omit_defaults=True):
     reproducer: str | None = None
     slice: Slice | None = None
     densities: Densities | None = None
+    in_order: bool = False  # The data is a series, in order of time.
 
 
 class Sweep(Struct, kw_only=True):

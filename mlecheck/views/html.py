@@ -15,6 +15,7 @@ from mlecheck.record.types import Record
 from mlecheck.reference.gap import DEFAULT_TOLERANCE
 from mlecheck.views import drawing, findings, plots, witness, words
 from mlecheck.views.recovery import recovery_plot
+from mlecheck.views.structured import data_plot
 from mlecheck.views.summary import Summary, summaries, verdict
 
 # Characters of reproducers and output on one page. The longest are left to the JSON record.
@@ -50,6 +51,7 @@ def _environment() -> jinja2.Environment:
         severity=findings.SEVERITY,
         plots=plots,
         recovery_plot=recovery_plot,
+        data_plot=data_plot,
         witness=witness,
         worst_gap=findings.worst_gap,
     )

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import Interval, Location, Scale, log_uniform
 from mlecheck.core.model import Scenario
-from mlecheck.errors import unknown
+from mlecheck.errors import UsageError, unknown
 from mlecheck.models.families.normal import MODEL as NORMAL
 from mlecheck.models.series._arma_search import Search
 from mlecheck.models.series._base import GaussianSeries, check_orders
@@ -172,6 +172,8 @@ MODEL = Arma(1, 1)
 
 def build(p: Any, q: Any, likelihood: str = "exact") -> Arma:
     check_orders("arma", p, q)
+    if isinstance(likelihood, int):
+        raise UsageError("arma(p,q) has two orders, and no differencing. For ARIMA(p,d,q), difference the series first")
     if likelihood not in ("exact", "conditional"):
         raise unknown("likelihood", str(likelihood), ("exact", "conditional"))
     return Arma(p, q, likelihood == "conditional")

@@ -17,6 +17,8 @@ from mlecheck.optimise.vector import from_values, maximise
 
 _NONE = np.zeros(0)  # The coefficients of a part of order 0.
 _SLACK = 1e-5  # How far past a persistence of 1 an optimiser that imposes stationarity may stop.
+_WEAK = 3.0  # Nats above a constant variance: about where a test at 5% begins to tell them apart.
+_ON_THE_CREST = 0.005  # Nats.
 _BURN_IN = 200
 
 
@@ -102,14 +104,26 @@ class Garch(GaussianSeries):
         search = Search(data.x, self.p, self.q, self.backcasts, fixed)
         return self.no_estimate() if (best := search.highest()) is None else self._named(search, best, fixed)
 
-    def nearest_peak(self, data: Data, start: Params, held: Collection[str]) -> Params | None:
-        """The search stays stationary if it starts so. The general maximiser cannot follow that edge."""
+    def _climb(self, data: Data, start: Params, held: Collection[str]) -> Params:
         fixed = {name: start[name] for name in held}
         search = Search(data.x, self.p, self.q, self.backcasts, fixed)
         if not len(search.free):
             return start
         search.stationary = bool(self.regular(data, start))
         return self._named(search, search.climb(search.vector(start), inset=0.03, radius=0.02).point, fixed)
+
+    def nearest_peak(self, data: Data, start: Params, held: Collection[str]) -> Params | None:
+        """The search stays stationary if it starts so. The general maximiser cannot follow that edge.
+
+        Where the variance is hardly better than a constant one, beta is nearly free. ℓ is then so flat along it that
+        right optimisers stop anywhere, so each point on the crest of that ridge counts as a peak.
+        """
+        value, constant = self.loglik(data, start), -data.n * (np.log(2 * np.pi * data.x.var()) + 1) / 2
+        if self.q and "beta" not in held and (abs(value - constant) < _WEAK or start["alpha"].sum() < _SLACK):
+            crest = self._climb(data, start, {*held, "beta"})
+            if self.loglik(data, crest) - value < _ON_THE_CREST:
+                return crest
+        return self._climb(data, start, held)
 
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         rng, sd = np.random.default_rng(0), self.spread(data)

@@ -1,0 +1,45 @@
+"""The plots of a failure's data where its rows are not independent: a series as a series, and groups as groups."""
+
+import numpy as np
+
+from mlecheck.record.types import Failure
+from mlecheck.views.drawing import Plot, Series
+
+_MOST_RUNS = 300  # About the width of the frame, in pixels.
+
+
+def _numbers(values: object) -> np.ndarray | None:
+    """The values, if they are a list of numbers."""
+    if isinstance(values, list) and values and all(isinstance(value, int | float) for value in values):
+        return np.array(values, dtype=float)
+    return None
+
+
+def _series_plot(name: str, values: np.ndarray) -> Plot:
+    """Of a long series, the lowest and highest values in each short run are enough to draw the same picture."""
+    runs = np.array_split(np.arange(len(values)), min(len(values), _MOST_RUNS))
+    times = np.unique([run[pick(values[run])] for run in runs for pick in (np.argmin, np.argmax)])
+    line = Series("line", "data", (times + 1).tolist(), values[times].tolist())
+    return Plot("The series, in order of time.", "time", name, [line])
+
+
+def _groups_plot(groups: list[int], values: np.ndarray) -> Plot:
+    members = np.unique(groups, return_inverse=True)[1]
+    means = np.bincount(members, values) / np.bincount(members)
+    places = means.argsort().argsort() + 1
+    series = [
+        Series("dots", "data", places[members].tolist(), values.tolist(), "rows"),
+        Series("crosses", "better", places.tolist(), means.tolist(), "the group's mean"),
+    ]
+    return Plot("The response, group by group.", "groups, in order of their means", "y", series)
+
+
+def data_plot(failure: Failure) -> Plot | None:
+    if failure.groups and (response := _numbers(failure.y)) is not None:
+        return _groups_plot(failure.groups, response)
+    if failure.in_order:
+        own = failure.data if isinstance(failure.data, dict) else {"data": failure.data}
+        for name, column in ({"x": failure.x} | own).items():
+            if (values := _numbers(column)) is not None:
+                return _series_plot(name, values)
+    return None
