@@ -284,7 +284,7 @@ class DefinedModel(Model):
         return math.inf if flat and flat > self._always_flat else 1.0
 
     def on_spike(self, data: Data, params: Params, held: Collection[str]) -> bool:
-        """Whether a positive parameter is many decades from the value that made the data, as an sd is at an exact fit."""
+        """Whether a positive parameter is many decades from its true value, as an sd is at an exact fit."""
         truth = _own(data).truth or {}
         positive = [
             name for name in truth if isinstance(kind := self.parameters[name], Scale | Shape) and not kind.ends
