@@ -145,7 +145,8 @@ class _Batch:
     def retire(self, optimum: Optimum, going: Array) -> int:
         """Record where every active problem stands, and count those that go on."""
         parts = [optimum.value, optimum.status, *optimum.point]
-        self.results = self.results or [np.empty_like(part) for part in parts]
+        if not self.results:  # An entry that every problem starts from may still be one number.
+            self.results = [np.array(np.broadcast_to(part, (*np.shape(part)[:-1], len(going)))) for part in parts]
         for whole, part in zip(self.results, parts, strict=True):
             whole[..., self.active] = part
         self.kept = np.flatnonzero(going)
