@@ -154,7 +154,7 @@ class Profile:
 
     def best_variance(self, least: float, total: float) -> float:
         """The variance of the errors at the highest peak, where group_cov is fixed."""
-        at_unit_variance = self.reduced.ratio(self.fixed["group_cov"], np.float64(1))
+        at_unit_variance = self.reduced.ratio(self.fixed | {"sd": 1.0})
 
         def values(logs: Array) -> Array:
             variances = np.exp(logs.ravel())
@@ -177,10 +177,10 @@ class Profile:
         variance = None
         if "group_cov" in fixed:
             variance = least if "sd" in fixed else self.best_variance(least, total)
-            ratio = reduced.ratio(fixed["group_cov"], np.sqrt(variance))
+            ratio = reduced.ratio(fixed | {"sd": np.sqrt(variance)})
         elif near:
             # At a singular Ψ the gradient by the root always vanishes, so start just inside.
-            eigenvalues, axes = np.linalg.eigh(np.nan_to_num(reduced.ratio(near["group_cov"], np.float64(near["sd"]))))
+            eigenvalues, axes = np.linalg.eigh(np.nan_to_num(reduced.ratio(near)))
             ratio = self._climb((axes * np.sqrt(np.clip(eigenvalues, 1e-4, 10 * total / least)) @ axes.T)[None])
         else:
             ratio = self.best_ratio(least, total)

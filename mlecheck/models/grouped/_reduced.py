@@ -10,7 +10,7 @@ import numpy as np
 from mlecheck.core.data import Data
 from mlecheck.numerics.precise import as_floats
 from mlecheck.numerics.sums import sum_by_group
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Params
 from mlecheck.numerics.whitening import whiten
 
 
@@ -85,7 +85,19 @@ class Reduced:
         columns = [row[..., self.effects :, :] for row in rows]
         return sum((part @ part.mT for part in columns), self.within)
 
-    def ratio(self, group_cov: Array, sd: Array) -> Array:
+    def combination(self, coef: Array) -> Array:
+        """The combination of the columns that gives the residuals at `coef`."""
+        change = np.linalg.solve(self.unit, (coef - self.origin)[..., None])[..., 0]
+        return np.concatenate([-change, np.ones_like(change[..., :1])], axis=-1)
+
+    def scores(self, params: Params) -> Array:
+        """Each group's gradient of ℓ by coef."""
+        combination, rows = self.combination(params["coef"]), self.decorrelated(self.ratio(params))[1]
+        parts = [row[self.effects :] * (combination @ row[self.effects :]) for row in rows]
+        by_column = sum(parts, self._sum(self.rest * (combination @ self.rest)))[:-1]
+        return np.linalg.solve(self.unit.T, by_column) / params["sd"] ** 2
+
+    def ratio(self, params: Params) -> Array:
         """Ψ in the basis of `z_unit`."""
-        half = np.linalg.solve(self.z_unit, group_cov)
-        return np.linalg.solve(self.z_unit, half.mT) / (sd * sd)[..., None, None]
+        half = np.linalg.solve(self.z_unit, params["group_cov"])
+        return np.linalg.solve(self.z_unit, half.mT) / np.square(params["sd"])[..., None, None]

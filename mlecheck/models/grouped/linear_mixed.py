@@ -53,11 +53,9 @@ class LinearMixed(DesignModel):
 
     def terms(self, data: Data, params: Params) -> Array:
         """The log-determinants, and the quadratic form."""
-        reduced, sd = data.derived(Reduced), params["sd"] + np.float64(0)
-        log_determinant, rows = reduced.decorrelated(reduced.ratio(params["group_cov"], sd))
-        gram = reduced.gram(rows)
-        change = np.linalg.solve(reduced.unit, (params["coef"] - reduced.origin)[..., None])[..., 0]
-        combination = np.concatenate([-change, np.ones_like(change[..., :1])], axis=-1)
+        reduced, sd = data.derived(Reduced), params["sd"]
+        log_determinant, rows = reduced.decorrelated(reduced.ratio(params))
+        gram, combination = reduced.gram(rows), reduced.combination(params["coef"])
         squares, degrees = np.vecdot(combination, np.matvec(gram, combination)), reduced.n
         if self.restricted:
             log_determinant += 2 * (log_diagonal(cholesky(gram[..., :-1, :-1])) - log_diagonal(abs(reduced.unit)))
@@ -119,7 +117,7 @@ class LinearMixed(DesignModel):
         reduced = data.derived(Reduced)
         inverse = np.eye(data.dim)
         if np.shape(params["group_cov"]) == reduced.z_unit.shape:
-            gram = reduced.gram(reduced.decorrelated(reduced.ratio(params["group_cov"], np.float64(params["sd"])))[1])
+            gram = reduced.gram(reduced.decorrelated(reduced.ratio(params))[1])
             found = invert_lower(cholesky(gram[:-1, :-1]))
             inverse = found if np.isfinite(found).all() else inverse
         return {"coef": reduced.unit @ inverse.T * (params["sd"] * np.sqrt(data.n))}
@@ -136,9 +134,13 @@ class LinearMixed(DesignModel):
             return self.loglik(exact, point | {"sd": np.sqrt(variance)})
 
         information = expand(along_tangents, coordinates.size, data.n).hessian
-        if "coef" in free:
-            information[: data.dim, : data.dim] *= -1
+        coef = coordinates.places.get("coef", slice(0))
+        information[coef, coef] *= -1
         yield "the expected information", information
+        if "coef" in free:
+            scores, robust = coordinates.units["coef"].T @ data.derived(Reduced).scores(params), information.copy()
+            robust[coef, coef] = data.n**2 * np.linalg.pinv(scores @ scores.T, hermitian=True)
+            yield "the sandwich by groups", robust
 
     def fewest(self, dim: int) -> int:
         return dim + 3

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,6 +16,7 @@ from mlecheck.optimise.vector import maximise
 
 # A mean ℓ that curves this much where its gradient vanishes has a maximum. Rounding can mimic less.
 _CLEARLY_CURVED = 1e-7
+_FAR = 20.0  # The change in the predictor for one sd of a column.
 
 
 class Objective(Protocol):
@@ -66,12 +68,15 @@ class ConcaveRegression(DesignModel):
         first = objective.point(start)
         if not np.isfinite(first).all():
             return nowhere
-        found = maximise(expand, first, tolerance=1e-14, radius=4.0, most_steps=300)
+        # A monotone ℓ could be climbed for a long time, so a search that is slow or goes far pauses for the test.
+        climb = partial(maximise, expand, tolerance=1e-14, radius=4.0)
+        found = climb(first, most_steps=15, lost=lambda point: abs(point - first).max() > _FAR)
         if not (found.converged and np.linalg.eigvalsh(-hessians[0])[0] > _CLEARLY_CURVED):
             rows, sides, _ = self.separation(data, fixed)  # type: ignore[misc]
             flat = len(rows) < rows.shape[1] or np.isnan(whiten(rows)[1]).any()
             if flat or not np.isfinite(found.value) or is_monotone(rows, sides):
                 return nowhere
+            found = climb(found.point, most_steps=300)
         return objective.params(found.point) | fixed
 
     def gradient_and_hessian(self, data: Data, params: Params, units: Params) -> tuple[Array, Array]:

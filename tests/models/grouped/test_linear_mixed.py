@@ -78,9 +78,21 @@ def test_estimates_and_errors_agree_with_nlme(rscript, quiet):
         fit = mlecheck.fit(name, **columns)
         assert fit.loglik == pytest.approx(expected["loglik"][0], abs=1e-6)
         assert fit.params["coef"] == pytest.approx(expected["coef"], rel=1e-4)
-        ((_, information),) = fit.model.other_informations(fit.data, fit.params, fit.params.keys())
+        _, information = next(fit.model.other_informations(fit.data, fit.params, fit.params.keys()))
         roots = covariance_roots(Coordinates(fit.model, fit.data, fit.params), information)
         assert standard_errors(roots)["coef"] == pytest.approx(expected["errors"], rel=1e-3)
+
+
+def test_the_sandwich_by_groups_is_that_of_liang_and_zeger(quiet):
+    columns = unbalanced()
+    fit, (x, y, groups, z) = mlecheck.fit("linear_mixed", **columns), columns.values()
+    coef, group_cov, sd = fit.params.values()
+    weighted = np.linalg.solve((groups[:, None] == groups) * (z @ group_cov @ z.T) + sd**2 * np.eye(80), x)
+    scores = (np.unique(groups)[:, None] == groups) * (y - x @ coef) @ weighted
+    expected = np.linalg.norm(np.linalg.solve(x.T @ weighted, scores.T), axis=1)
+    _, (_, robust) = fit.model.other_informations(fit.data, fit.params, fit.params.keys())
+    roots = covariance_roots(Coordinates(fit.model, fit.data, fit.params), robust)
+    assert standard_errors(roots)["coef"] == pytest.approx(expected, rel=1e-6)
 
 
 def one_way(spread, count=8, size=5):
