@@ -51,6 +51,16 @@ class Binary(GeneralisedLinear):
     family, on = bernoulli.MODEL, "p"
     needs = "the columns of x must be independent, and no plane may separate the 0s from the 1s"
 
+    def start(self, data: Data, fixed: Params, basis: Basis) -> Params:
+        """Least squares over the share of y that it leaves unexplained, as in Fisher's linear discriminant."""
+        if data.offset is not None:
+            return super().start(data, fixed, basis)
+        guess = self.first_guess(data.y)
+        coef = basis.least_squares(guess)
+        fitted = np.matvec(data.x, coef)
+        explained = np.vecdot(fitted, fitted) / np.vecdot(guess, guess)
+        return {"coef": (coef.T / np.maximum(1 - explained, 0.5)).T}
+
     @property
     def scenarios(self) -> Sequence[Scenario]:
         return (*super().scenarios, Scenario("boundary", self._nearly_separated, long=True))

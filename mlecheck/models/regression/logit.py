@@ -27,7 +27,7 @@ class Logit(Binary):
         return [[special.expit(eta) * special.expit(-eta)]]
 
     def first_guess(self, y: Array) -> Array:
-        return 4.4 * y - 2.2
+        return 4.0 * y - 2.0
 
 
 MODEL = Logit()

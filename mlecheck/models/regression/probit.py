@@ -36,7 +36,7 @@ class Probit(Binary):
         return [[_mills(eta) * _mills(-eta)]]
 
     def first_guess(self, y: Array) -> Array:
-        return 2.76 * y - 1.38
+        return 2.5 * y - 1.25
 
 
 MODEL = Probit()
