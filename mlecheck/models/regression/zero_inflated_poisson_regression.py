@@ -90,10 +90,17 @@ class ZeroInflatedPoissonRegression(Regression):
         positive = Basis(replace(data, weights=np.where(data.y > 0, 1.0, 1e-3) * _weights(data)))
         return POISSON.start(data, {}, positive) | {"zero_coef": basis.least_squares(np.where(data.y > 0, -2.0, 2.0))}
 
+    def _plainly_inflated(self, data: Data, params: Params) -> bool:
+        """Whether far more zeros than an edge of the design can hold lie among high rates, mixed with counts."""
+        eta, zero_eta = self.by_row(data, params)
+        return np.count_nonzero((data.y == 0) & (eta > 1) & (abs(zero_eta) < 2)) > 15 * data.dim
+
     def _search(self, data: Data, fixed: Params) -> tuple[End, Params | None]:
         """The highest end of a few climbs, and the limit with no extra zeros if that is as high."""
         basis = Basis(data)
         end = climb(self, data, fixed, self.start(data, fixed, basis), basis)
+        if end.certain and not fixed and self._plainly_inflated(data, end.params):
+            return end, None
         poisson = {"coef": fixed["coef"]} if "coef" in fixed else maximum(POISSON, data, {})
         rare = poisson | {"zero_coef": basis.least_squares(np.full(data.n, -2.0))}
         if "zero_coef" in fixed:
