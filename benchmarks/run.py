@@ -11,6 +11,7 @@ SCRIPTS = [
     ["regression_verdicts.py"],
     ["categories.py"],
     ["grouped.py"],
+    ["series.py"],
     ["own_models.py", "--only", "time"],
     ["tables.py"],
     ["reports.py"],

@@ -36,20 +36,18 @@ def _exact_factors(mp: Any, band: Array) -> Array:
 def factorise(band: Array) -> Array:
     """L D Lᵀ of a symmetric matrix, as the band of L with D in place of its diagonal of ones.
 
-    A matrix that is not positive definite gives NaN.
+    A matrix that is not positive definite gives NaN. The band may be overwritten.
     """
     joined = _joined(band)
     if len(joined) == 2 and joined.shape[1] > 1:  # The tridiagonal routine is several times as fast.
-        factors = np.zeros_like(joined)
-        factors[0], factors[1, :-1], failed = lapack.dpttrf(joined[0], joined[1, :-1])
+        pivots, below, failed = lapack.dpttrf(joined[0], joined[1, :-1])
     else:
-        factors, failed = lapack.dpbtrf(joined, lower=True)
-        for row in factors[1:]:
-            row /= factors[0]
-        factors[0] **= 2
-    if failed or not np.isfinite(factors[0, -1]):  # One bad matrix spoils those after it.
+        lower, failed = lapack.dpbtrf(joined, lower=True)
+        pivots, below = lower[0] ** 2, lower[1:, :-1] / lower[0, :-1]
+    if failed or not np.isfinite(pivots[-1]):  # One bad matrix spoils those after it.
         return np.stack([factorise(one) for one in band]) if band.ndim > 2 else np.full(band.shape, np.nan)
-    return factors.T.reshape(band.shape)
+    joined[0], joined[1:, :-1] = pivots, below
+    return joined.T.reshape(band.shape)
 
 
 def _exact_solution(mp: Any, band: Array, right: Array) -> Array:
@@ -66,7 +64,12 @@ def solve_unit_lower(band: Array, right: Array) -> Array:
     if band.shape[-1] == 1 or not right.size:
         return right
     joined = _joined(band)
-    columns = lapack.dtbtrs(joined, right.reshape(-1, joined.shape[1]).T, uplo="L", diag="U")[0]
+    columns = right.reshape(-1, joined.shape[1]).T
+    if len(joined) == 2:  # Moved along by one entry, this is the band of the transpose, which LAPACK solves faster.
+        transposed = np.append(0.0, joined.T.ravel()[:-1]).reshape(-1, 2).T
+        columns = lapack.dtbtrs(transposed, columns, uplo="U", trans="T", diag="U")[0]
+    else:
+        columns = lapack.dtbtrs(joined, columns, uplo="L", diag="U")[0]
     if band.ndim > 2 and not np.isfinite(columns[-1]).all():  # One overflow spoils the solutions after it.
         axis = right.ndim - band.ndim + 1
         return np.stack([solve_unit_lower(one, right.take(i, axis)) for i, one in enumerate(band)], axis)

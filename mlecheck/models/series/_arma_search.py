@@ -13,11 +13,15 @@ from mlecheck.models.series._base import blocks, grid_peaks
 from mlecheck.models.series._innovations import conditional_innovations, exact_innovations
 from mlecheck.models.series._polynomials import ON_THE_CIRCLE, from_partial, is_stable, to_partial
 from mlecheck.numerics.types import Array, Params
+from mlecheck.optimise.newton import Optimum
 from mlecheck.optimise.vector import from_values, maximise
 
 _AR_REACH = 9.0  # The inverse tanh of the largest partial autocorrelation. ℓ can rise all the way to a unit root.
 _WORTH_A_START = 2.0  # Nats below the best point of the scan, for each order of ma.
 _SCAN_POINTS = 600  # About the most in a scan.
+_BEGINNING = 1000  # Values of a long series that are scanned first.
+_DOUBTFUL = 8.0  # Nats that chance can explain in that many values.
+_SHARP = 100.0  # A curvature of ℓ in the coordinates. It is about twice the gain over a model of lower order.
 
 
 def _folded(coordinate: Array, reach: float) -> Array:
@@ -41,6 +45,7 @@ class Search:
 
     def __init__(self, x: Array, p: int, q: int, conditional: bool, fixed: Params) -> None:
         self.p, self.q, self.conditional, self.fixed, self.n = p, q, conditional, fixed, len(x)
+        self.x = x
         self.innovations = conditional_innovations if conditional else exact_innovations
         self.count = self.n - p if conditional else self.n
         self.centre = fixed["mean"] if "mean" in fixed else x.mean()
@@ -105,8 +110,8 @@ class Search:
         ridge = (1e-13 * gram[:, 1:2, 1:2] + 1e-300) * np.eye(len(columns) - 1)
         return np.linalg.solve(gram[:, 1:, 1:] + ridge, gram[:, 1:, :1])[:, :p, 0]
 
-    def starts(self) -> Array:
-        """The promising points of the scan."""
+    def _starts(self, margin: float) -> Array:
+        """The peaks of the scan that are within `margin` nats of its highest."""
         grid = _ma_grid(self.size - self.split, round(self.ma_reach / 0.25))
         points = self._ma_coordinates(grid.reshape(grid[..., :1].size or 1, -1))
         if self.split:
@@ -115,9 +120,9 @@ class Search:
         if len(points) == 1:
             return points
         values = self.values(points).reshape(grid.shape[:-1])
-        return points[grid_peaks(values, 4 * self.q, _WORTH_A_START * self.q)]
+        return points[grid_peaks(values, 4 * self.q, margin)]
 
-    def start_at(self, params: Params) -> Array:
+    def _point(self, params: Params) -> Array:
         """The point for these parameters. From an ma that is not invertible, the search is not kept invertible."""
         ar, ma = (params.get(name, np.zeros(0))[None] for name in ("ar", "ma"))
         self.invertible = bool(is_stable(-ma, 1 + ON_THE_CIRCLE)[0])
@@ -125,17 +130,55 @@ class Search:
             # On the circle the gradient always vanishes, so start just inside.
             stretched = np.arctanh(to_partial(-ma, 1 - 1e-3 / self.n) * np.tanh(self.ma_reach))
             ma = self._ma_coordinates(stretched / self.ma_reach)
-        return np.hstack([self._ar_coordinates(ar, np.tanh(_AR_REACH - 0.01)), ma])[:, : self.size]
+        ar = self._ar_coordinates(ar, np.tanh(_AR_REACH - 0.01))
+        return np.hstack([ar, ma])[0, : self.size]
 
-    def maximum(self, starts: Array, radius: float = 0.5) -> Params | None:
-        """The highest of the peaks that lie uphill from the starts. None if the model fits the series exactly."""
-        point = starts[:1]
-        if self.size and len(starts):
-            expand = from_values(self.values)
-            found = [maximise(expand, start, tolerance=1e-6, radius=radius, most_steps=60) for start in starts]
-            point = max(found, key=lambda peak: np.fmax(peak.value, -np.inf)).point[None]
-        if not len(point):
+    def _climb(self, start: Array, radius: float = 0.5, tolerance: float = 1e-6) -> tuple[Optimum, Array]:
+        """The peak uphill from a point, and the Hessian there."""
+        expand, hessians = from_values(self.values), []
+
+        def recorded(point: Array) -> tuple[Any, Array, Array]:
+            value, gradient, hessian = expand(point)
+            hessians.append(hessian)
+            return value, gradient, hessian
+
+        peak = maximise(recorded, start, tolerance=tolerance, radius=radius, most_steps=60)
+        return peak._replace(value=np.fmax(peak.value, -np.inf)), hessians[-1]
+
+    def nearest(self, params: Params) -> Params | None:
+        """The peak uphill from these parameters."""
+        point = self._point(params)
+        return self._params(self._climb(point, 0.05)[0].point if self.size else point)
+
+    def _clear_peak(self) -> Array | None:
+        """For a long series, the peak that a scan of its beginning leads to, unless there is a sign of others.
+
+        They come from roots that nearly cancel, which leave ℓ flat in some direction, or from a series that changes.
+        """
+        beginning = Search(self.x[:_BEGINNING], self.p, self.q, self.conditional, self.fixed)
+        starts = beginning._starts(_DOUBTFUL)
+        if len(starts) != 1 or not (rough := beginning._params(beginning._climb(starts[0], tolerance=1e-3)[0].point)):
             return None
+        if not is_stable(-rough["ma"]):
+            return None
+        start = self._point(rough)
+        # At a sharp peak, the last step of Newton's method leaves far less than this tolerance.
+        peak, hessian = self._climb(start, tolerance=1e-6 * self.n)
+        sharp = peak.converged and np.linalg.eigvalsh(-hessian)[0] > _SHARP
+        alike = peak.value - self.values(start[None])[0] < _DOUBTFUL * self.n / _BEGINNING
+        return peak.point if sharp and alike else None
+
+    def highest(self) -> Params | None:
+        if not self.size:
+            return self._params(np.zeros(0))
+        if self.size > self.split and self.n > 2 * _BEGINNING and (point := self._clear_peak()) is not None:
+            return self._params(point)
+        peaks = [self._climb(start)[0] for start in self._starts(_WORTH_A_START * self.q)]
+        return self._params(max(peaks, key=lambda peak: peak.value).point) if peaks else None
+
+    def _params(self, point: Array) -> Params | None:
+        """None if the model fits the series exactly."""
+        point = point[None]
         value, mean, variance = (np.ravel(part)[0] for part in self._profile(point))
         ar, ma = self._ar(point[:, : self.split])[0], self._ma(point[:, self.split :])[0]
         unit_root = self.split and not self.conditional and np.abs(to_partial(ar)).max() > 1 - 1e-7

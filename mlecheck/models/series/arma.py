@@ -81,7 +81,7 @@ class Arma(GaussianSeries):
 
     def _maximum(self, data: Data, fixed: Params, near: Params | None = None) -> Params | None:
         search = Search(data.x, self.p, self.q, self.conditional, fixed)
-        found = search.maximum(search.starts()) if near is None else search.maximum(search.start_at(near), 0.05)
+        found = search.highest() if near is None else search.nearest(near)
         if found is None:
             return None
         found = {name: found[name] for name in self.parameters} | fixed

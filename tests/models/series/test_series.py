@@ -119,10 +119,12 @@ def test_the_command_line_fits_and_verifies_a_column(tmp_path):
     x = drawn("arma(1,1)", 200)[2].x
     path = write(tmp_path / "series.csv", "level\n" + "\n".join(map(str, x)))
     fit = mlecheck.fit("arma", x)
-    assert f"{fit.loglik:.4f}" in cli("fit", "arma(1,1)", path).stdout
-    values = {name: float(np.ravel(value)[0]) for name, value in fit.params.items()}
-    assert cli("verify", "arma", path, *(f"{name}={value}" for name, value in values.items())).exit_code == 0
-    flipped = cli("verify", "arma", path, *(f"{k}={-v if k == 'ma' else v}" for k, v in values.items()))
+    assert f"{fit.loglik:.4f}" in cli("fit", path, "--family=arma(1,1)").stdout
+    mean, (ar,), (ma,), sd = fit.params.values()
+    right, flipped = (
+        cli("verify", path, "--family=arma", f"--params=mean={mean},ar={ar},ma={value},sd={sd}") for value in (ma, -ma)
+    )
+    assert right.exit_code == 0
     assert (flipped.exit_code, "opposite sign" in flipped.stdout) == (1, True)
 
 
