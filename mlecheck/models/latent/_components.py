@@ -1,0 +1,136 @@
+"""What models with k normal components share: the regular region, and the search for the highest peak in it."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.numerics.triangular import cholesky, invert_lower
+from mlecheck.numerics.types import Array, Params
+from mlecheck.optimise.newton import Optimum
+
+SPIKE = 1e-6  # A component's sd, as a share of that of all the data.
+_NARROW = 0.2  # One component's sd as a share of another's, in any direction.
+_MEMBERS_IF_NARROW = 10  # For each dimension.
+
+# Each round of the search: the most rows that it looks at, its starts, its EM steps, and the points that it polishes.
+_ROUNDS = ((500, 8, 5, 2), (2000, 64, 16, 8))
+
+
+def pick(points: Params, index: Array | int | None) -> Params:
+    return {name: value[index] for name, value in points.items()}
+
+
+def _highest_distinct(values: Array, apart: float, count: int) -> Array:
+    """The places of the highest finite values, without any that lies just below another."""
+    chosen: list[int] = []
+    for place in np.argsort(-values):
+        if np.isfinite(values[place]) and (not chosen or values[chosen[-1]] - values[place] > apart):
+            chosen.append(place)
+    return np.array(chosen[:count], dtype=int)
+
+
+class Search(ABC):
+    """One data set, of mean 0 and covariance I, with the fixed parameters in the same units.
+
+    `x` has a column for each observation, and the weights sum to 1. Points are parameters with one batch axis, and
+    a value is ℓ for each unit of weight, less the constant of the normal density.
+    """
+
+    def __init__(self, x: Array, weights: Array, k: int, fixed: Params) -> None:
+        self.x, self.weights, self.k, self.fixed = x, weights, k, fixed
+        self.dim, self.n = x.shape
+
+    @abstractmethod
+    def part(self, rows: int) -> Self:
+        """The same search on this many of the observations."""
+
+    @abstractmethod
+    def starts(self, rng: Generator, count: int) -> Params:
+        """About this many points."""
+
+    @abstractmethod
+    def memberships(self, points: Params) -> Array:
+        """For each point, component and observation, the probability that the one made the other."""
+
+    @abstractmethod
+    def em_step(self, points: Params) -> tuple[Array, Params]:
+        """The value at each point, and the point that a step of EM leads to."""
+
+    @abstractmethod
+    def climb(self, points: Params) -> Optimum:
+        """Where Newton's method leads from these points."""
+
+    def with_fixed(self, points: Params) -> Params:
+        return points | {name: np.broadcast_to(value, points[name].shape) for name, value in self.fixed.items()}
+
+    def shuffled(self, rng: Generator, memberships: Array) -> Array:
+        """Fixed values tell the components apart, and then it matters which part of the data goes to which."""
+        if not self.fixed:
+            return memberships
+        orders = rng.random((len(memberships), self.k)).argsort(axis=1)
+        both = np.concatenate([orders, np.roll(orders, 1, axis=1)])
+        return np.take_along_axis(np.tile(memberships, (2, 1, 1)), both[..., None], axis=1)
+
+    @cached_property
+    def _share_of_ties(self) -> Array:
+        """For each observation, 1 over the number that equal it."""
+        if np.diff(np.sort(self.x[-1])).all():
+            return np.ones(self.n)
+        _, places, counts = np.unique(self.x[0] if self.dim == 1 else self.x.T, False, True, True, axis=0)
+        return 1 / counts[places]
+
+    def regular(self, points: Params) -> Array:
+        """Whether no component is a spike, or rests on a chance cluster: any few close values make a high peak."""
+        memberships = self.memberships(points)
+        members, mass = memberships @ self._share_of_ties, memberships * self.weights
+        mass /= mass.sum(axis=-1, keepdims=True)
+        centred = self.x - (mass @ self.x.T)[..., None]
+        factors = cholesky(centred * mass[..., None, :] @ centred.mT + (SPIKE / 10) ** 2 * np.eye(self.dim))
+        allowed = (factors.diagonal(axis1=-2, axis2=-1).min(axis=-1) > SPIKE) & (members >= self.dim + 2)
+        few = allowed & (members < _MEMBERS_IF_NARROW * self.dim)
+        if few.any():
+            relative = np.nan_to_num(invert_lower(factors)[:, None] @ factors[:, :, None])
+            allowed &= ~few | (np.linalg.svdvals(relative).min(axis=(-2, -1)) > _NARROW)
+        return allowed.all(axis=-1)
+
+    def _peaks(self, points: Params, count: int) -> tuple[Array, Params]:
+        """The highest distinct regular peaks above these points, with their values."""
+        found = self.climb(points)
+        values = np.where(found.converged, found.value, -np.inf)
+        distinct = _highest_distinct(values, 1e-9, len(values))
+        if len(distinct):
+            distinct = distinct[self.regular(pick(found.point, distinct))][:count]
+        return values[distinct], pick(found.point, distinct)
+
+    def _is_clear(self, peak: float, others: Array) -> bool:
+        """Whether most starts agree on a peak, and it is further above a single normal than chance clusters reach."""
+        chance = 20 + 3 * self.dim * (self.dim + 3) / 2
+        return bool(np.mean(self.n * (peak - others) < 3) >= 0.5 and self.n * (peak + self.dim / 2) > chance)
+
+    def highest_peak(self) -> Params | None:
+        """A few starts settle an easy problem. Any other gets many more."""
+        rng, highest, best = np.random.default_rng(0), -np.inf, None
+        for rows, starts, steps, polished in _ROUNDS:
+            part = self.part(rows * (self.k - 1)) if self.n > 1.5 * rows * (self.k - 1) else self
+            points = part.starts(rng, starts * (self.k - 1))
+            for _ in range(steps):
+                reached, points = part.em_step(points)
+            chosen = _highest_distinct(reached, 0.3 / steps / part.n, 4 * polished)
+            if len(chosen) > polished:
+                chosen = chosen[np.argsort(~part.regular(pick(points, chosen)), kind="stable")[:polished]]
+            if not len(chosen):
+                continue
+            values, peaks = part._peaks(pick(points, chosen), 3)
+            clear = len(values) > 0 and part._is_clear(values[0], reached)
+            if part is not self:
+                # A part can lack a peak that the whole has.
+                close = part.n * (values[:1] - values) < 20
+                values, peaks = self._peaks(pick(peaks, close) if len(values) else pick(points, chosen[:2]), 1)
+            if len(values) and values[0] > highest:
+                highest, best = values[0], pick(peaks, 0)
+            if clear and best is not None and self.k == 2:
+                break
+        return best
