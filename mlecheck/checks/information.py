@@ -128,6 +128,7 @@ def why_no_errors(trial: Trial) -> str | None:
     if not abs(trial.gap) <= trial.tolerance:
         return "the answer is not the maximum"
     free = model.parameters.keys() - trial.case.fixed.keys() - pinned_end_points(model, trial.data, best)
+    free -= set(model.always_on_edge)
     if not free:
         return "no parameter is free to have an error"
     if not all(model.parameters[name].interior(at[name]) for name in free for at in (trial.point, best)):

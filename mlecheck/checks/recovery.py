@@ -43,7 +43,8 @@ def recovery(trials: Sequence[Trial]) -> list[Recovery]:
     trials = [trial for trial in trials if trial.valid and trial.case.truth and not trial.case.altered]
     if not trials:
         return []
-    model, flat = trials[0].model, unidentified(trials)
+    model = trials[0].model
+    unknowable = {*unidentified(trials), *model.always_on_edge}
     points = [[model.ordered(params or {}) for params in (t.case.truth, t.point, t.case.best)] for t in trials]
     found = []
     for name, kind in model.parameters.items():
@@ -52,6 +53,8 @@ def recovery(trials: Sequence[Trial]) -> list[Recovery]:
         if entries:
             truth, subject, reference = (brief(values, 4) for values in np.concatenate(entries, axis=1))
             found.append(
-                Recovery(name=name, truth=truth, subject=subject, reference=reference, identified=name not in flat)
+                Recovery(
+                    name=name, truth=truth, subject=subject, reference=reference, identified=name not in unknowable
+                )
             )
     return found

@@ -57,7 +57,7 @@ def errors(trial: Trial, held: Sequence[str] = ()) -> tuple[float, float]:
     """How far the subject's answer and the reference's lie from the truth, in its local coordinates."""
     assert trial.case.truth
     model = trial.model
-    coordinates = Coordinates(model, trial.data, model.ordered(trial.case.truth), held)
+    coordinates = Coordinates(model, trial.data, model.ordered(trial.case.truth), [*held, *model.always_on_edge])
 
     def distance(params: Params) -> float:
         if any(np.shape(params[name]) != np.shape(coordinates.centre[name]) for name in params):

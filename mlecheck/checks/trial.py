@@ -106,7 +106,8 @@ class Trial:
     @cached_property
     def coordinates(self) -> Coordinates:
         """Coordinates at the answer, in the free parameters in which ℓ is smooth."""
-        return Coordinates(self.model, self.data, self.point, [*self.case.fixed, *self.model.kinks])
+        held = [*self.case.fixed, *self.model.kinks, *self.model.always_on_edge]
+        return Coordinates(self.model, self.data, self.point, held)
 
     @cached_property
     def expansion(self) -> Expansion:
@@ -132,7 +133,9 @@ class Trial:
         ahead = self.loglik - known.loglik
         if ahead > self.notable or (self.model.multimodal and ahead < -self.notable):
             nearest = self.local_optimum
-            if nearest.value > known.loglik and (nearest.converged or not self.model.region):
+            if nearest.value > known.loglik and (
+                not self.model.region or (nearest.converged and self.model.regular(self.data, nearest.point))
+            ):
                 return Maximum(nearest.point, float(nearest.value))
         return known
 

@@ -63,6 +63,7 @@ class Model(ABC):
     canonical = False  # Whether observed and expected information agree at a maximum on complete data.
     kinks: tuple[str, ...] = ()  # Parameters in which ℓ is not smooth at the maximum.
     end_points: tuple[str, ...] = ()  # Those among them that bound the support. Their error falls as 1/N.
+    always_on_edge: tuple[str, ...] = ()  # Parameters that always peak on an edge. The others' errors hold them there.
     vectorised = True  # False if ℓ takes a batch of points one at a time, so that each evaluation is dear.
     fixed_entries: Mapping[str, Array] = {}  # Arrays held in part: the fixed values, with NaN for each free entry.
 
@@ -73,7 +74,6 @@ class Model(ABC):
     likelihood: str = "full"  # Or such as "conditional on 2 values". AIC ranks only models that agree in this.
     no_criteria: str | None = None  # Why a reported AIC or BIC is not checked, if it is not, as under REML.
     exact_constant = True  # False where ℓ is defined only up to a constant, so that a right `loglik` may differ.
-    unidentified = 0  # Coordinates along which ℓ is flat, such as a rotation of loadings. AIC need not count them.
     scipy: Counterpart | None = None
     siblings: Mapping[str, str] = {}  # Models that are mistaken for this one, each with words for its convention.
 
@@ -189,6 +189,10 @@ class Model(ABC):
     def on_boundary(self, params: Params) -> bool:
         """Whether a point is on an edge that no one parameter's domain shows, where errors have no usual theory."""
         return False
+
+    def unidentified(self, held: Collection[str]) -> int:
+        """The number of directions in which ℓ is flat, such as rotations of loadings. AIC need not count them."""
+        return 0
 
     def ordered(self, params: Params) -> Params:
         """The reference's choice among parameters that name the same distribution."""

@@ -45,7 +45,7 @@ def forward(densities: Array, transitions: Array) -> Array:
     No entry of `transitions` (k, k, ...) may be below `LEAST_TRANSITION`.
     """
     matrices = densities[:, None, ..., :-1] * transitions[..., None]
-    return _running_products(np.ones((1, *densities.shape[:-1], 1)), matrices, _scaled_product)[0]
+    return _running_products(np.ones_like(densities[None, ..., :1]), matrices, _scaled_product)[0]
 
 
 def log_forward(log_densities: Array, transitions: Array) -> Array:
@@ -54,7 +54,7 @@ def log_forward(log_densities: Array, transitions: Array) -> Array:
         predicted = forward(np.exp(log_densities - log_densities.max(axis=0)), transitions)
         return np.log(predicted / predicted.sum(axis=0))
     matrices = log_densities[:, None, ..., :-1] + np.log(transitions[..., None])
-    logs = _running_products(np.zeros((1, *log_densities.shape[:-1], 1)), matrices, _log_product)[0]
+    logs = _running_products(np.zeros_like(log_densities[None, ..., :1]), matrices, _log_product)[0]
     return logs - logsumexp(logs, axis=0)
 
 

@@ -45,7 +45,8 @@ class Fit(Kept):
     @property
     def _free(self) -> int:
         kinds = self.model.parameters
-        whole = sum(kinds[name].size(value) for name, value in self._point.items() if name not in self.fixed)
+        whole = sum(kinds[name].dimension(value) for name, value in self._point.items() if name not in self.fixed)
+        whole -= self.model.unidentified(self.fixed)
         return whole - sum(int(np.sum(~np.isnan(entries))) for entries in self.model.fixed_entries.values())
 
     @property

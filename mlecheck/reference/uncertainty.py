@@ -65,10 +65,19 @@ def standard_errors(roots: Params) -> Params:
     return {name: np.sqrt((root * root).sum(axis=0)) for name, root in roots.items()}
 
 
+def _without_flat_directions(coordinates: Coordinates, information: Array) -> Array:
+    """Where many points name one distribution, an error is measured to the nearest of them."""
+    count = coordinates.model.unidentified(coordinates.model.parameters.keys() - coordinates.places.keys())
+    if not count or not np.isfinite(information).all():
+        return information
+    curvatures, axes = np.linalg.eigh(information)
+    return information + 1e4 * curvatures[-1] * axes[:, :count] @ axes[:, :count].T
+
+
 def _information(coordinates: Coordinates) -> Array:
     kinks = coordinates.places.keys() & coordinates.model.kinks
     if not kinks or (kinks <= {*coordinates.model.end_points} and coordinates.expand().smooth):
-        return observed_information(coordinates)
+        return _without_flat_directions(coordinates, observed_information(coordinates))
     expected = coordinates.expected_information()
     return score_information(coordinates) if expected is None else expected
 

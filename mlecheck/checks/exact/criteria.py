@@ -13,11 +13,13 @@ from mlecheck.core.kinds.interval import Scale
 def _parameter_counts(trial: Trial) -> list[int]:
     """The number of free parameters, and then the other counts that libraries use."""
     model = trial.model
-    sizes = {name: kind.size(trial.point[name]) for name, kind in model.parameters.items()}
+    sizes = {name: kind.dimension(trial.point[name]) for name, kind in model.parameters.items()}
     free = {name: model.parameters[name] for name in sizes if name not in trial.case.fixed}
     held_entries = sum(np.count_nonzero(~np.isnan(entries)) for entries in model.fixed_entries.values())
     count = sum(sizes[name] for name in free) - int(held_entries)
-    counts = [count - model.unidentified, count, sum(sizes.values())]
+    counts = [count - model.unidentified(trial.case.fixed), count, sum(sizes.values())]
+    # Shares that were estimated as 0 may go uncounted.
+    counts.append(sum(kind.size(trial.point[name]) for name, kind in free.items()) - int(held_entries))
     # Least squares leaves the scale uncounted, and a generalised linear model its dispersion.
     is_regression = "y" in model.arguments
     if count > 1 and any(isinstance(kind, Scale) or (is_regression and not kind.ndim) for kind in free.values()):

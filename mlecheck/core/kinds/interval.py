@@ -54,6 +54,10 @@ class Kind(ABC):
         """The number of coordinates of one value."""
         return np.size(value)
 
+    def dimension(self, value: Array) -> int:
+        """The number of free numbers in a value of this shape, even if this one lies on an edge. AIC counts these."""
+        return self.size(value)
+
     def shape_for(self, dim: Size) -> tuple[int, ...]:
         """The shape of one value: the kind's own, or else that which the model gives as a length or a shape."""
         return self.shape or (dim if isinstance(dim, tuple) else (dim,) * self.ndim)

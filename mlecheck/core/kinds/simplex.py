@@ -59,6 +59,9 @@ class Simplex(Kind):
     def size(self, value: Array) -> int:
         return len(self.moving(value))
 
+    def dimension(self, value: Array) -> int:
+        return len(value) - 1
+
     def move(self, value: Array, step: Array, unit: Array) -> Array:
         change = np.ones(step.shape[:-1] + value.shape)
         change[..., self.moving(value)] = np.exp(step)

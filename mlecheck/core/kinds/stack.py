@@ -38,6 +38,9 @@ class Stack(Kind):
     def size(self, value: Array) -> int:
         return sum(map(self.kind.size, value))
 
+    def dimension(self, value: Array) -> int:
+        return sum(map(self.kind.dimension, value))
+
     def entries(self, value: Array) -> Array:
         each = self.kind.entries(value)
         return each.reshape(*each.shape[:-2], -1)

@@ -98,7 +98,8 @@ class ComponentModel(Model):
         point = pick(self._to_standard(scaled, start), None)
         if "means" not in fixed:  # Components that coincide are a saddle point, which no gradient leads away from.
             sds = np.sqrt(self.moments(pick(point, 0))[1].diagonal(axis1=1, axis2=2))
-            point["means"] = point["means"] + 1e-3 * (np.arange(self.components)[:, None] * sds).reshape(start["means"].shape)
+            nudges = 1e-3 * np.arange(self.components)[:, None] * sds
+            point["means"] = point["means"] + nudges.reshape(point["means"].shape)
         found = self._search_on(scaled, fixed).climb(point)
         if found.status[0] == DIVERGING:
             return None

@@ -16,20 +16,20 @@ _NARROW = 0.2  # One component's sd as a share of another's, in any direction.
 _MEMBERS_IF_NARROW = 10  # For each dimension.
 
 # Each round of the search: the most rows that it looks at, its starts, its EM steps, and the points that it polishes.
-_ROUNDS = ((500, 8, 5, 2), (2000, 64, 16, 8))
+_ROUNDS = ((400, 8, 4, 1), (1200, 48, 12, 6))
 
 
 def pick(points: Params, index: Array | int | None) -> Params:
     return {name: value[index] for name, value in points.items()}
 
 
-def _highest_distinct(values: Array, apart: float, count: int) -> Array:
+def _highest_distinct(values: Array, apart: float) -> Array:
     """The places of the highest finite values, without any that lies just below another."""
     chosen: list[int] = []
     for place in np.argsort(-values):
         if np.isfinite(values[place]) and (not chosen or values[chosen[-1]] - values[place] > apart):
             chosen.append(place)
-    return np.array(chosen[:count], dtype=int)
+    return np.array(chosen, dtype=int)
 
 
 class Search(ABC):
@@ -83,8 +83,10 @@ class Search(ABC):
         return 1 / counts[places]
 
     def regular(self, points: Params) -> Array:
+        return self._are_regular(self.memberships(points))
+
+    def _are_regular(self, memberships: Array) -> Array:
         """Whether no component is a spike, or rests on a chance cluster: any few close values make a high peak."""
-        memberships = self.memberships(points)
         members, mass = memberships @ self._share_of_ties, memberships * self.weights
         mass /= mass.sum(axis=-1, keepdims=True)
         centred = self.x - (mass @ self.x.T)[..., None]
@@ -96,19 +98,22 @@ class Search(ABC):
             allowed &= ~few | (np.linalg.svdvals(relative).min(axis=(-2, -1)) > _NARROW)
         return allowed.all(axis=-1)
 
-    def _peaks(self, points: Params, count: int) -> tuple[Array, Params]:
-        """The highest distinct regular peaks above these points, with their values."""
+    def _peaks(self, points: Params) -> tuple[Array, Params, Array]:
+        """The distinct regular peaks above these points, highest first: their values, parameters and memberships."""
         found = self.climb(points)
-        values = np.where(found.converged, found.value, -np.inf)
-        distinct = _highest_distinct(values, 1e-9, len(values))
-        if len(distinct):
-            distinct = distinct[self.regular(pick(found.point, distinct))][:count]
-        return values[distinct], pick(found.point, distinct)
+        distinct = _highest_distinct(np.where(found.converged, found.value, -np.inf), 1e-9)
+        if not len(distinct):
+            return np.empty(0), {}, np.empty(0)
+        memberships = self.memberships(pick(found.point, distinct))
+        regular = self._are_regular(memberships)
+        return found.value[distinct[regular]], pick(found.point, distinct[regular]), memberships[regular]
 
-    def _is_clear(self, peak: float, others: Array) -> bool:
-        """Whether most starts agree on a peak, and it is further above a single normal than chance clusters reach."""
-        chance = 20 + 3 * self.dim * (self.dim + 3) / 2
-        return bool(np.mean(self.n * (peak - others) < 3) >= 0.5 and self.n * (peak + self.dim / 2) > chance)
+    def _is_clear(self, peak: float, memberships: Array, others: Array) -> bool:
+        """Whether a peak has distinct components, gains more than chance clusters do, and draws many of the starts."""
+        gain = peak + self.dim / 2  # Over a single normal.
+        distinct = memberships.max(axis=0) @ self.weights > 0.9 and np.abs(self.x).max() < 5
+        agreed = np.mean(peak - others < 0.1 * gain) >= 0.25
+        return bool(distinct and agreed and self.n * gain > 10 + self.dim * (self.dim + 3))
 
     def highest_peak(self) -> Params | None:
         """A few starts settle an easy problem. Any other gets many more."""
@@ -118,19 +123,19 @@ class Search(ABC):
             points = part.starts(rng, starts * (self.k - 1))
             for _ in range(steps):
                 reached, points = part.em_step(points)
-            chosen = _highest_distinct(reached, 0.3 / steps / part.n, 4 * polished)
-            if len(chosen) > polished:
-                chosen = chosen[np.argsort(~part.regular(pick(points, chosen)), kind="stable")[:polished]]
+            chosen = _highest_distinct(reached, 0.3 / steps / part.n)[: 4 * polished]
+            if polished > 1 and len(chosen) > polished:
+                chosen = chosen[np.argsort(~part.regular(pick(points, chosen)), kind="stable")]
             if not len(chosen):
                 continue
-            values, peaks = part._peaks(pick(points, chosen), 3)
-            clear = len(values) > 0 and part._is_clear(values[0], reached)
+            values, peaks, memberships = part._peaks(pick(points, chosen[:polished]))
+            clear = len(values) > 0 and part._is_clear(values[0], memberships[0], reached)
             if part is not self:
-                # A part can lack a peak that the whole has.
-                close = part.n * (values[:1] - values) < 20
-                values, peaks = self._peaks(pick(peaks, close) if len(values) else pick(points, chosen[:2]), 1)
+                close = np.flatnonzero(part.n * (values[:1] - values) < 20)[: min(polished, 3)]
+                # The whole may have a peak where the part has none.
+                values, peaks, _ = self._peaks(pick(peaks, close) if len(values) else pick(points, chosen[:1]))
             if len(values) and values[0] > highest:
                 highest, best = values[0], pick(peaks, 0)
-            if clear and best is not None and self.k == 2:
+            if clear and best is not None:
                 break
         return best

@@ -70,7 +70,7 @@ class FactorSearch:
         return {"loadings": loadings, "uniquenesses": t * t * self.unexplained} | self.fixed
 
     def _is_clear(self, found: Optimum) -> bool:
-        """Whether even the weakest factor explains so much more than is left over that no other could take its place."""
+        """Whether the weakest factor explains so much more than is left over that no other could replace it."""
         if not found.converged or "loadings" in self.fixed:
             return False
         weakest = max(np.linalg.eigvalsh(self._unique_part(found.point))[self.k - 1], 1e-300)

@@ -1,5 +1,6 @@
 """The Baum–Welch algorithm and Newton's method for a normal hidden Markov model, from many starts at once."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -49,7 +50,28 @@ def _smooth(x: Array, initial: Array, transitions: Array, means: Array, sds: Arr
     ratios = memberships[..., 1:] / predicted[..., 1:]
     by_transitions = filtered[..., :-1].swapaxes(0, 1) @ ratios.transpose(1, 2, 0)
     value = (np.log(evidence) + top).mean(axis=-1)
-    return Smoothed(value, memberships.swapaxes(0, 1), z.swapaxes(0, 1), by_transitions, (memberships[..., 0] / initial).T)
+    return Smoothed(
+        value, memberships.swapaxes(0, 1), z.swapaxes(0, 1), by_transitions, (memberships[..., 0] / initial).T
+    )
+
+
+def _maximise_by_gradient(
+    function: Callable[..., tuple[Array, Array]], start: Array, arrays: tuple[Array, ...], lost: Callable[..., Array]
+) -> Optimum:
+    """Newton's method with a Hessian by differences, which is kept while each step cuts the gradient fivefold."""
+    differenced = from_gradient(function, 1e-7)
+
+    def expand(point: Array, last: Array, slope: Array, hessian: Array, *arrays: Array) -> tuple[Array, Array, Array]:
+        near = np.abs(point - last).max() < 0.15
+        if near:
+            value, gradient = function(point, *arrays)
+        if not (near and (np.abs(gradient).max(axis=1) < slope / 5).all()):
+            value, gradient, hessian[:] = differenced(point, *arrays)
+        last[:], slope[:] = point, np.abs(gradient).max(axis=1)
+        return value, gradient, hessian
+
+    memory = np.full(start.shape, np.inf), np.zeros(len(start)), np.zeros((*start.shape, start.shape[1]))
+    return maximise(expand, start, *memory, *arrays, lost=lost, radius=0.5, most_steps=50)
 
 
 class ChainSearch(Search):
@@ -125,16 +147,13 @@ class ChainSearch(Search):
         return pick(points, which[order]) | {"initial": np.eye(self.k)[states[order]]}
 
     def climb(self, points: Params) -> Optimum:
-        """Newton's method, with the Hessian from differences of the exact gradient.
-
-        A row of transitions is u² / Σ u², where u sums to 1. So a maximum at a transition of 0 is a smooth peak in u.
-        """
+        """A row of transitions is u² / Σ u², where u sums to 1. So a maximum at a transition of 0 is smooth in u."""
         k = self.k
         if not self.stationary and "initial" not in self.fixed:
             points = self._at_vertices(points)
         roots = normalised(np.sqrt(points["transitions"] + (0.0 if "transitions" in self.fixed else 1e-6)))
         # Each mean is measured in the sd that its state starts with.
-        units, initial = points["sds"], points.get("initial", points["sds"])
+        units, initial = points["sds"], points.get("initial", np.zeros(points["sds"].shape))
         start = np.c_[roots[..., :-1].reshape(len(roots), -1), points["means"] / units, np.log(units)]
         free = np.repeat([name not in self.fixed for name in ("transitions", "means", "sds")], [k * (k - 1), k, k])
 
@@ -171,8 +190,7 @@ class ChainSearch(Search):
 
         if not free.any():
             return Optimum(points, self._smooth(points).value, np.zeros(len(start), int))
-        expand = from_gradient(value_and_gradient, 1e-7)
-        found = maximise(expand, start[:, free], start, units, initial, lost=on_spike, radius=0.5, most_steps=50)
+        found = _maximise_by_gradient(value_and_gradient, start[:, free], (start, units, initial), on_spike)
         peaks = unpack(found.point, start, units, initial)[0]
         peaks["transitions"] = normalised(np.where(peaks["transitions"] < _ZERO, 0.0, peaks["transitions"]))
         return found._replace(point={name: peaks[name] for name in points})

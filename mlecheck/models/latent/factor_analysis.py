@@ -72,7 +72,7 @@ class FactorAnalysis(Independent):
     needs = "there must be more rows than columns, and no column may be a linear function of the others"
 
     def __init__(self, factors: int) -> None:
-        self.factors, self.unidentified = factors, factors * (factors - 1) // 2
+        self.factors = factors
         self.name = "factor_analysis" if factors == 1 else f"factor_analysis({factors})"
         # Ledermann's bound: on fewer columns, the model has more parameters than a covariance matrix.
         fewest = next(dim for dim in range(factors, 100) if (dim - factors) ** 2 >= dim + factors)
@@ -138,6 +138,9 @@ class FactorAnalysis(Independent):
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         return [self.estimate(data, fixed)]
 
+    def unidentified(self, held: Collection[str]) -> int:
+        return 0 if "loadings" in held else self.factors * (self.factors - 1) // 2
+
     def ordered(self, params: Params) -> Params:
         """Lawley's rotation, strongest factor first, with signs that give the standardised loadings a positive sum."""
         loadings, covariance = params["loadings"], implied_covariance(params)
@@ -173,7 +176,10 @@ class FactorAnalysis(Independent):
         def own_units(rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
             """Columns whose units differ by up to 10⁶."""
             factors = 10 ** (3 * hardness * rng.uniform(-1, 1, data.dim))
-            moved = {"loadings": truth["loadings"] * factors[:, None], "uniquenesses": truth["uniquenesses"] * factors**2}
+            moved = {
+                "loadings": truth["loadings"] * factors[:, None],
+                "uniquenesses": truth["uniquenesses"] * factors**2,
+            }
             return Data(data.x * factors, 1), {"mean": truth["mean"] * factors} | moved
 
         return [Scenario("boundary", heywood), Scenario("shape", weak, long=True), Scenario("units", own_units)]

@@ -75,7 +75,9 @@ class MultivariateNormalMixture(ComponentModel, Independent):
 
     def search(self, x: Array, weights: Array, fixed: Params) -> MixtureSearch:
         if (count := self.components * (len(x) + 1) * (len(x) + 2) // 2) > MOST_PARAMETERS:
-            raise UsageError(f"on {len(x)} columns {self.name} has {count:,} parameters. The limit is {MOST_PARAMETERS:,}")
+            raise UsageError(
+                f"on {len(x)} columns {self.name} has {count:,} parameters. The limit is {MOST_PARAMETERS:,}"
+            )
         return MixtureSearch(x, weights, self.components, fixed)
 
     def relabelled(self, params: Params, order: Array) -> Params:
@@ -144,7 +146,7 @@ class MultivariateNormalMixture(ComponentModel, Independent):
         ridge = float(f"{excess.diagonal().min():.1e}")
         exact = (np.abs(excess - ridge * identity) < 1e-3 * ridge + 1e-12 * np.abs(whole)).all()
         if exact and ridge > 1e-3 * np.linalg.eigvalsh(covs).min():
-            text = f"{ridge:g} is added to every variance, as scikit-learn's reg_covar does. On this data that is not small."
+            text = f"{ridge:g} is added to every variance, as by reg_covar. On this data that is not small."
             yield text, answer
         yield from self.stopped_early(data, answer)
 

@@ -60,7 +60,8 @@ class NormalHiddenMarkov(ComponentModel):
         """For each state along the first axis: its log probability given the earlier values, and its log density."""
         initial, transitions = self._initial(params), params["transitions"]
         densities = NORMAL.logpdf(x[..., None, :], mean=params["means"][..., None], sd=params["sds"][..., None])
-        batch, k = np.broadcast_shapes(densities.shape[:-2], transitions.shape[:-2], initial.shape[:-1]), self.components
+        k = self.components
+        batch = np.broadcast_shapes(densities.shape[:-2], transitions.shape[:-2], initial.shape[:-1])
         densities = np.moveaxis(np.broadcast_to(densities, batch + densities.shape[-2:]), -2, 0)
         transitions = np.moveaxis(np.broadcast_to(transitions, (*batch, k, k)), (-2, -1), (0, 1))
         first = np.moveaxis(np.broadcast_to(np.log(initial), (*batch, k)), -1, 0)
