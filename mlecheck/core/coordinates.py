@@ -42,11 +42,11 @@ class Coordinates:
         if not pinned.any() and not kind.interior(value):  # An edge that is no one entry's, as a singular matrix is.
             return 0
         self.pinned[name] = pinned
-        self._directions[name] = free_directions(kind, value, self.units.get(name), self.pinned[name])
+        self._directions[name] = free_directions(kind, value, self.units.get(name, 1.0), self.pinned[name])
         return len(self._directions[name])
 
     def _moved(self, name: str, steps: Array) -> Array:
-        kind, value, unit = self.model.parameters[name], self.centre[name], self.units.get(name)
+        kind, value, unit = self.model.parameters[name], self.centre[name], self.units.get(name, 1.0)
         if name not in self.pinned:
             return kind.move(value, steps, unit)
         return with_entries(kind, kind.move(value, steps @ self._directions[name], unit), self.pinned[name], value)
@@ -73,7 +73,9 @@ class Coordinates:
     def _joined(self, method: str, values: Params) -> Array:
         parts = []
         for name in self.places:
-            part = getattr(self.model.parameters[name], method)(self.centre[name], values[name], self.units.get(name))
+            part = getattr(self.model.parameters[name], method)(
+                self.centre[name], values[name], self.units.get(name, 1.0)
+            )
             if (directions := self._directions.get(name)) is not None:
                 part = np.where(directions.any(axis=0), part, 0.0) @ directions.T
             parts.append(part)
@@ -82,7 +84,7 @@ class Coordinates:
     def loglik(self, steps: Array) -> Array:
         return self.model.loglik(self.data, self.at(steps))
 
-    def expected_information(self) -> Array:
+    def expected_information(self) -> Array | None:
         """Fisher's information, if the model knows it in closed form for this data, and otherwise None."""
         if self.model.information is None or not self.data.complete or self.pinned:
             return None
@@ -113,8 +115,8 @@ class Coordinates:
         """ℓ to second order: by the model's formulas where they apply, and otherwise by differences."""
         model = self.model
         if self._has_formulas:
-            derivatives = map(self._free_part, model.gradient_and_hessian(self.data, self.centre, self.units))
-            return Expansion(float(model.loglik(self.data, self.centre)), *derivatives)
-        if self.exact:
-            return Expansion(float(model.loglik(self.data, self.centre)), self.score(), -self.expected_information())
+            gradient, hessian = map(self._free_part, model.gradient_and_hessian(self.data, self.centre, self.units))
+            return Expansion(float(model.loglik(self.data, self.centre)), gradient, hessian)
+        if self.exact and (information := self.expected_information()) is not None:
+            return Expansion(float(model.loglik(self.data, self.centre)), self.score(), -information)
         return expand(self.loglik, self.size, self.data.count, basis, noise)

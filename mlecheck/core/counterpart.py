@@ -5,26 +5,25 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+lazy from scipy import optimize, special, stats
 
 from mlecheck.numerics.types import Array, Params
 
 
 def _simplex_search(objective: Callable[[Array], float], bounds: Array, integrality: Array | None = None) -> Any:
     """An optimiser for `scipy.stats.fit`, whose default is twenty times slower and keeps a size whole."""
-    from scipy import optimize, special
-
     low, high = np.array(bounds, dtype=float).T
     free = np.eye(len(low))[low < high]
 
-    def place(logits: Array) -> Array:
+    def within_bounds(logits: Array) -> Array:
         return low + (high - low) * special.expit(logits @ free)
 
     corners = -2 * np.eye(len(free) + 1, len(free), k=-1)
     options = {"initial_simplex": corners, "xatol": 1e-3, "fatol": 1e-5}
     found = optimize.minimize(
-        lambda logits: objective(place(logits)), corners[0], method="Nelder-Mead", options=options
+        lambda logits: objective(within_bounds(logits)), corners[0], method="Nelder-Mead", options=options
     )
-    return optimize.OptimizeResult(found, x=place(found.x))
+    return optimize.OptimizeResult(found, x=within_bounds(found.x))
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Counterpart:
 
     @classmethod
     def renaming(cls, name: str, names: Mapping[str, str], **options: Any) -> Counterpart:
-        """For when only the names differ. `names` maps ours to scipy's."""
+        """A counterpart that differs only in the names of its parameters. `names` maps ours to scipy's."""
         return cls(
             name,
             lambda **ours: {theirs: ours[own] for own, theirs in names.items()},
@@ -55,8 +54,6 @@ class Counterpart:
 
     @property
     def distribution(self) -> Any:
-        from scipy import stats
-
         return getattr(stats, self.name)
 
     def keywords(self, params: Params) -> Params:
@@ -64,8 +61,6 @@ class Counterpart:
 
     def fit(self, x: Array) -> Params:
         """scipy's own estimate, called as its docs say."""
-        from scipy import stats
-
         if self.bounds is not None:
             found = stats.fit(self.distribution, x, self.bounds(x), optimizer=_simplex_search).params._asdict()
         else:

@@ -101,7 +101,7 @@ class Data:
 
     @property
     def parts(self) -> list[Data]:
-        """The values seen exactly, then the distinct others: each needs one formula, and tails are dear."""
+        """The values seen exactly, then the distinct others: each part needs one formula, and tails are costly."""
         if (self.censored is None and self.upper is None) or self.response.ndim > 1:
             return [self]
         if self._parts is None:
@@ -173,7 +173,7 @@ class Data:
         return Data(x, weights=self.weights, censored=self.censored)
 
     def as_exact(self) -> Data:
-        """For a start: each interval taken as a value seen exactly, at its middle or its one finite end."""
+        """The data with each interval replaced by its middle or its one finite end. It serves for starting values."""
         values = self.response
         if self.upper is not None:
             middle = values / 2 + self.upper / 2

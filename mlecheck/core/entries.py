@@ -4,7 +4,7 @@ import numpy as np
 
 from mlecheck.core.kinds.interval import Interval, Kind
 from mlecheck.core.kinds.simplex import Simplex
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Number
 
 
 def with_entries(kind: Kind, value: Array, chosen: Array, numbers: Array) -> Array:
@@ -29,7 +29,7 @@ def on_ends(kind: Kind, value: Array) -> Array:
     return np.zeros(np.shape(value), bool)
 
 
-def free_directions(kind: Kind, value: Array, unit: Array, pinned: Array) -> Array:
+def free_directions(kind: Kind, value: Array, unit: Number, pinned: Array) -> Array:
     """Orthonormal rows that span the steps which leave the pinned entries alone, to first order."""
     if isinstance(kind, Interval) and not (kind.ndim == 1 and np.ndim(unit) == 2):
         return np.eye(value.size)[~pinned.ravel()]

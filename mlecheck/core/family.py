@@ -9,7 +9,7 @@ from numpy.random import Generator
 from mlecheck.core.censoring import observed_terms
 from mlecheck.core.data import Data
 from mlecheck.core.independent import Independent
-from mlecheck.core.summaries import median, sketch
+from mlecheck.core.summaries import median, subsample
 from mlecheck.numerics.types import Array, Params, Size
 
 
@@ -47,6 +47,6 @@ class Family(Independent):
         rng = np.random.default_rng(0)
         typical = {name: kind.draw(0.5, rng, data.dim) for name, kind in self.parameters.items()}
         if not data.ndim:
-            small = Data(sketch(exact).x)
+            small = Data(subsample(exact).x)
             typical = self.transform_params(typical, median(small), self.spread(small))
         return [start for start in (self.estimate(exact, {}), typical) if start is not None]

@@ -72,7 +72,7 @@ def _observations(model: Model, x: Any, batch: bool) -> Data:
     if x.ndim == 2 + batch and x.shape[-1] == 1 and not ndim:
         return Data(x[..., 0])
     if batch:
-        wanted = f"(B, N{', d' * ndim}), for B data sets of N observations"
+        wanted = f"{'(B, N, d)' if ndim else '(B, N)'}, for B data sets of N observations"
     else:
         wanted = "(N, d), one row for each observation" if ndim else "(N,)"
     raise UsageError(f"{model.name} needs x of shape {wanted}, not {x.shape}")
@@ -140,11 +140,11 @@ def read_columns(model: Model, columns: Mapping[str, Any], batch: bool) -> Data:
     data, support = _observations(model, columns["x"], batch), model.support
     if "y" in columns:
         data.y = _column("y", columns["y"], data.x.shape[:-1])
-        if not VECTORS.plainly_holds(data, by_extremes=False):
+        if not VECTORS.surely_holds(data, by_extremes=False):
             _require(VECTORS.contains(data.x), "x", data.x, f"{model.name} data are {VECTORS.words}")
     if len(columns) > 1:
         _read_keywords(data, columns, model.response.column)
-    if data.y is not None or not support.plainly_holds(data, by_extremes=bool(model.end_points)):
+    if data.y is not None or not support.surely_holds(data, by_extremes=bool(model.end_points)):
         values = data.response
         inside = support.contains(values)
         if data.upper is not None:

@@ -8,7 +8,7 @@ from mlecheck.core.data import Data
 from mlecheck.numerics.branch import choose, every
 from mlecheck.numerics.types import Array, Number
 
-_SKETCH = 4096
+_SUBSAMPLE = 4096
 _TINY = 1e-290  # Squares above this have not lost digits to underflow.
 
 
@@ -25,7 +25,7 @@ def _powers(x: Array, origin: Array) -> tuple[Array, Array]:
 
 
 def root_mean_square(data: Data, origin: Number | None = None) -> Array:
-    """About `origin` or 0, also where the squares overflow or underflow."""
+    """The root mean square about `origin` or 0, also where the squares overflow or underflow."""
     square = _mean_square(data) if origin is None else data.means(_powers, origin)[1]
     if every((square > _TINY) & (square < inf)):
         return square**0.5
@@ -46,12 +46,13 @@ def mean_and_sd(data: Data) -> tuple[Array, Array]:
     # Measured from a data point, constant data has a spread of exactly 0 and an offset costs no digits.
     origin = data.x.T[0]
     shift, square = data.means(_powers, origin)
-    mean, variance = origin + shift, square - shift * shift
+    squared_shift = shift * shift
+    mean, variance = origin + shift, square - squared_shift
     return mean, variance**0.5 if _keeps_digits(variance, square) else root_mean_square(data, mean)
 
 
 def mean_log(data: Data) -> Array:
-    """Of positive values. On large data it takes logs of products, which saves nearly all of them."""
+    """The mean of log x. On large data it takes logs of products, which saves nearly all of the logs."""
     if data.x.size > 2000 and data.weights is None:
         low, high = data.least, data.greatest
         factors = int(690 / max(np.max(abs(np.log([low, high]))), 690 / 32))
@@ -63,35 +64,35 @@ def mean_log(data: Data) -> Array:
     return data.mean(np.log(data.x))
 
 
-def _log_gaps(x: Array, mean: Array) -> tuple[Array]:
+def _log_ratio_terms(x: Array, mean: Array) -> tuple[Array]:
     ratio = x / mean
     return (ratio - 1 - np.log(ratio),)
 
 
-def log_gap(data: Data, mean: Array) -> Array:
+def log_mean_ratio(data: Data, mean: Array) -> Array:
     """log(mean) less the mean of log x. It is 0 only for constant data."""
     gap = np.log(mean) - mean_log(data)
     clear = gap > 1e-4
     if every(clear):
         return gap
     low, high = data.least, data.greatest
-    return choose(clear, gap, data.means(_log_gaps, mean)[0] * (low < high))
+    return choose(clear, gap, choose(low < high, data.means(_log_ratio_terms, mean)[0], np.float64(0)))
 
 
-def sketch(data: Data) -> Data:
-    """Evenly spaced observations, few enough for a start to cost little."""
-    if data.n < 4 * _SKETCH:
+def subsample(data: Data) -> Data:
+    """Evenly spaced observations, few enough that a starting value costs little to compute."""
+    if data.n < 4 * _SUBSAMPLE:
         return data
-    return data.take(np.arange(0, data.n, data.n // _SKETCH | 1))
+    return data.take(np.arange(0, data.n, data.n // _SUBSAMPLE | 1))
 
 
 def order_statistics(data: Data, *levels: float) -> list[Array]:
-    """Rough quantiles for a start. They ignore weights and censoring."""
-    ordered = np.sort(sketch(data).x).T
+    """Rough quantiles for a starting value. They ignore weights and censoring."""
+    ordered = np.sort(subsample(data).x).T
     return [ordered[int(level * len(ordered))] for level in levels]
 
 
-def middle_and_spread(data: Data) -> tuple[Array, Array]:
+def rough_median_and_spread(data: Data) -> tuple[Array, Array]:
     """A rough median and half the interquartile range, or where ties make that 0, a share of the range."""
     first, middle, third = order_statistics(data, 0.25, 0.5, 0.75)
     if every(third > first):
@@ -100,9 +101,9 @@ def middle_and_spread(data: Data) -> tuple[Array, Array]:
     return middle, choose(third > first, (third - first) / 2, (high - low) / 4)
 
 
-def densest(data: Data, share: float) -> tuple[Array, Array]:
-    """The middle and the width of the shortest stretch that holds this share of the values, ties apart."""
-    ordered = np.sort(sketch(data).x)
+def shortest_interval(data: Data, share: float) -> tuple[Array, Array]:
+    """The middle and the width of the shortest interval of positive width that holds this share of the values."""
+    ordered = np.sort(subsample(data).x)
     reach = min(int(share * ordered.shape[-1]) or 1, ordered.shape[-1] - 1)
     widths = ordered[..., reach:] - ordered[..., : ordered.shape[-1] - reach]
     first = np.where(widths > 0, widths, inf).argmin(axis=-1)[..., None]
@@ -111,7 +112,7 @@ def densest(data: Data, share: float) -> tuple[Array, Array]:
 
 
 def median(data: Data) -> Array:
-    """The weighted median: the middle of the interval, where there is one."""
+    """The weighted median. Where a whole interval of values qualifies, it is the middle of that interval."""
     if data.weights is None:
         half, odd = divmod(data.n, 2)
         parted = np.partition(data.x, half).T
@@ -124,7 +125,7 @@ def median(data: Data) -> Array:
     return np.take_along_axis(values, places, -1).mean(axis=-1)
 
 
-def off_spike(data: Data, centre: Array, scale: Array, tail_index: Array) -> Array:
+def not_degenerate(data: Data, centre: Number, scale: Array, tail_index: Array) -> Array:
     """False where a density with tails like x^-(1 + tail_index) has closed in on a single value.
 
     If that value holds enough of the data, ℓ grows without bound as the scale shrinks further.
@@ -143,13 +144,13 @@ def least_exact(data: Data) -> Array:
     return np.fmin.reduce(np.where(data.censored, np.nan, data.x), axis=-1)
 
 
-def tallied(data: Data) -> Data:
-    """One set of counts as its distinct values with weights, where that shortens it."""
+def frequencies(data: Data) -> Data:
+    """One data set of counts as a frequency table, where that shortens it."""
     if data.x.ndim > 1 or data.greatest > data.n:
         return data
-    tallies = np.bincount(data.x.astype(np.intp), data.weights)
-    seen = np.flatnonzero(tallies)
-    return Data(seen.astype(float), weights=tallies[seen].astype(float))
+    counts = np.bincount(data.x.astype(np.intp), data.weights)
+    seen = np.flatnonzero(counts)
+    return Data(seen.astype(float), weights=counts[seen].astype(float))
 
 
 def typical_spread(values: Array) -> float:

@@ -39,16 +39,16 @@ class Support:
         inside = self.within(x) & (x == np.floor(x)) if self.discrete else self.within(x)
         return inside.all(axis=-1) if self.ndim else inside
 
-    def plainly_holds(self, data: Data, by_extremes: bool) -> bool:
-        """A quick test of all the data, by summaries that estimators need anyway. False proves nothing."""
+    def surely_holds(self, data: Data, by_extremes: bool) -> bool:
+        """A quick test of all the data, by summaries that estimators need anyway. False only means unsure."""
         if data.ndim:
             return self is VECTORS and math.isfinite(data.x.sum())
         if self.discrete and not np.array_equal(data.x, np.floor(data.x)):
             return False
-        if (by_extremes or self.low > -math.inf) and not every(
-            data.least >= self.low if self.closed else data.least > self.low
-        ):
-            return False
+        if by_extremes or self.low > -math.inf:
+            above_low = data.least >= self.low if self.closed else data.least > self.low
+            if not every(above_low):
+                return False
         if by_extremes or self.high < math.inf:
             return every(self.within(data.greatest))
         return every(abs(data.sum) < math.inf)

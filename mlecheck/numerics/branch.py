@@ -1,6 +1,7 @@
-"""Branches that serve one number and a batch alike. On one number, NumPy's own cost ten times as much.
+"""`np.where`, `np.all`, `np.any` and `np.clip` for code that runs on one number or on a batch.
 
-Each gives a number for numbers and an array for arrays, which no static type can say.
+On one number, NumPy's own functions cost ten times as much. Each of these gives a number for numbers and an array
+for arrays, which no static type can say.
 """
 
 from typing import Any

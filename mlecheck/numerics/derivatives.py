@@ -22,7 +22,8 @@ def rounding_noise(function: Callable[[Array], Array], size: int, spacing: float
 
     The method is Moré and Wild's, in "Estimating computational noise" (2011).
     """
-    differences = np.diff(function(spacing * _NOISE_POINTS * np.cos(1 + np.arange(size))), 6)
+    direction = np.cos(1 + np.arange(size))
+    differences = np.diff(function(spacing * _NOISE_POINTS * direction), 6)
     # The squares of the binomial coefficients of order 6 sum to 924.
     return float(np.nan_to_num(np.sqrt(np.mean(differences**2) / 924), posinf=0.0))
 
@@ -61,9 +62,11 @@ class Expansion(NamedTuple):
         return step if axes is None else axes @ step, np.sort(curvatures)
 
     def basis(self, count: float, noise: float = 0.0) -> Array:
-        """Steps along the principal axes, each as long as its curvature allows: for a sharper expansion."""
+        """Steps along the principal axes, each as long as its curvature allows. They make `expand` more accurate."""
         curvatures, axes = np.linalg.eigh(-self.hessian)
-        return (axes * (step_for(noise, count) / np.sqrt(np.maximum(np.abs(curvatures) / count, 0.01)))).T
+        per_observation = np.maximum(np.abs(curvatures) / count, 0.01)
+        lengths = step_for(noise, count) / np.sqrt(per_observation)
+        return (axes * lengths).T
 
 
 class Stencil:
@@ -78,13 +81,14 @@ class Stencil:
     def derivatives(self, values: Array) -> tuple[Array, Array]:
         """The gradient and Hessian, from the values at `points` along the last axis."""
         size, rows, columns = self.size, self.rows, self.columns
-        rises = values[..., 1:] - values[..., :1]
-        up, down, far_up, far_down = (rises[..., k * size : (k + 1) * size] for k in range(4))
-        across, along = rises[..., 4 * size :], up + down
+        increments = values[..., 1:] - values[..., :1]
+        up, down, far_up, far_down = (increments[..., k * size : (k + 1) * size] for k in range(4))
+        across, along = increments[..., 4 * size :], up + down
         hessian = np.eye(size) * ((16 * along - (far_up + far_down)) / 12)[..., None]
-        hessian[..., rows, columns] = hessian[..., columns, rows] = (
-            across[..., : len(rows)] + across[..., len(rows) :] - along[..., rows] - along[..., columns]
-        ) / 2
+        both_up, both_down = across[..., : len(rows)], across[..., len(rows) :]
+        along_first, along_second = along[..., rows], along[..., columns]
+        mixed = (both_up + both_down - along_first - along_second) / 2
+        hessian[..., rows, columns] = hessian[..., columns, rows] = mixed
         return (8 * (up - down) - (far_up - far_down)) / 12, hessian
 
 
@@ -103,8 +107,8 @@ def expand(
     basis = step * np.eye(size) if basis is None else basis
     for attempt in range(8):
         values = function(points @ basis)
-        rises = values[1:] - values[0]
-        up, down, far_up, far_down = rises[: 4 * size].reshape(4, size)
+        increments = values[1:] - values[0]
+        up, down, far_up, far_down = increments[: 4 * size].reshape(4, size)
         curvature = np.abs(far_up + far_down) / (4 * count)
         too_long = ~(curvature < 25 * step**2)
         if attempt == 7 or not too_long.any() or not np.isfinite(values[0]):

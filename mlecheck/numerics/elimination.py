@@ -15,7 +15,7 @@ def _eliminate(mp: Any, matrix: Array, right: Array) -> tuple[Any, Array]:
     size, determinant = len(matrix), mp.one
     rows = np.concatenate([matrix, right], axis=1)
     for j in range(size):
-        largest = j + np.argmax(abs(rows[j:, j]))
+        largest = j + int(np.argmax(abs(rows[j:, j])))
         if largest != j:
             rows[[j, largest]] = rows[[largest, j]]
             determinant = -determinant

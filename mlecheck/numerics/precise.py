@@ -1,4 +1,4 @@
-"""An array of 50-digit numbers that answers to NumPy's and scipy.special's ufuncs.
+"""An array of 50-digit numbers that works with NumPy's and scipy.special's ufuncs.
 
 A density written with operators, ufuncs and `primitive`s runs on it unchanged, so each is written once.
 """
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
+lazy import mpmath
 
 from mlecheck.numerics import elimination
 from mlecheck.numerics.types import Array
@@ -33,8 +34,6 @@ _LINEAR_ALGEBRA: dict[Any, Callable[..., Any]] = {
 @cache
 def context() -> Any:
     """Our own mpmath context: the global one belongs to the user."""
-    import mpmath
-
     mp = mpmath.MPContext()
     mp.dps = DIGITS
     return mp
@@ -213,19 +212,19 @@ class Precise(NDArrayOperatorsMixin):
         return Precise(self.values.cumsum(axis=axis))
 
     def max(self, axis: int | None = None, keepdims: bool = False) -> Precise:
-        return Precise(self.values.max(axis=axis, keepdims=keepdims))
+        return Precise(np.max(self.values, axis, keepdims=keepdims))
 
     def min(self, axis: int | None = None, keepdims: bool = False) -> Precise:
-        return Precise(self.values.min(axis=axis, keepdims=keepdims))
+        return Precise(np.min(self.values, axis, keepdims=keepdims))
 
     def mean(self, axis: int | None = None, keepdims: bool = False) -> Precise:
-        return self.sum(axis, keepdims) / (self.size if axis is None else self.shape[axis])
+        return np.divide(self.sum(axis, keepdims), self.size if axis is None else self.shape[axis])
 
     def sum(self, axis: int | tuple[int, ...] | None = None, keepdims: bool = False) -> Precise:
-        return Precise(self.values.sum(axis=axis, keepdims=keepdims))
+        return Precise(np.sum(self.values, axis, keepdims=keepdims))
 
-    def rounded(self) -> Array:
-        """The nearest floats."""
+    def rounded(self) -> Any:
+        """The nearest floats: an array of them, or one float if there are no axes."""
         return self.values.astype(float) if self.ndim else float(self.values)
 
 
@@ -245,7 +244,7 @@ def primitive(
 
     def decorate(fast: Callable[..., Array]) -> Callable[..., Array]:
         @wraps(fast)
-        def dispatch(*arguments: Array) -> Array:
+        def dispatch(*arguments: Array | Precise) -> Any:
             if Precise not in map(type, arguments):
                 return fast(*arguments)
             if elementwise:

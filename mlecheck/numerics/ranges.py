@@ -13,7 +13,7 @@ import numpy as np
 
 from mlecheck.numerics.types import Array
 
-_LEAST_LEFT = 1e-5  # The share of a cumulative sum that a difference must keep.
+_LEAST_KEPT = 1e-5  # The share of a cumulative sum that a difference must keep.
 
 
 class _Pieces(NamedTuple):
@@ -37,16 +37,16 @@ def _accumulate(plus: np.ufunc, table: Array, width: int, direction: int) -> Arr
     return plus.accumulate(blocks[..., ::direction], axis=-1)[..., ::direction].reshape(table.shape)
 
 
-def _nothing(plus: np.ufunc, like: Array, length: int) -> Array:
+def _empty_sums(plus: np.ufunc, like: Array, length: int) -> Array:
     return np.full_like(like, plus.identity, shape=(*like.shape[:-1], length))
 
 
-def _running(plus: np.ufunc, values: Array) -> Array:
+def _cumulative(plus: np.ufunc, values: Array) -> Array:
     """The sums of the first 0, 1, 2, … values."""
-    return plus.accumulate(np.concatenate([_nothing(plus, values, 1), values], axis=-1), axis=-1)
+    return plus.accumulate(np.concatenate([_empty_sums(plus, values, 1), values], axis=-1), axis=-1)
 
 
-def _beyond(ends: Array, length: int) -> Array:
+def _count_after(ends: Array, length: int) -> Array:
     """For each place, how many of the ends lie after it."""
     return len(ends) - np.bincount(ends, minlength=length + 1).cumsum()[:length]
 
@@ -60,10 +60,10 @@ class Ranges:
     def __init__(self, start: Array, stop: Array, length: int) -> None:
         self.start, self.stop, self.length = start, stop, length
         self.padded = 1 << length.bit_length()
-        self.unfinished = _beyond(stop, length)
+        self.unfinished = _count_after(stop, length)
         late = np.flatnonzero(start)
         self.late = late[np.argsort(-start[late])]  # The ranges that do not start at 0, the last to start first.
-        self.waiting = _beyond(start[late], length)
+        self.waiting = _count_after(start[late], length)
 
     @cached_property
     def _cut(self) -> list[_Pieces]:
@@ -80,32 +80,32 @@ class Ranges:
 
     def at_places(self, plus: np.ufunc, values: Array) -> Array:
         """For each place, the sum of the values of the ranges that hold it."""
-        totals = np.take(_running(plus, values), self.unfinished, axis=-1)
+        totals = np.take(_cumulative(plus, values), self.unfinished, axis=-1)
         if not len(self.late):
             return totals
         if plus is np.add:
-            left = totals - np.take(_running(plus, np.take(values, self.late, axis=-1)), self.waiting, axis=-1)
-            if (left >= _LEAST_LEFT * totals).all():
+            left = totals - np.take(_cumulative(plus, np.take(values, self.late, axis=-1)), self.waiting, axis=-1)
+            if (left >= _LEAST_KEPT * totals).all():
                 return left
-        totals = np.take(_running(plus, np.where(self.start, plus.identity, values)), self.unfinished, axis=-1)
+        totals = np.take(_cumulative(plus, np.where(self.start, plus.identity, values)), self.unfinished, axis=-1)
         for piece in self._cut:
-            table = _nothing(plus, values, self.padded)
+            table = _empty_sums(plus, values, self.padded)
             table[..., piece.places[piece.firsts]] = plus.reduceat(values[..., piece.ranges], piece.firsts, axis=-1)
             totals = plus(totals, _accumulate(plus, table, piece.width, piece.direction)[..., : self.length])
         return totals
 
     def over_ranges(self, plus: np.ufunc, values: Array) -> Array:
         """For each range, the sum of the values of the places that it holds."""
-        running = _running(plus, values)
+        running = _cumulative(plus, values)
         totals = np.take(running, self.stop, axis=-1)
         if not len(self.late):
             return totals
         if plus is np.add:
             left = totals - np.take(running, self.start, axis=-1)
-            if ((left >= _LEAST_LEFT * totals) | (self.start == self.stop)).all():
+            if ((left >= _LEAST_KEPT * totals) | (self.start == self.stop)).all():
                 return left
         totals[..., self.late] = plus.identity
-        table = np.concatenate([values, _nothing(plus, values, self.padded - self.length)], axis=-1)
+        table = np.concatenate([values, _empty_sums(plus, values, self.padded - self.length)], axis=-1)
         for piece in self._cut:
             sums = _accumulate(plus, table, piece.width, -piece.direction)[..., piece.places]
             totals[..., piece.ranges] = plus(totals[..., piece.ranges], sums)

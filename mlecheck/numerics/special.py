@@ -64,7 +64,8 @@ def deviance(count: Array, excess: Array, log_ratio: Array) -> Array:
     The excess decides it near m = count, where the terms cancel; the ratio need only be good far from there.
     """
     share = excess / count
-    far = np.where(count > 0, excess - count * log_ratio, excess)
+    direct = excess - count * log_ratio
+    far = np.where(count > 0, direct, excess)
     return np.where(abs(share) < 0.5, count * (share - np.log1p(share)), far)
 
 
@@ -101,7 +102,10 @@ def log1p_square(z: Array, scale: Array) -> Array:
     """log(1 + z² / scale), also where z² overflows."""
     value = np.log1p(z * z / scale)
     finite = value < np.inf
-    return value if every(finite) else np.where(finite, value, np.logaddexp(0, 2 * np.log(abs(z)) - np.log(scale)))
+    if every(finite):
+        return value
+    log_ratio = 2 * np.log(abs(z)) - np.log(scale)
+    return np.where(finite, value, np.logaddexp(0, log_ratio))
 
 
 def log1p_over(xi: Array, z: Array) -> Array:

@@ -1,7 +1,7 @@
 """Logs of the incomplete gamma and beta functions, finite however far out the tail is.
 
-scipy's and mpmath's serve near the centre. Far out they underflow or stall, and a continued fraction takes
-over, which there needs few terms.
+scipy's and mpmath's functions are used near the centre. Far out they underflow or stall, so a continued fraction
+is used there, where it converges in few terms.
 """
 
 from collections.abc import Callable
@@ -19,16 +19,17 @@ _DEPTH, _EXACT_DEPTH = 12, 60  # Pairs of terms.
 
 
 def _fraction(pair: Callable[[int], tuple[Array, Array]], depth: int) -> Array:
-    """1 + t₁ / (1 + t₂ / (1 + …)), where `pair(n)` gives t₂ₙ₊₁ and t₂ₙ₊₂."""
-    value = 1
-    for n in reversed(range(depth)):
+    """The continued fraction 1 + t₁ / (1 + t₂ / (1 + …)), where `pair(n)` gives t₂ₙ₊₁ and t₂ₙ₊₂."""
+    odd, even = pair(depth - 1)
+    value = 1 + odd / (1 + even)
+    for n in reversed(range(depth - 1)):
         odd, even = pair(n)
         value = 1 + odd / (1 + even / value)
     return value
 
 
 def _gamma_lower_ratio(a: Array, z: Array, depth: int) -> Array:
-    """The kernel over the lower tail."""
+    """The ratio of zᵃ exp(-z) / Γ(a) to the lower tail."""
 
     def pair(n: int) -> tuple[Array, Array]:
         share = z / (a + 2 * n + 1)
@@ -42,16 +43,18 @@ def _gamma_upper_ratio(a: Array, z: Array, depth: int) -> Array:
 
 
 def _beta_ratio(a: Array, b: Array, odds: Array, depth: int) -> Array:
-    """In the odds, the terms do not cancel when p is within rounding of 1."""
+    """The ratio of pᵃ qᵇ / B(a, b) to the lower tail. Written in the odds, it keeps its digits when p is near 1."""
 
     def pair(n: int) -> tuple[Array, Array]:
         share = odds / (a + 2 * n + 1)
-        return share * (n + 1 - b) * ((a + n) / (a + 2 * n)), share * (n + 1) * ((a + b + n) / (a + 2 * n + 2))
+        odd_ratio, even_ratio = (a + n) / (a + 2 * n), (a + b + n) / (a + 2 * n + 2)
+        return share * (n + 1 - b) * odd_ratio, share * (n + 1) * even_ratio
 
     return a / (1 + odds) * _fraction(pair, depth)
 
 
 def _exact_side(mp: Any, log_tail: Any, wanted: bool) -> Any:
+    """The log of this tail if it is the one that is wanted, and otherwise the log of the other."""
     return log_tail if wanted else mp.log1p(-mp.exp(max(log_tail, -1e18)))
 
 
@@ -121,19 +124,19 @@ def log_beta_tail(a: Array, b: Array, logit: Array) -> Array:
     return np.where(below, tail, log_complement(tail))
 
 
-def _exact_erfcx_drop(mp: Any, middle: Any, half: Any) -> Any:
+def _exact_erfcx_difference(mp: Any, middle: Any, half: Any) -> Any:
     with mp.extraprec(max(mp.mag(middle) - mp.mag(half), 0) + 20 if mp.isnormal(middle * half) else 0):
         return mp.ln(erfcx(mp, middle - half) - erfcx(mp, middle + half))
 
 
-@primitive(_exact_erfcx_drop)
-def log_erfcx_drop(middle: Array, half: Array) -> Array:
+@primitive(_exact_erfcx_difference)
+def log_erfcx_difference(middle: Array, half: Array) -> Array:
     """log(erfcx(middle - half) - erfcx(middle + half)), also where the two agree to every digit."""
     r = 0.5 / (middle * middle)
-    log_slope = np.where(
-        middle < 100,
-        np.log(2 / np.sqrt(np.pi) - 2 * middle * special.erfcx(middle)),
-        np.log1p(-3 * r * (1 - 5 * r * (1 - 7 * r))) - 2 * np.log(middle) - np.log(np.pi) / 2,
-    )
+    # Over a short range the difference is the width times -erfcx′, which far out needs its asymptotic series.
+    derivative = 2 / np.sqrt(np.pi) - 2 * middle * special.erfcx(middle)
+    series = -3 * r * (1 - 5 * r * (1 - 7 * r))
+    asymptotic = np.log1p(series) - 2 * np.log(middle) - np.log(np.pi) / 2
+    log_derivative = np.where(middle < 100, np.log(derivative), asymptotic)
     direct = np.log(special.erfcx(middle - half) - special.erfcx(middle + half))
-    return np.where(half < 5e-6 * (1 + middle), np.log(2 * half) + log_slope, direct)
+    return np.where(half < 5e-6 * (1 + middle), np.log(2 * half) + log_derivative, direct)

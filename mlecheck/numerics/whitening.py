@@ -9,7 +9,7 @@ from mlecheck.numerics.types import Array
 
 
 def _cancellation(factor: Array, inverse: Array) -> Array:
-    """For each column, how much larger than what is left of it are the columns that explain the rest."""
+    """For each column, the factor by which terms cancel when it is made orthogonal to the earlier columns."""
     return np.abs(factor).max(axis=-2, keepdims=True) @ np.abs(inverse)
 
 

@@ -19,7 +19,7 @@ def unit_free_condition(matrix: Array) -> Array:
 
 def scatter(data: Data, rows: Array) -> Array:
     """The weighted mean of row · rowᵀ."""
-    weighted = rows if data.weights is None else rows * data.weights[..., None]
+    weighted = rows if data.weights is None else np.multiply(rows, data.weights[..., None])
     if rows.shape[-1] > 3:
         products = weighted.mT @ rows
     else:  # On so few columns, dot products over blocks that stay in the cache beat BLAS's matrix product.
@@ -38,7 +38,7 @@ def moments(data: Data, origin: Array) -> tuple[Array, Array]:
     """The weighted means of x - origin and of its outer product with itself."""
     length = data.n if data.weights is not None else min(data.n, max(BLOCK // data.dim, 256))
     # Repeated, the origin is subtracted in one long loop. Broadcast, it would take one for each row.
-    origins, first, second = np.repeat(origin[..., None, :], length, axis=-2), 0.0, 0.0
+    origins, first, second = np.repeat(origin[..., None, :], length, axis=-2), np.zeros(()), np.zeros(())
     for start in range(0, data.n, length):
         block = data.x[..., start : start + length, :]
         rows = block - origins[..., : block.shape[-2], :]

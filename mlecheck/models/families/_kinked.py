@@ -5,7 +5,7 @@ import numpy as np
 from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.numerics.branch import only
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Flags, Params
 from mlecheck.optimise.newton import Quadratic, Surface
 
 _DIFFERENCE = 1e-4
@@ -19,12 +19,12 @@ def knots(data: Data) -> Array:
     return np.unique(ends[np.isfinite(ends)])
 
 
-def apart(places: Array, unit: float) -> Array:
-    """False for a place that only rounding tells from the last: ℓ is level there, so a search loses its way."""
-    return np.diff(places, prepend=-np.inf) > 1e-14 * abs(places) + 1e-11 * unit
+def distinct(candidates: Array, unit: float) -> Array:
+    """False for a value that differs from the one before only by rounding. ℓ is flat there, which misleads a search."""
+    return np.diff(candidates, prepend=-np.inf) > 1e-14 * abs(candidates) + 1e-11 * unit
 
 
-def _one_sided(family: Family, data: Data) -> bool:
+def _one_sided(family: Family, data: Data) -> Flags:
     """Whether all values are open on the same side, so that the kinked parameter only gains by moving that way."""
     if data.upper is None:
         return data.events == 0
@@ -32,11 +32,11 @@ def _one_sided(family: Family, data: Data) -> bool:
     return above.all() or (data.x <= family.support.low).all()
 
 
-def search_knots(family: Family, data: Data, fixed: Params, places: Array, start: float) -> Params:
+def search_knots(family: Family, data: Data, fixed: Params, candidates: Array, start: float) -> Params:
     """The maximum on one data set, for a family of one kinked and one positive parameter.
 
-    The profile of the kinked one is searched from the first to the last of `places`, on ever finer grids
-    that hit each place exactly. Newton's method finds the other, from `start`.
+    The profile likelihood of the kinked one is searched from the first to the last of `candidates`, on ever finer grids
+    that hit each candidate exactly. Newton's method finds the other, from `start`.
     """
     (kinked,) = family.kinks
     (smooth,) = family.parameters.keys() - {kinked}
@@ -47,18 +47,20 @@ def search_knots(family: Family, data: Data, fixed: Params, places: Array, start
         return value, ((up - down) / (2 * _DIFFERENCE),), (((2 * value - up - down) / _DIFFERENCE**2,),)
 
     surface = Surface(expand, lambda place, other, step: (place, other * np.exp(step)))
-    places = np.array([fixed[kinked]]) if kinked in fixed else places
-    rank, spacing, other = 0.0, 2.0 ** np.ceil(np.log2(len(places) / 8)), fixed.get(smooth, start)
+    candidates = np.array([fixed[kinked]]) if kinked in fixed else candidates
+    rank, spacing, other = 0.0, 2.0 ** np.ceil(np.log2(len(candidates) / 8)), fixed.get(smooth, start)
     while spacing >= _FINEST:
-        ranks = np.unique(np.clip(rank + spacing * _GRID, 0, len(places) - 1))
-        tried, others = np.interp(ranks, np.arange(len(places)), places), np.full(len(ranks), other)
+        ranks = np.unique(np.clip(rank + spacing * _GRID, 0, len(candidates) - 1))
+        tried, others = np.interp(ranks, np.arange(len(candidates)), candidates), np.full(len(ranks), other)
         if smooth not in fixed:
             others = surface.climb((tried, others)).point[1]
-        values, _, ((bends,),) = expand(None, tried, others)
+        values, _, ((curvatures,),) = expand(None, tried, others)
         best = values.argmax()
-        rank, other, spacing = ranks[best], others[best], spacing / 8 * (len(places) > 1)
-    # Where ℓ only levels off or climbs for ever, a wide step either way does not lower it.
+        rank, other, spacing = ranks[best], others[best], spacing / 8 if len(candidates) > 1 else 0.0
+    # Where ℓ only levels off or rises for ever, a wide step either way does not lower it.
     around = family.loglik(data, {kinked: tried[best], smooth: other * np.array([0.1, 10.0])}) / data.count
-    found = values[best] > -np.inf and (smooth in fixed or (bends[best] > 0 and around.max() < values[best] - 1e-9))
+    found = values[best] > -np.inf and (
+        smooth in fixed or (curvatures[best] > 0 and around.max() < values[best] - 1e-9)
+    )
     found = found and (kinked in fixed or not _one_sided(family, data))
     return {name: tried[best] if name == kinked else only(found, other) for name in family.parameters}

@@ -10,40 +10,40 @@ from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Location, Scale
 from mlecheck.core.summaries import mean_and_sd
-from mlecheck.models.families._ascent import ascend
+from mlecheck.models.families._ascent import maximise_from
 from mlecheck.numerics.branch import only, some
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Number, Params, Size
 from mlecheck.optimise.newton import Optimum, Point, Quadratic, Surface, stretch
 
 
-def moved(loc: Array, scale: Array, shift: Array, growth: Array) -> Point:
+def take_step(loc: Array, scale: Array, shift: Array, growth: Array) -> Point:
     """The step from z to (1 + growth) z - shift. In these, ℓ is concave for a log-concave density."""
     scale = scale / stretch(growth)
     return loc + shift * scale, scale
 
 
-def standard_terms(z: Array, value: Array, slope: Array, bend: Array) -> tuple[Array, ...]:
-    """The terms of `quadratic`, from a function of z, its slope and minus its second derivative."""
-    leaning = bend * z
-    return value, slope, slope * z, bend, leaning, leaning * z
+def derivative_terms(z: Array, value: Array, first: Array, second: Array) -> tuple[Array, ...]:
+    """The terms of `quadratic`, from a function of z, its first derivative and minus its second derivative."""
+    cross = second * z
+    return value, first, first * z, second, cross, cross * z
 
 
-def quadratic(scale: Array, exact: Array, means: Point) -> Quadratic:
-    """The mean ℓ in the coordinates of `moved`, when a share `exact` of the data has a density."""
-    value, slope, moment, bend, leaning, spread = means
-    return value - exact * np.log(scale), (-slope, moment + exact), ((bend,), (-leaning, spread + exact))
+def quadratic(scale: Array, exact: Number, means: Point) -> Quadratic:
+    """The mean ℓ in the coordinates of `take_step`, when a share `exact` of the data has a density."""
+    value, first, moment, second, cross, spread = means
+    return value - exact * np.log(scale), (-first, moment + exact), ((second,), (-cross, spread + exact))
 
 
-def likeliest_places(family: Family, data: Data, others: Params) -> list[Params]:
-    """Starts on the few highest hills that ℓ has in `loc`. With a small fixed scale, each value makes one."""
-    places = np.unique(data.as_exact().x)
-    places = places[:: len(places) * data.n // 1_000_000 + 1]
+def location_starts(family: Family, data: Data, others: Params) -> list[Params]:
+    """Starts near the highest few local maxima of ℓ in `loc`. With a small fixed scale, each value makes one."""
+    locations = np.unique(data.as_exact().x)
+    locations = locations[:: len(locations) * data.n // 1_000_000 + 1]
     # Censoring or truncation can put the location beyond every value.
-    beyond = (np.ptp(places) + others["scale"]) * 2.0 ** np.arange(-4, 5)
-    places = np.concatenate([places[0] - beyond[::-1], places, places[-1] + beyond])
-    values = np.pad(family.loglik(data, others | {"loc": places}), 1, constant_values=-np.inf)
-    (tops,) = np.nonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))
-    return [others | {"loc": places[top]} for top in tops[np.argsort(-values[tops + 1])[:4]]]
+    beyond = (np.ptp(locations) + others["scale"]) * 2.0 ** np.arange(-4, 5)
+    locations = np.concatenate([locations[0] - beyond[::-1], locations, locations[-1] + beyond])
+    values = np.pad(family.loglik(data, others | {"loc": locations}), 1, constant_values=-np.inf)
+    (maxima,) = np.nonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))
+    return [others | {"loc": locations[index]} for index in maxima[np.argsort(-values[maxima + 1])[:4]]]
 
 
 class LocationScale(Family):
@@ -60,7 +60,7 @@ class LocationScale(Family):
     def log_survival(self, z: Array) -> Array: ...
 
     def log_below(self, z: Array) -> Array:
-        """This is right for a symmetric Z."""
+        """The log of the distribution function. This default is right for a symmetric Z."""
         return self.log_survival(-z)
 
     @abstractmethod
@@ -68,13 +68,13 @@ class LocationScale(Family):
 
     @abstractmethod
     def slopes(self, z: Array) -> tuple[Array, Array, Array]:
-        """The log-density, its slope, and minus its second derivative."""
+        """The log-density, its first derivative, and minus its second derivative."""
 
     def hazard(self, z: Array, log_ratio: Array) -> Array:
-        """Density over survival. In a light tail their logs cancel, and it needs its own form."""
+        """The density over the survival function. In a light tail their logs cancel, so it needs its own form."""
         return np.exp(log_ratio)
 
-    def logpdf(self, x: Array, **params: Array) -> Array:
+    def logpdf(self, x: Array, **params: Number) -> Array:
         loc, scale = self._in_order(params)
         return self.log_density((x - loc) / scale) - np.log(scale)
 
@@ -93,8 +93,8 @@ class LocationScale(Family):
     def score(self, data: Data, **params: Array) -> Params:
         loc, scale = self._in_order(params)
         z = (data.x - loc) / scale
-        slope = self.slopes(z)[1]
-        return self.named(-data.total(slope) / scale, -data.total(slope * z + 1) / scale)
+        first = self.slopes(z)[1]
+        return self.named(-data.total(first) / scale, -data.total(first * z + 1) / scale)
 
     def information(self, data: Data, **params: Array) -> Array:
         return data.count * np.array(self.standard_information)
@@ -102,20 +102,20 @@ class LocationScale(Family):
     def _in_order(self, params: Params) -> list[Array]:
         return [params[name] for name in self.parameters]
 
-    def named(self, loc: Array, scale: Array) -> Params:
+    def named(self, loc: Number, scale: Number) -> Params:
         first, second = self.parameters
         return {first: loc, second: scale}
 
     def _exact_terms(self, x: Array, loc: Array, scale: Array) -> Point:
         z = (x - loc) / scale
-        return standard_terms(z, *self.slopes(z))
+        return derivative_terms(z, *self.slopes(z))
 
     def _censored_terms(self, x: Array, loc: Array, scale: Array) -> Point:
         z = (x - loc) / scale
-        value, slope, _ = self.slopes(z)
+        value, first, _ = self.slopes(z)
         survival = self.log_survival(z)
         hazard = self.hazard(z, value - survival)
-        return standard_terms(z, survival, -hazard, hazard * (hazard + slope))
+        return derivative_terms(z, survival, -hazard, hazard * (hazard + first))
 
     def _expand(self, data: Data, loc: Array, scale: Array) -> Quadratic:
         if data.censored is None:
@@ -128,20 +128,20 @@ class LocationScale(Family):
 
     @cache  # noqa: B019 - families live as long as the process
     def _surface(self, free: int | None) -> Surface:
-        """Over both parameters, or over only the one at this place."""
+        """ℓ as a function of both parameters, or of only the one whose index is `free`."""
         if free is None:
-            return Surface(self._expand, moved)
+            return Surface(self._expand, take_step)
 
         def expand(data: Data, loc: Array, scale: Array) -> Quadratic:
             value, gradient, curvature = self._expand(data, loc, scale)
             return value, (gradient[free],), ((curvature[free][free],),)
 
-        return Surface(expand, lambda loc, scale, step: moved(loc, scale, step * (1 - free), step * free))
+        return Surface(expand, lambda loc, scale, step: take_step(loc, scale, step * (1 - free), step * free))
 
     def climb(self, data: Data, loc: Array, scale: Array, free: int | None = None) -> Optimum:
         # Measured from the start, the location has digits to spare at any offset.
-        peak = ascend(self._surface(free), (loc - loc, scale), data.with_x((data.x.T - loc).T))
-        return Optimum((loc + peak.point[0], peak.point[1]), peak.value, peak.status)
+        optimum = maximise_from(self._surface(free), (loc - loc, scale), data.with_x((data.x.T - loc).T))
+        return Optimum((loc + optimum.point[0], optimum.point[1]), optimum.value, optimum.status)
 
     def guess(self, data: Data) -> tuple[Array, Array]:
         return mean_and_sd(data)
@@ -151,11 +151,14 @@ class LocationScale(Family):
             return None
         loc, scale = self.guess(data)
         if not fixed:
-            peak = self.climb(data, loc, scale)
-            return self.named(only(peak.converged, peak.point[0]), peak.point[1])
-        held_loc, held_scale = map(fixed.get, self.parameters)
-        if held_scale is None:
-            peak = self.climb(data, held_loc, scale + abs(loc - held_loc), free=1)
-            return self.named(held_loc, only(peak.converged, peak.point[1]))
+            optimum = self.climb(data, loc, scale)
+            return self.named(only(optimum.converged, optimum.point[0]), optimum.point[1])
+        loc_name, scale_name = self.parameters
+        if scale_name not in fixed:
+            held_loc = fixed[loc_name]
+            distance = abs(loc - held_loc)
+            optimum = self.climb(data, held_loc, scale + distance, free=1)
+            return self.named(held_loc, only(optimum.converged, optimum.point[1]))
         # This maximum always exists, though between two far values it is too flat to count as converged.
+        held_scale = fixed[scale_name]
         return self.named(self.climb(data, loc, held_scale, free=0).point[0], held_scale)

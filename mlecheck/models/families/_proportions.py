@@ -11,34 +11,39 @@ from mlecheck.numerics.types import Array
 from mlecheck.optimise.newton import Point, Quadratic, Step, Surface, stretch
 
 
+def _running_sums(values: Point) -> Point:
+    return list(accumulate(values, initial=0.0))
+
+
 def _expand(_: None, *point: Array) -> Quadratic:
     """A point is the alphas, then the mean logs. A step is a relative change of each alpha.
 
-    The curvature is a diagonal less a matrix of rank one, given as each alpha and their total with its bend.
+    The curvature is a diagonal less a matrix of rank one, given as pairs: each alpha, and then their total, with
+    the scaled second derivative of `gamma_rest` there.
     """
     alphas, logs = point[: len(point) // 2], point[len(point) // 2 :]
-    # Summed from both ends: taken from the total, a small rest would be lost beside a vast alpha.
-    *before, total = accumulate(alphas, initial=0.0)
-    after = list(accumulate(alphas[:0:-1], initial=0.0))[::-1]
-    value, (total_slope, total_bend) = gamma_rest(total), gamma_rest_slopes(total)
-    gradient, bends = [], []
+    # Summed from both ends: subtracting a very large alpha from the total would lose the others.
+    *before, total = _running_sums(alphas)
+    after = _running_sums(alphas[:0:-1])[::-1]
+    value, (total_first, total_second) = gamma_rest(total), gamma_rest_slopes(total)
+    gradient, diagonal = [], []
     for alpha, log, left, right in zip(alphas, logs, before, after, strict=True):
-        fit, (slope, bend) = alpha * (np.log1p((left + right) / alpha) + log), gamma_rest_slopes(alpha)
+        fit, (first, second) = alpha * (np.log1p((left + right) / alpha) + log), gamma_rest_slopes(alpha)
         value = value + fit - gamma_rest(alpha)
-        gradient.append(fit + alpha / total * total_slope - slope)
-        bends.append((alpha, bend))
-    return value, gradient, [*bends, (total, total_bend)]
+        gradient.append(fit + alpha / total * total_first - first)
+        diagonal.append((alpha, second))
+    return value, gradient, [*diagonal, (total, total_second)]
 
 
 def _solve(gradient: Point, curvature: Sequence[Point]) -> Step:
-    """The Newton step by Sherman and Morrison's formula, in a form that does not cancel at vast alphas."""
-    *bends, (total, total_bend) = curvature
-    pull, stiffness = 0.0, -total * total_bend / (total + total_bend)
-    for slope, (alpha, bend) in zip(gradient, bends, strict=True):
-        share = alpha / (alpha + bend)
-        pull, stiffness = pull + share * slope, stiffness + share * bend
-    common = pull / stiffness
-    step = [(slope + a * common) / (a + bend) for slope, (a, bend) in zip(gradient, bends, strict=True)]
+    """The Newton step by Sherman and Morrison's formula, in a form that does not cancel at very large alphas."""
+    *diagonal, (total, total_second) = curvature
+    numerator, denominator = 0.0, -total * total_second / (total + total_second)
+    for first, (alpha, second) in zip(gradient, diagonal, strict=True):
+        share = alpha / (alpha + second)
+        numerator, denominator = numerator + share * first, denominator + share * second
+    common = numerator / denominator
+    step = [(first + a * common) / (a + second) for first, (a, second) in zip(gradient, diagonal, strict=True)]
     return step, sum([part * part for part in step]) ** 0.5, np.inf, np.True_
 
 
@@ -48,13 +53,13 @@ def _move(*entries: Array) -> Point:
 
 
 def _expand_first(data: None, *point: Array) -> Quadratic:
-    value, gradient, ((first, bend), (other, _), (total, total_bend)) = _expand(data, *point)
-    share = first / total
-    return value, gradient[:1], ((bend + share * (other - share * total_bend),),)
+    value, gradient, ((alpha, second), (other, _), (total, total_second)) = _expand(data, *point)
+    share = alpha / total
+    return value, gradient[:1], ((second + share * (other - share * total_second),),)
 
 
 _ALL = Surface(_expand, _move, solve=_solve)
-_FIRST = Surface(_expand_first, lambda first, *rest: (first * stretch(rest[-1]), *rest[:-1]))
+_FIRST = Surface(_expand_first, lambda alpha, *others: (alpha * stretch(others[-1]), *others[:-1]))
 
 
 def match_mean_logs(logs: Point, varied: Array) -> Point:

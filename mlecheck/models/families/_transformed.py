@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Scale, Shape
 from mlecheck.core.support import POSITIVE
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Number, Params, Size
 
 
 class Transformed(Family):
-    """X such that `inward(X)` follows `base`. `links` maps each parameter to one of the base's."""
+    """X such that `to_base_values(X)` follows `base`. `links` maps each parameter to one of the base's."""
 
     base: Any
     increasing = True
@@ -22,18 +23,18 @@ class Transformed(Family):
     links: dict[str, tuple[str, Any, Any]]
 
     @abstractmethod
-    def inward(self, x: Array) -> Array: ...
+    def to_base_values(self, x: Array) -> Array: ...
 
     @abstractmethod
-    def outward(self, x: Array) -> Array: ...
+    def from_base_values(self, x: Array) -> Array: ...
 
     @abstractmethod
-    def log_stretch(self, x: Array) -> Array:
-        """log |d inward / dx|."""
+    def log_derivative(self, x: Array) -> Number:
+        """The log of the absolute derivative of `to_base_values`."""
 
     @abstractmethod
-    def jacobian(self, **params: Array) -> Array:
-        """The base's local coordinates, differentiated by ours."""
+    def jacobian(self, **params: Array) -> ArrayLike:
+        """The derivatives of the base's local coordinates with respect to ours."""
 
     def to_base(self, params: Params) -> Params:
         return {name: there(params[own]) for own, (name, there, _) in self.links.items() if own in params}
@@ -42,18 +43,18 @@ class Transformed(Family):
         return {own: back(params[name]) for own, (name, _, back) in self.links.items()}
 
     def logpdf(self, x: Array, **params: Array) -> Array:
-        return self.base.logpdf(self.inward(x), **self.to_base(params)) + self.log_stretch(x)
+        return self.base.logpdf(self.to_base_values(x), **self.to_base(params)) + self.log_derivative(x)
 
     def logsf(self, x: Array, **params: Array) -> Array:
         tail = self.base.logsf if self.increasing else self.base.logcdf
-        return tail(self.inward(x), **self.to_base(params))
+        return tail(self.to_base_values(x), **self.to_base(params))
 
     def logcdf(self, x: Array, **params: Array) -> Array:
         tail = self.base.logcdf if self.increasing else self.base.logsf
-        return tail(self.inward(x), **self.to_base(params))
+        return tail(self.to_base_values(x), **self.to_base(params))
 
     def sample(self, rng: Generator, size: Size, **params: Array) -> Array:
-        return self.outward(self.base.sample(rng, size, **self.to_base(params)))
+        return self.from_base_values(self.base.sample(rng, size, **self.to_base(params)))
 
     def information(self, data: Data, **params: Array) -> Array:
         jacobian = np.array(self.jacobian(**params))
@@ -62,11 +63,11 @@ class Transformed(Family):
     def estimate(self, data: Data, fixed: Params) -> Params | None:
         if data.two_sided or not (self.increasing or data.complete):
             return None
-        found = self.base.estimate(data.with_x(self.inward(data.x)), fixed and self.to_base(fixed))
-        return found and self.from_base(found) | fixed
+        found = self.base.estimate(data.with_x(self.to_base_values(data.x)), self.to_base(fixed) if fixed else fixed)
+        return None if found is None else self.from_base(found) | fixed
 
 
-def same(value: Array) -> Array:
+def identity(value: Array) -> Array:
     return value
 
 
@@ -82,14 +83,14 @@ class Exponentiated(Transformed):
     support = POSITIVE
     needs = "the data must hold two different values"
 
-    def inward(self, x: Array) -> Array:
+    def to_base_values(self, x: Array) -> Array:
         return np.log(x)
 
-    def outward(self, x: Array) -> Array:
+    def from_base_values(self, x: Array) -> Array:
         return np.exp(x)
 
-    def log_stretch(self, x: Array) -> Array:
+    def log_derivative(self, x: Array) -> Array:
         return -np.log(x)
 
-    def jacobian(self, **params: Array) -> Array:
+    def jacobian(self, **params: Array) -> ArrayLike:
         return [[0, params["shape"]], [-1, 0]]

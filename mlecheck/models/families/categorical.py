@@ -11,7 +11,7 @@ from mlecheck.errors import UsageError
 from mlecheck.numerics.precise import primitive
 from mlecheck.numerics.types import Array, Params, Size
 
-MOST_TALLIES = 10**8
+MOST_COUNTS = 10**8
 
 
 def _lookup(x: Array, p: Array) -> Array:
@@ -25,17 +25,17 @@ def _lookup(x: Array, p: Array) -> Array:
 _pick = primitive(lambda mp, x, p: _lookup(x, p), elementwise=False)(_lookup)
 
 
-def _tallies(data: Data, fewest: int = 1) -> Array:
+def _counts(data: Data, fewest: int = 1) -> Array:
     batch, length = data.x.shape[:-1], max(int(data.x.max()) + 1, fewest)
     offsets = length * np.arange(math.prod(batch)).reshape(*batch, 1)
-    if offsets.size * length > MOST_TALLIES:
+    if offsets.size * length > MOST_COUNTS:
         raise UsageError(
-            f"{offsets.size:,} data sets of {length:,} categories have more than {MOST_TALLIES:,} probabilities. "
+            f"{offsets.size:,} data sets of {length:,} categories have more than {MOST_COUNTS:,} probabilities. "
             "Number the categories from 0 without gaps, or fit fewer data sets at once"
         )
     weights = None if data.weights is None else data.weights.ravel()
-    tallies = np.bincount((data.x.astype(np.intp) + offsets).ravel(), weights, offsets.size * length)
-    return tallies.reshape(*batch, length)
+    counts = np.bincount((data.x.astype(np.intp) + offsets).ravel(), weights, offsets.size * length)
+    return counts.reshape(*batch, length)
 
 
 class Categorical(Family):
@@ -56,10 +56,10 @@ class Categorical(Family):
         return rng.choice(len(p), size, p=p)
 
     def estimate(self, data: Data, fixed: Params) -> Params:
-        return {"p": normalised(_tallies(data))}
+        return {"p": normalised(_counts(data))}
 
     def score(self, data: Data, p: Array) -> Params:
-        return {"p": _tallies(data, len(p))[: len(p)] / p}
+        return {"p": _counts(data, len(p))[: len(p)] / p}
 
     def standard_errors(self, data: Data, p: Array) -> Params:
         return {"p": np.sqrt(p * (1 - p) / data.count)}

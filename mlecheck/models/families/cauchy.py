@@ -3,8 +3,8 @@ from numpy.random import Generator
 
 from mlecheck.core.counterpart import Counterpart
 from mlecheck.core.data import Data
-from mlecheck.core.summaries import middle_and_spread
-from mlecheck.models.families._location_scale import LocationScale, likeliest_places
+from mlecheck.core.summaries import rough_median_and_spread
+from mlecheck.models.families._location_scale import LocationScale, location_starts
 from mlecheck.numerics.special import log1p_square
 from mlecheck.numerics.types import Array, Params, Size
 
@@ -33,14 +33,14 @@ class Cauchy(LocationScale):
         return np.log(weight / (2 * np.pi)), -z * weight, weight * (weight - 1)
 
     def guess(self, data: Data) -> tuple[Array, Array]:
-        return middle_and_spread(data)
+        return rough_median_and_spread(data)
 
     def estimate(self, data: Data, fixed: Params) -> Params | None:
         return None if "scale" in fixed else super().estimate(data, fixed)
 
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         plain = super().starts(data, fixed)
-        return plain + likeliest_places(self, data, fixed) if "scale" in fixed else plain
+        return plain + location_starts(self, data, fixed) if "scale" in fixed else plain
 
 
 MODEL = Cauchy()

@@ -6,7 +6,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Scale, Shape
 from mlecheck.core.parametrisation import RATE
-from mlecheck.core.summaries import log_gap, mean_log
+from mlecheck.core.summaries import log_mean_ratio, mean_log
 from mlecheck.core.support import POSITIVE
 from mlecheck.numerics.branch import choose, some
 from mlecheck.numerics.special import gamma_rest, gamma_rest_slopes, log_gamma_kernel
@@ -15,13 +15,13 @@ from mlecheck.numerics.types import Array, Params, Size
 from mlecheck.optimise.newton import Quadratic, Surface, stretch
 
 
-def shape_for_gap(gap: Array) -> Array:
-    """The a with log a - digamma(a) = gap."""
-    # Within 1.5%, from where Newton's method in 1 / a is exact in three steps.
-    shape = (3 - gap + ((gap - 3) ** 2 + 24 * gap) ** 0.5) / (12 * gap)
+def shape_for_log_ratio(log_ratio: Array) -> Array:
+    """The a with log a - digamma(a) = log_ratio."""
+    # This approximation is within 1.5%, from where Newton's method in 1 / a is exact in three steps.
+    shape = (3 - log_ratio + ((log_ratio - 3) ** 2 + 24 * log_ratio) ** 0.5) / (12 * log_ratio)
     for _ in range(6):
-        slope, bend = gamma_rest_slopes(shape)
-        step = (slope + shape * gap) / bend
+        first, second = gamma_rest_slopes(shape)
+        step = (first + shape * log_ratio) / second
         shape = shape / (1 + step)
         if not some(abs(step) > 1e-6):
             break
@@ -29,8 +29,8 @@ def shape_for_gap(gap: Array) -> Array:
 
 
 def _given_scale(_: None, shape: Array, mean_log: Array) -> Quadratic:
-    (slope, bend), excess = gamma_rest_slopes(shape), shape * (mean_log - np.log(shape))
-    return excess + shape - gamma_rest(shape), (excess - slope,), ((bend + shape,),)
+    (first, second), excess = gamma_rest_slopes(shape), shape * (mean_log - np.log(shape))
+    return excess + shape - gamma_rest(shape), (excess - first,), ((second + shape,),)
 
 
 _GIVEN_SCALE = Surface(_given_scale, lambda shape, mean_log, step: (shape * stretch(step), mean_log))
@@ -68,7 +68,7 @@ class Gamma(Family):
             start = choose(log > -2, np.exp(log) + 0.5, -1 / log)
             return {"shape": _GIVEN_SCALE.climb((start, log)).point[0]} | fixed
         mean = data.sum / data.count
-        shape = fixed["shape"] if fixed else shape_for_gap(log_gap(data, mean))
+        shape = fixed["shape"] if fixed else shape_for_log_ratio(log_mean_ratio(data, mean))
         return {"shape": shape, "scale": mean / shape}
 
     def score(self, data: Data, shape: Array, scale: Array) -> Params:

@@ -9,8 +9,8 @@ from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Scale
 from mlecheck.core.summaries import order_statistics
 from mlecheck.core.support import NON_NEGATIVE
-from mlecheck.models.families._ascent import ascend, converged_if, search_on
-from mlecheck.models.families._generalised import REGION, XI, in_region, regular, straightened, theta_at
+from mlecheck.models.families._ascent import converged_if, maximise_from, search_further
+from mlecheck.models.families._generalised import REGION, XI, in_region, regular, theta_at, transformed
 from mlecheck.numerics.branch import only
 from mlecheck.numerics.special import expm1_over, log1p_over, log_complement
 from mlecheck.numerics.types import Array, Params, Size
@@ -18,33 +18,37 @@ from mlecheck.optimise.newton import Optimum, Point, Quadratic, Surface
 
 
 def _terms(u: Array, theta: Array) -> Point:
-    return straightened(u, theta)[:3]
+    return transformed(u, theta)[:3]
 
 
 def _profile(data: Data, phi: Array, scale: Array) -> Quadratic:
-    """ℓ at the best scale for each θ, which is the mean of y. The data runs up to 1."""
-    theta, speed, turn = theta_at(phi, 0.0, 1.0)
+    """The profile likelihood of θ, for data whose greatest value is 1. The best scale is the mean of y."""
+    theta, theta_rate, theta_curvature = theta_at(phi, 0.0, 1.0)
     y, r, rr = data.means(_terms, theta)
-    rise = (r - y) / theta
-    slope = -rise / y - r
-    bend = -(rr + 2 * rise) / (theta * y) - (rise / y) ** 2 - rr
-    return -np.log(y) - theta * y, (speed * slope,), ((speed * (speed * bend - turn * slope),),)
+    dy = (r - y) / theta
+    gradient = -dy / y - r
+    curvature = -(rr + 2 * dy) / (theta * y) - (dy / y) ** 2 - rr
+    return (
+        -np.log(y) - theta * y,
+        (theta_rate * gradient,),
+        ((theta_rate * (theta_rate * curvature - theta_curvature * gradient),),),
+    )
 
 
-# Below the first, 1 + θu has no digits left. xi is at most φ, and nowhere near 4 at the second.
+# The search gives up below φ = -30, where 1 + θu has no digits left, and above 300, where xi is far beyond 4.
 _PROFILE = Surface(_profile, lambda phi, scale, step: (phi + step, scale), lambda phi, scale: (phi < -30) | (phi > 300))
 
 
-def _climb(data: Data, phi: Array) -> Optimum:
-    (phi, _), value, status = ascend(_PROFILE, (phi, 0.0), data)
+def _maximise(data: Data, phi: Array) -> Optimum:
+    (phi, _), value, status = maximise_from(_PROFILE, (phi, 0.0), data)
     theta = theta_at(phi, 0.0, 1.0)[0]
     xi = data.means(lambda u: (np.log1p(theta * u),))[0]
     return Optimum((xi / theta, xi), value, converged_if(in_region(xi), status))
 
 
-def _other_peaks(data: Data) -> Iterator[Optimum]:
+def _other_maxima(data: Data) -> Iterator[Optimum]:
     zero = np.zeros(data.x.shape[:-1])[()]
-    return (_climb(data, zero + phi) for phi in (-2.0, 0.5, 4.0, 9.0))
+    return (_maximise(data, zero + phi) for phi in (-2.0, 0.5, 4.0, 9.0))
 
 
 class GeneralisedPareto(Family):
@@ -78,10 +82,10 @@ class GeneralisedPareto(Family):
         standard = data.with_x((data.x.T / unit).T)
         # The greatest value is about as far out as the quantile at 1 - 1 / N.
         (middle,) = order_statistics(standard, 0.5)
-        depth = np.log(data.n + 1) + 0.5
-        first = _climb(standard, 1.8 * np.log(0.693 / (depth * (middle + 1e-30))))
+        extreme = np.log(data.n + 1) + 0.5
+        first = _maximise(standard, 1.8 * np.log(0.693 / (extreme * (middle + 1e-30))))
         doubtful = ~first.converged | (first.point[1] > 1) | (data.n < 50)
-        scale, xi = search_on(first, doubtful, standard, _other_peaks).point
+        scale, xi = search_further(first, doubtful, standard, _other_maxima).point
         return {"scale": unit * scale, "xi": xi}
 
     def starts(self, data: Data, fixed: Params) -> list[Params]:

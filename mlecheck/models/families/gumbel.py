@@ -2,7 +2,7 @@ import operator
 
 from mlecheck.core.counterpart import Counterpart
 from mlecheck.models.families import gumbel_min
-from mlecheck.models.families._transformed import Transformed, same
+from mlecheck.models.families._transformed import Transformed, identity
 from mlecheck.numerics.types import Array
 
 
@@ -12,20 +12,20 @@ class Gumbel(Transformed):
     name = "gumbel"
     base = gumbel_min.MODEL
     parameters = base.parameters
-    links = {"loc": ("loc", operator.neg, operator.neg), "scale": ("scale", same, same)}
+    links = {"loc": ("loc", operator.neg, operator.neg), "scale": ("scale", identity, identity)}
     increasing = False
     scipy = Counterpart.renaming("gumbel_r", {"loc": "loc", "scale": "scale"}, slow=False)
     needs = base.needs
 
-    def inward(self, x: Array) -> Array:
+    def to_base_values(self, x: Array) -> Array:
         return -x
 
-    outward = inward
+    from_base_values = to_base_values
 
-    def log_stretch(self, x: Array) -> Array:
+    def log_derivative(self, x: Array) -> float:
         return 0.0
 
-    def jacobian(self, **params: Array) -> Array:
+    def jacobian(self, **params: Array) -> list[list[int]]:
         return [[-1, 0], [0, 1]]
 
 

@@ -4,7 +4,7 @@ from numpy.random import Generator
 from mlecheck.core.counterpart import Counterpart
 from mlecheck.core.data import Data
 from mlecheck.core.summaries import mean_and_sd
-from mlecheck.models.families._ascent import ascend
+from mlecheck.models.families._ascent import maximise_from
 from mlecheck.models.families._location_scale import LocationScale
 from mlecheck.numerics.branch import only
 from mlecheck.numerics.special import VAST, log_exponential_cdf
@@ -12,17 +12,18 @@ from mlecheck.numerics.types import Array, Params, Size
 from mlecheck.optimise.newton import Point, Quadratic, Surface, stretch
 
 
-def _tilted(u: Array, rate: Array) -> Point:
-    tilt = np.exp(u * rate)
-    leaning = tilt * u
-    return tilt, leaning, leaning * u
+def _weighted_powers(u: Array, rate: Array) -> Point:
+    weight = np.exp(u * rate)
+    weighted = weight * u
+    return weight, weighted, weighted * u
 
 
 def _profile(data: Data, rate: Array, mean: Array) -> Quadratic:
-    """ℓ at the best location for each rate = 1 / scale. It is concave. `mean` is that of the exact values."""
-    total, first, second = data.means(_tilted, rate)
-    first, second = first / total, second / total
-    variance = second - first * first
+    """The profile likelihood of rate = 1 / scale, which is concave. `mean` is that of the uncensored values."""
+    total, first, second = data.means(_weighted_powers, rate)
+    first = first / total
+    squared_mean = first * first
+    variance = second / total - squared_mean
     return np.log(rate / total) + rate * mean, (1 + rate * (mean - first),), ((1 + rate * rate * variance,),)
 
 
@@ -72,7 +73,7 @@ class GumbelOfMinima(LocationScale):
             mean, sd = mean_and_sd(standard)
             if data.censored is not None:
                 (mean,) = standard.among(~data.censored).means(lambda u: (u,))
-            rate = ascend(_PROFILE, (only(mean < 0, 1.28 / sd), mean), standard).point[0]
+            rate = maximise_from(_PROFILE, (only(mean < 0, 1.28 / sd), mean), standard).point[0]
         (total,) = standard.means(lambda u: (np.exp(u * rate),))
         return {"loc": high + unit / rate * np.log(total * data.count / data.events), "scale": unit / rate}
 

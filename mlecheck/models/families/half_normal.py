@@ -28,7 +28,8 @@ class HalfNormal(Family):
 
     def logsf(self, x: Array, scale: Array) -> Array:
         z = x / scale
-        return np.where(z < 1, np.log1p(-special.erf(np.minimum(z, 1.0) / 2**0.5)), special.log_ndtr(-z) + np.log(2))
+        below = special.erf(np.minimum(z, 1.0) / 2**0.5)
+        return np.where(z < 1, np.log1p(-below), special.log_ndtr(-z) + np.log(2))
 
     def logcdf(self, x: Array, scale: Array) -> Array:
         z = x / scale

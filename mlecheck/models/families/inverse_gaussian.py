@@ -9,7 +9,7 @@ from mlecheck.core.kinds.interval import Scale
 from mlecheck.core.support import POSITIVE
 from mlecheck.numerics.branch import clip, every
 from mlecheck.numerics.special import log_complement
-from mlecheck.numerics.tails import log_erfcx_drop
+from mlecheck.numerics.tails import log_erfcx_difference
 from mlecheck.numerics.types import Array, Params, Size
 
 
@@ -19,7 +19,7 @@ def _arguments(x: Array, mean: Array, shape: Array) -> tuple[Array, Array]:
     return (x - mean) / mean * root, root
 
 
-def _misfit(x: Array, mean: Array) -> tuple[Array]:
+def _deviance(x: Array, mean: Array) -> tuple[Array]:
     deviations = x - mean
     return (deviations / mean * (deviations / x),)
 
@@ -46,7 +46,7 @@ class InverseGaussian(Family):
 
     def logsf(self, x: Array, mean: Array, shape: Array) -> Array:
         z, root = _arguments(x, mean, shape)
-        above = log_erfcx_drop(x / mean * root / 2**0.5, root / 2**0.5) - 0.5 * z * z - np.log(2)
+        above = log_erfcx_difference(x / mean * root / 2**0.5, root / 2**0.5) - 0.5 * z * z - np.log(2)
         return np.where(z > -1, above, log_complement(self._log_below(z, root)))
 
     def logcdf(self, x: Array, mean: Array, shape: Array) -> Array:
@@ -64,12 +64,12 @@ class InverseGaussian(Family):
             return None
         if not fixed:
             mean = data.sum / data.count
-            misfit = mean * data.means(lambda x: (1 / x,))[0] - 1
-            if every(misfit > 1e-3):
-                return {"mean": mean, "shape": mean / misfit}
-        # Kept among the values, the mean of constant data leaves a misfit of exactly 0.
+            deviance = mean * data.means(lambda x: (1 / x,))[0] - 1
+            if every(deviance > 1e-3):
+                return {"mean": mean, "shape": mean / deviance}
+        # Kept among the values, the mean of constant data leaves a deviance of exactly 0.
         mean = fixed["mean"] if "mean" in fixed else clip(data.sum / data.count, data.least, data.greatest)
-        return {"mean": mean, "shape": mean / data.means(_misfit, mean)[0]} | fixed
+        return {"mean": mean, "shape": mean / data.means(_deviance, mean)[0]} | fixed
 
     def score(self, data: Data, mean: Array, shape: Array) -> Params:
         z, _ = _arguments(data.x, mean, shape)

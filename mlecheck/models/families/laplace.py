@@ -6,7 +6,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Location, Scale
 from mlecheck.core.summaries import median
-from mlecheck.models.families._kinked import apart, knots, search_knots
+from mlecheck.models.families._kinked import distinct, knots, search_knots
 from mlecheck.numerics.types import Array, Params, Size
 
 
@@ -46,7 +46,7 @@ class Laplace(Family):
         if data.window is not None:
             # Outside the window the location no longer changes ℓ.
             places = np.unique(np.clip(places, *data.window))
-        return search_knots(self, data, fixed, places[apart(places, spread)], spread)
+        return search_knots(self, data, fixed, places[distinct(places, spread)], spread)
 
     def information(self, data: Data, loc: Array, scale: Array) -> Array:
         return data.count * np.eye(2)

@@ -26,10 +26,10 @@ class Logistic(LocationScale):
         return rng.logistic(size=size)
 
     def slopes(self, z: Array) -> tuple[Array, Array, Array]:
-        fall = -abs(z)
-        larger = 1 / (1 + np.exp(fall))
-        lean = 2 * larger - 1
-        return fall + 2 * np.log(larger), np.copysign(lean, -z), 0.5 - 0.5 * lean * lean
+        left = -abs(z)
+        larger_tail = 1 / (1 + np.exp(left))
+        tanh = 2 * larger_tail - 1  # Of |z| / 2.
+        return left + 2 * np.log(larger_tail), np.copysign(tanh, -z), 0.5 - 0.5 * tanh * tanh
 
     def guess(self, data: Data) -> tuple[Array, Array]:
         mean, sd = mean_and_sd(data)

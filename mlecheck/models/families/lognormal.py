@@ -4,7 +4,7 @@ from mlecheck.core.counterpart import Counterpart
 from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import LogScale, Shape
 from mlecheck.models.families import normal
-from mlecheck.models.families._transformed import Exponentiated, same
+from mlecheck.models.families._transformed import Exponentiated, identity
 from mlecheck.numerics.types import Array, Params
 
 
@@ -14,7 +14,7 @@ class Lognormal(Exponentiated):
     name = "lognormal"
     base = normal.MODEL
     parameters = {"meanlog": LogScale(), "sdlog": Shape(ordinary=(0.1, 2.0), extreme=(1e-3, 10.0))}
-    links = {"meanlog": ("mean", same, same), "sdlog": ("sd", same, same)}
+    links = {"meanlog": ("mean", identity, identity), "sdlog": ("sd", identity, identity)}
     scipy = Counterpart(
         "lognorm",
         lambda meanlog, sdlog: {"s": sdlog, "scale": np.exp(meanlog)},

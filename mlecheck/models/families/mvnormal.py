@@ -6,7 +6,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import Location
 from mlecheck.core.kinds.positive_definite import PositiveDefinite, inverted
 from mlecheck.core.parametrisation import Parametrisation
-from mlecheck.core.summaries import sketch
+from mlecheck.core.summaries import subsample
 from mlecheck.models.families._gaussian import Gaussian, mean_row, moments, scatter
 from mlecheck.numerics.branch import only
 from mlecheck.numerics.triangular import cholesky, invert_lower, log_diagonal
@@ -32,10 +32,12 @@ class MultivariateNormal(Gaussian):
     def estimate(self, data: Data, fixed: Params) -> Params:
         if "mean" in fixed:
             return fixed | {"cov": self.full_rank(moments(data, fixed["mean"])[1])}
-        small = sketch(data) if data.weights is None else data
+        small = subsample(data) if data.weights is None else data
         origin = mean_row(small, small.x)
         shift, square = moments(data, origin)
-        cov = square - shift[..., None] * shift[..., None, :]
+        column, row = shift[..., None], shift[..., None, :]
+        outer = column * row
+        cov = square - outer
         # A constant column keeps a variance of rounding error, far below its mean square.
         varied = (np.diagonal(cov, 0, -2, -1) > 1e-12 * np.diagonal(square, 0, -2, -1)).all(axis=-1)
         return {"mean": origin + shift, "cov": self.full_rank(only(varied[..., None, None], cov))} | fixed

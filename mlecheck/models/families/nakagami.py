@@ -6,7 +6,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Scale, Shape
 from mlecheck.core.parametrisation import Parametrisation
-from mlecheck.core.summaries import log_gap, root_mean_square
+from mlecheck.core.summaries import log_mean_ratio, root_mean_square
 from mlecheck.core.support import POSITIVE
 from mlecheck.models.families import gamma
 from mlecheck.numerics.special import gamma_rest_slopes, log_gamma_kernel
@@ -50,8 +50,8 @@ class Nakagami(Family):
         if "shape" in fixed:
             return {"shape": fixed["shape"], "scale": scale}
         squares, ratio = data.with_x(np.square(data.x.T / root).T), np.square(root / scale)
-        gap = log_gap(squares, squares.mean(squares.x)) + (ratio - 1 - np.log(ratio))
-        return {"shape": gamma.shape_for_gap(gap), "scale": scale}
+        log_ratio = log_mean_ratio(squares, squares.mean(squares.x)) + (ratio - 1 - np.log(ratio))
+        return {"shape": gamma.shape_for_log_ratio(log_ratio), "scale": scale}
 
     def information(self, data: Data, shape: Array, scale: Array) -> Array:
         return data.count * np.diag([gamma_rest_slopes(shape)[1], 4 * shape])

@@ -6,7 +6,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import COUNT_MEAN, Shape
 from mlecheck.core.parametrisation import Parametrisation
-from mlecheck.core.summaries import tallied
+from mlecheck.core.summaries import frequencies
 from mlecheck.core.support import COUNTS
 from mlecheck.numerics.branch import choose, only
 from mlecheck.numerics.special import VAST, gamma_rest, gamma_rest_slopes, log_beta_kernel
@@ -24,18 +24,18 @@ def _log_mass(x: Array, mean: Array, size: Array) -> Array:
 
 
 def _terms(x: Array, mean: Array, size: Array) -> Point:
-    """ℓ's terms in size and two derivatives, in forms whose parts are all small when the size is vast."""
+    """The terms of ℓ that depend on the size, with two derivatives. No large parts cancel when the size is large."""
     share, u = size / (x + size), (x - mean) / (mean + size)
-    log, (slope, bend) = np.log1p(u), gamma_rest_slopes(x + size)
+    log, (first, second) = np.log1p(u), gamma_rest_slopes(x + size)
     value = gamma_rest(x + size) + (x + size) * log - (x - mean)
-    return value, size * (log - u) + share * slope, share * (share * bend + size * u * u)
+    return value, size * (log - u) + share * first, share * (share * second + size * u * u)
 
 
 def _expand(data: Data, mean: Array, size: Array) -> Quadratic:
-    value, slope, bend = data.means(_terms, mean, size)
-    own_slope, own_bend = gamma_rest_slopes(size)
-    slope = slope - own_slope
-    return value - gamma_rest(size), (slope,), ((own_bend - bend - slope,),)
+    value, first, second = data.means(_terms, mean, size)
+    size_first, size_second = gamma_rest_slopes(size)
+    first = first - size_first
+    return value - gamma_rest(size), (first,), ((size_second - second - first,),)
 
 
 _SURFACE = Surface(_expand, lambda mean, size, step: (mean, size * np.exp(step)))
@@ -69,16 +69,16 @@ class NegativeBinomial(Family):
         return rng.poisson(rng.gamma(size, mean / size, size_) if size < np.inf else mean, size_)
 
     def estimate(self, data: Data, fixed: Params) -> Params:
-        data = tallied(data)
+        data = frequencies(data)
         average = data.sum / data.count
         mean = fixed.get("mean", average)
         if "size" in fixed:
             return {"mean": mean, "size": fixed["size"]}
         # ℓ rises from the Poisson limit only if the data is more spread than a Poisson's.
         excess = data.means(lambda x: (np.square(x - mean),))[0] - average
-        spread = excess > 1e-12 * average
-        size = _SURFACE.climb((mean, only(spread & (average > 0), mean * mean / excess)), data).point[1]
-        return {"mean": mean, "size": choose(spread, size, np.float64(np.inf))}
+        overdispersed = excess > 1e-12 * average
+        size = _SURFACE.climb((mean, only(overdispersed & (average > 0), mean * mean / excess)), data).point[1]
+        return {"mean": mean, "size": choose(overdispersed, size, np.float64(np.inf))}
 
 
 MODEL = NegativeBinomial()

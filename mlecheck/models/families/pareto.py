@@ -7,18 +7,18 @@ from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Scale, Shape
 from mlecheck.core.summaries import least_exact, mean_log
 from mlecheck.core.support import POSITIVE
-from mlecheck.models.families._kinked import apart, knots, search_knots
+from mlecheck.models.families._kinked import distinct, knots, search_knots
 from mlecheck.numerics.branch import every, only
 from mlecheck.numerics.special import VAST, log_complement
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Number, Params, Size
 
 
-def _places(data: Data) -> Array:
-    places = knots(data)
+def _candidates(data: Data) -> Array:
+    candidates = knots(data)
     if data.least <= 0:  # An interval that starts at 0 lets the scale lie below every knot.
-        places = np.append(places[places > 0].min(initial=1.0) * 2.0 ** np.arange(-500, 0), places)
-    places = places[places > 0]
-    return places[apart(np.log(places), 1.0)]
+        candidates = np.append(candidates[candidates > 0].min(initial=1.0) * 2.0 ** np.arange(-500, 0), candidates)
+    candidates = candidates[candidates > 0]
+    return candidates[distinct(np.log(candidates), 1.0)]
 
 
 class Pareto(Family):
@@ -34,7 +34,7 @@ class Pareto(Family):
     def logpdf(self, x: Array, shape: Array, scale: Array) -> Array:
         return np.where(x >= scale, np.log(shape) - np.log(x) + self.logsf(x, shape, scale), -np.inf)
 
-    def logsf(self, x: Array, shape: Array, scale: Array) -> Array:
+    def logsf(self, x: Array, shape: Number, scale: Array) -> Array:
         excess = np.maximum(x - scale, 0.0) / scale
         return -shape * np.where(excess < VAST, np.log1p(excess), np.log(x) - np.log(scale))
 
@@ -46,13 +46,13 @@ class Pareto(Family):
 
     def estimate(self, data: Data, fixed: Params) -> Params:
         if data.two_sided:
-            return search_knots(self, data, fixed, _places(data), 1.0)
+            return search_knots(self, data, fixed, _candidates(data), 1.0)
         least = least_exact(data)
         scale: Array = fixed.get("scale", least)
-        rise = mean_log(data) - np.log(scale)
-        if data.censored is not None or not every(rise > 1e-4):
-            (rise,) = data.means(lambda x: (-self.logsf(x, 1.0, scale),))
-        shape = fixed.get("shape", data.events / data.count / abs(rise))
+        log_excess = mean_log(data) - np.log(scale)
+        if data.censored is not None or not every(log_excess > 1e-4):
+            (log_excess,) = data.means(lambda x: (-self.logsf(x, 1.0, scale),))
+        shape = fixed.get("shape", data.events / data.count / abs(log_excess))
         return {"shape": shape, "scale": only(scale <= least, scale)}
 
 

@@ -7,15 +7,15 @@ from mlecheck.core.counterpart import Counterpart
 from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Location, Scale, Shape
-from mlecheck.core.summaries import densest, mean_and_sd, middle_and_spread, off_spike
-from mlecheck.models.families._ascent import ascend, converged_if, search_on
-from mlecheck.models.families._location_scale import likeliest_places, moved
+from mlecheck.core.summaries import mean_and_sd, not_degenerate, rough_median_and_spread, shortest_interval
+from mlecheck.models.families._ascent import converged_if, maximise_from, search_further
+from mlecheck.models.families._location_scale import location_starts, take_step
 from mlecheck.numerics.special import VAST, gamma_rest, gamma_rest_slopes, log1p_square, log_complement
 from mlecheck.numerics.tails import log_beta_tail
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Number, Params, Size
 from mlecheck.optimise.newton import Optimum, Point, Quadratic, Surface, stretch
 
-# Above this df, a climb that the kurtosis also sends on towards the normal is ended.
+# A search stops above this df. The limit at df = ∞ is tried on its own.
 _NEARLY_NORMAL = 1e6
 
 
@@ -33,32 +33,29 @@ def _terms(x: Array, df: Array, loc: Array, scale: Array) -> Point:
 
 
 def _expand(data: Data, df: Array, loc: Array, scale: Array) -> Quadratic:
-    """In the coordinates of `moved`, then a relative change of 1 / df, in which ℓ is smooth at the normal."""
+    """ℓ in the coordinates of `take_step`, then a relative change of 1 / df, in which ℓ is smooth at the normal."""
     log, p, pp, zq, zqp = data.means(_terms, df, loc, scale)
     n, ratio, pq, step = df + 1, 1 + 1 / df, p - pp, np.log1p(1 / df)
-    (slope_up, bend_up), (slope, bend) = gamma_rest_slopes(n / 2), gamma_rest_slopes(df / 2)
-    by_df = slope_up / ratio - slope + (df * (step - log) + n * p - 1) / 2
-    by_df_twice = bend_up / ratio**2 - bend + (1 / n + n * pp - 2 * p) / 2
-    return (
-        _log_constant(df) - n / 2 * log - np.log(scale),
-        (ratio * zq, 1 - n * p, -by_df),
-        (
-            (ratio * (1 - 3 * p + 2 * pp),),
-            (-ratio * (zq - 2 * zqp), 1 + n * (pq - pp)),
-            (ratio * zqp - zq / df, n * pq - df * p, -by_df_twice - 2 * by_df),
-        ),
-    )
+    (first_up, second_up), (first, second) = gamma_rest_slopes(n / 2), gamma_rest_slopes(df / 2)
+    by_df = first_up / ratio - first + (df * (step - log) + n * p - 1) / 2
+    by_df_twice = second_up / ratio**2 - second + (1 / n + n * pp - 2 * p) / 2
+    value = _log_constant(df) - n / 2 * log - np.log(scale)
+    gradient = ratio * zq, 1 - n * p, -by_df
+    loc_row = (ratio * (1 - 3 * p + 2 * pp),)
+    scale_row = -ratio * (zq - 2 * zqp), 1 + n * (pq - pp)
+    df_row = ratio * zqp - zq / df, n * pq - df * p, -by_df_twice - 2 * by_df
+    return value, gradient, (loc_row, scale_row, df_row)
 
 
 def _move(df: Array, loc: Array, scale: Array, shift: Array, growth: Array, change: Array) -> Point:
-    return df / stretch(change), *moved(loc, scale, shift, growth)
+    return df / stretch(change), *take_step(loc, scale, shift, growth)
 
 
 _SURFACE = Surface(_expand, _move, lambda df, loc, scale: (df < 0.2) | (df > _NEARLY_NORMAL) | (scale < 1e-14))
 
 
-def _climb(data: Data, df: Array, loc: Array, scale: Array) -> Optimum:
-    point, value, status = ascend(_SURFACE, (df, loc, scale), data)
+def _maximise(data: Data, df: Number, loc: Array, scale: Number) -> Optimum:
+    point, value, status = maximise_from(_SURFACE, (df, loc, scale), data)
     return Optimum(point, value, converged_if((point[0] > 0.3), status))
 
 
@@ -70,12 +67,12 @@ def _normal_limit(data: Data) -> Optimum:
     return Optimum((np.float64(np.inf), mean, sd), value, converged_if(kurtosis < 3 + 1e-3))
 
 
-def _other_peaks(data: Data) -> Iterator[Optimum]:
-    """From heavy tails around each dense stretch of the data."""
+def _other_maxima(data: Data) -> Iterator[Optimum]:
+    """The normal limit, and searches that start with heavy tails where the data is densest."""
     yield _normal_limit(data)
     for share in (0.5, 0.3):
-        loc, width = densest(data, share)
-        yield _climb(data, np.float64(2 * share), loc, width / 2)
+        loc, width = shortest_interval(data, share)
+        yield _maximise(data, np.float64(2 * share), loc, width / 2)
 
 
 class StudentT(Family):
@@ -105,33 +102,33 @@ class StudentT(Family):
         return self.logsf(-x, df, -loc, scale)
 
     def sample(self, rng: Generator, size: Size, df: Array, loc: Array, scale: Array) -> Array:
-        return loc + scale * rng.standard_t(min(df, VAST), size)
+        return loc + scale * rng.standard_t(np.minimum(df, VAST), size)
 
     def estimate(self, data: Data, fixed: Params) -> Params | None:
         if fixed or not data.complete:
             return None
-        middle, spread = middle_and_spread(data)
+        middle, spread = rough_median_and_spread(data)
         standard = data.with_x(((data.x.T - middle) / spread).T)
-        first = _climb(standard, np.float64(4), middle - middle, np.float64(1.35))
+        first = _maximise(standard, np.float64(4), middle - middle, np.float64(1.35))
         doubtful = ~first.converged | (first.point[0] < 1.5) | (data.n < 50)
-        df, loc, scale = search_on(first, doubtful, standard, _other_peaks).point
+        df, loc, scale = search_further(first, doubtful, standard, _other_maxima).point
         return {"df": df, "loc": middle + spread * loc, "scale": spread * scale}
 
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         plain = data.as_exact()
-        (mean, sd), (middle, spread) = mean_and_sd(plain), middle_and_spread(plain)
-        dense, width = densest(plain, 0.4)
+        (mean, sd), (middle, spread) = mean_and_sd(plain), rough_median_and_spread(plain)
+        dense, width = shortest_interval(plain, 0.4)
         points = [(np.inf, mean, sd), (4.0, middle, 1.35 * spread), (0.8, dense, width / 2)]
         starts = [dict(zip(self.parameters, np.array(point), strict=True)) for point in points]
         if "scale" in fixed and "loc" not in fixed:
-            starts += likeliest_places(self, data, {"df": np.float64(1)} | fixed)
+            starts += location_starts(self, data, {"df": np.float64(1)} | fixed)
         return starts
 
     def regular(self, data: Data, params: Params) -> Array:
-        return (params["df"] > 0.3) & off_spike(data, params["loc"], params["scale"], params["df"])
+        return (params["df"] > 0.3) & not_degenerate(data, params["loc"], params["scale"], params["df"])
 
     def information(self, data: Data, df: Array, loc: Array, scale: Array) -> Array:
-        df = min(df, VAST)
+        df = np.minimum(df, VAST)
         one, three = df / (df + 1), df / (df + 3)
         by_df = gamma_rest_slopes(df / 2)[1] - one**2 * gamma_rest_slopes((df + 1) / 2)[1] - one * three / df
         cross = -2 * one * three / df

@@ -45,7 +45,8 @@ class Uniform(Family):
         return np.where((x >= low) & (x <= high), -np.log(high - low), -np.inf)
 
     def logsf(self, x: Array, low: Array, high: Array) -> Array:
-        return np.log(np.minimum(np.maximum((high - x) / (high - low), 0.0), 1.0))
+        share_above = np.maximum((high - x) / (high - low), 0.0)
+        return np.log(np.minimum(share_above, 1.0))
 
     def sample(self, rng: Generator, size: Size, low: Array, high: Array) -> Array:
         return rng.uniform(low, high, size)

@@ -8,28 +8,29 @@ from mlecheck.core.family import Family
 from mlecheck.core.kinds.circle import CIRCLE, Angle, wrapped
 from mlecheck.core.kinds.interval import Shape
 from mlecheck.numerics.branch import choose, only
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Number, Params, Size
 from mlecheck.optimise.newton import Point, Quadratic, Surface, stretch
 
 
-def _expand(_: None, kappa: Array, shortfall: Array) -> Quadratic:
-    """`shortfall` is the mean of 1 - cos(x - loc)."""
+def _expand(_: None, kappa: Array, variance: Number) -> Quadratic:
+    """ℓ as a function of kappa. `variance` is the circular variance, the mean of 1 - cos(x - loc)."""
     scaled = special.i0e(kappa)
-    length = special.i1e(kappa) / scaled
-    bend = kappa * (kappa * (1 - length * length) - length)
-    return -kappa * shortfall - np.log(scaled), (kappa * (1 - length - shortfall),), ((bend,),)
+    resultant = special.i1e(kappa) / scaled
+    curvature = kappa * (kappa * (1 - resultant * resultant) - resultant)
+    return -kappa * variance - np.log(scaled), (kappa * (1 - resultant - variance),), ((curvature,),)
 
 
-_SURFACE = Surface(_expand, lambda kappa, shortfall, step: (kappa * stretch(step), shortfall))
+_SURFACE = Surface(_expand, lambda kappa, variance, step: (kappa * stretch(step), variance))
 
 
-def _concentration(shortfall: Array) -> Array:
+def _concentration(variance: Array) -> Array:
     # At either end the Bessel ratio cancels, and its series is exact.
-    length = 1 - shortfall
-    start = only((shortfall > 1e-4) & (length > 1e-4), length * (2 - length**2) / (1 - length**2))
-    middle = _SURFACE.climb((start, shortfall)).point[0]
-    loose = choose(length < 0, np.float64(0), 2 * length + length**3)
-    return choose(start > 0, middle, choose(length > 0.5, 0.5 / shortfall + 0.25 + 0.375 * shortfall, loose))
+    resultant = 1 - variance
+    start = only((variance > 1e-4) & (resultant > 1e-4), resultant * (2 - resultant**2) / (1 - resultant**2))
+    middle = _SURFACE.climb((start, variance)).point[0]
+    near_uniform = choose(resultant < 0, np.float64(0), 2 * resultant + resultant**3)
+    concentrated = 0.5 / variance + 0.25 + 0.375 * variance
+    return choose(start > 0, middle, choose(resultant > 0.5, concentrated, near_uniform))
 
 
 def _half_angles(x: Array, origin: Array) -> Point:
@@ -59,24 +60,24 @@ class VonMises(Family):
 
     def estimate(self, data: Data, fixed: Params) -> Params:
         loc = fixed.get("loc", data.x.T[0])
-        sine, shortfall = data.means(_half_angles, loc)
+        sine, variance = data.means(_half_angles, loc)
         if "loc" not in fixed:
-            loc = wrapped(loc + np.arctan2(sine, 1 - shortfall))
-            shortfall = (shortfall * (2 - shortfall) - sine * sine) / (1 + np.hypot(sine, 1 - shortfall))
+            loc = wrapped(loc + np.arctan2(sine, 1 - variance))
+            variance = (variance * (2 - variance) - sine * sine) / (1 + np.hypot(sine, 1 - variance))
         # Angles a whole turn apart differ by rounding, which is no spread.
-        return {"loc": loc, "kappa": _concentration(only(shortfall > 1e-29, shortfall))} | fixed
+        return {"loc": loc, "kappa": _concentration(only(variance > 1e-29, variance))} | fixed
 
     def units(self, data: Data, params: Params) -> Params:
         return {"loc": 1 / np.sqrt(1 + params["kappa"])}
 
     def score(self, data: Data, loc: Array, kappa: Array) -> Params:
-        sine, shortfall = data.means(_half_angles, loc)
+        sine, variance = data.means(_half_angles, loc)
         expected = 1 - special.i1e(kappa) / special.i0e(kappa) if kappa < 1e5 else (0.5 + 0.125 / kappa) / kappa
-        return {"loc": data.count * kappa * sine, "kappa": data.count * (expected - shortfall)}
+        return {"loc": data.count * kappa * sine, "kappa": data.count * (expected - variance)}
 
     def information(self, data: Data, loc: Array, kappa: Array) -> Array:
-        bend = _expand(None, kappa, 0.0)[2][0][0] if kappa < 1e5 else 0.5 + 0.25 / kappa
-        return data.count * np.diag([kappa / (1 + kappa) * special.i1e(kappa) / special.i0e(kappa), bend])
+        curvature = _expand(None, kappa, 0.0)[2][0][0] if kappa < 1e5 else 0.5 + 0.25 / kappa
+        return data.count * np.diag([kappa / (1 + kappa) * special.i1e(kappa) / special.i0e(kappa), curvature])
 
 
 MODEL = VonMises()

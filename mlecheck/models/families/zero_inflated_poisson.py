@@ -12,7 +12,7 @@ from mlecheck.optimise.newton import Quadratic, Surface
 
 
 def _positive_part(_: None, rate: Array, mean: Array) -> Quadratic:
-    """ℓ of the counts above 0, whose mean this is, in log(rate). It is concave."""
+    """ℓ of the zero-truncated Poisson in log(rate), which is concave. `mean` is that of the counts above 0."""
     expected = rate / -np.expm1(-rate)
     value = (mean - 1) * np.log(rate) - rate + np.log(expected)
     return value / mean, (1 - expected / mean,), ((expected * (1 + rate - expected) / mean,),)
@@ -35,7 +35,8 @@ class ZeroInflatedPoisson(Family):
         return np.where(x > 0, counted, np.logaddexp(np.log(inflation), counted))
 
     def sample(self, rng: Generator, size: Size, rate: Array, inflation: Array) -> Array:
-        return rng.poisson(rate, size) * (rng.random(size) >= inflation)
+        counts = rng.poisson(rate, size)
+        return np.where(rng.random(size) < inflation, 0, counts)
 
     def estimate(self, data: Data, fixed: Params) -> Params | None:
         if "inflation" in fixed:
