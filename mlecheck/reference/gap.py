@@ -60,12 +60,17 @@ def _graininess(model: Model, data: Data, params: Params) -> float:
     return grain
 
 
+def _in_single_precision(model: Model, data: Data, params: Params) -> bool:
+    """Whether the terms are all float32 numbers, even at parameters with too many digits for that to be chance."""
+    values = model.terms(data, {name: value * (1 - 1e-5 / 3) + 1e-9 for name, value in params.items()})
+    return np.array_equal(values, values.astype(np.float32), equal_nan=True)
+
+
 def _rounding_bound(model: Model, data: Data, params: Params, values: Array) -> float:
     """A generous bound on the rounding error of ℓ: its terms' size, and its jitter under tiny changes."""
     if not np.isfinite(values).all():
         return 0.0
-    # A likelihood that computes in single precision gives only numbers that single precision holds.
-    single = not model.stable and np.array_equal(values, values.astype(np.float32))
+    single = not model.stable and _in_single_precision(model, data, params)
     epsilon, share = (2.0**-23, 1e-6) if single else (2.0**-52, 1e-13)
     jitter = 0.0
     for name, value in params.items():

@@ -56,7 +56,7 @@ def test_rounding_error_is_never_confirmed_as_a_gap(family):
 
 @pytest.mark.parametrize(("weight", "expected"), [(0.5, 1.2), (3.0, 1.6)])
 def test_tolerance_counts_the_values_or_their_weight_whichever_is_more(weight, expected):
-    assert tolerance(Data(np.zeros(1000), weights=np.full(1000, weight)), 1.0) == pytest.approx(expected)
+    assert tolerance(Data(np.zeros(1000), weights=np.full(1000, weight)), 0.1) == pytest.approx(expected / 10)
 
 
 @pytest.mark.parametrize(("most", "method"), [(3, "at 50 digits"), (2, "against a bound on rounding error")])
