@@ -3,10 +3,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlecheck.checks.check import UNREPORTED, check
-from mlecheck.checks.information import Estimator, estimators, has_singular_scores, reported_errors, why_no_errors
+from mlecheck.checks.information import (
+    MARGIN,
+    Estimator,
+    estimators,
+    has_singular_scores,
+    reported_errors,
+    why_no_errors,
+)
 from mlecheck.checks.trial import Fault, Trial
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.uncertainty import standard_errors
+
+
+def _close(reported: Array, true: Array, margin: float) -> Array:
+    """Whether each error is within the margin of the true one. However wide that is, it never reaches down to 0."""
+    lowest = min(1 - MARGIN, np.exp(-margin))
+    return (reported >= lowest * true) & (reported <= (1 + margin) * true)
 
 
 def _covariance(roots: Params, names: list[str]) -> Array:
@@ -44,8 +57,10 @@ def _vcov_misses(trial: Trial, roots: Params, margin: float) -> dict[str, str]:
         return {}
     fitting = [true for true in layouts if true.shape == vcov.shape and true.any()]
     for true in fitting:
-        scale = np.sqrt(np.outer(np.diag(true), np.diag(true)))
-        if (np.abs(vcov - true) <= margin * (2 + margin) * scale)[scale > 0].all():
+        errors, reported = np.sqrt(np.diag(true)), np.sqrt(np.diag(vcov))
+        scale = np.outer(errors, errors)
+        entries_close = np.abs(vcov - true) <= margin * (2 + margin) * scale
+        if entries_close[scale > 0].all() and _close(reported, errors, margin)[errors > 0].all():
             return {"vcov": ""}
     shown = [np.array2string(matrix, precision=4, separator=", ").replace("\n", "") for matrix in (vcov, *fitting)]
     return {"vcov": f"vcov is {shown[0]}, but the information gives {shown[1]}"} if fitting else {}
@@ -58,7 +73,7 @@ def _error_misses(reported: Params, errors: Params, margin: float) -> dict[str, 
         if np.size(given) == np.size(true) and true.any():
             misses[name] = ""
             shaped = np.reshape(given, np.shape(true))
-            close = np.ma.filled(np.abs(shaped - true) <= margin * true, True)  # What is masked was not reported.
+            close = np.ma.filled(_close(shaped, true, margin), True)  # What is masked was not reported.
             if not close[true > 0].all():
                 shown = [np.array2string(np.asarray(value), precision=5) for value in (shaped, true)]
                 misses[name] = f"the stderr of {name} is {shown[0]}, but the information gives {shown[1]}"
