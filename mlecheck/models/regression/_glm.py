@@ -1,4 +1,4 @@
-"""Regressions of counts and of 0s and 1s, with no parameter but the coefficients. Their ℓ is concave."""
+"""Regressions of counts and of 0s and 1s."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from mlecheck.numerics.types import Array, Params
 
 
 class GeneralisedLinear(Regression):
-    """ℓ has a maximum unless a direction of `coef` improves some observations for ever and harms none."""
+    """ℓ is concave. It has a maximum unless a direction of `coef` improves some observations for ever and harms none."""
 
     parameters = {"coef": Coefficients()}
 
@@ -68,4 +68,19 @@ class Binary(GeneralisedLinear):
     def _nearly_separated(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
         """Responses that the regressors nearly separate."""
         truth = {"coef": truth["coef"] * log_uniform(hardness, 2, 10)}
+        return self.respond(rng, data, truth), truth
+
+
+class Counts(Regression):
+    """Counts whose log mean is eta."""
+
+    needs = "the columns of x must be independent, and no plane may separate 0s from the other counts"
+
+    @property
+    def scenarios(self) -> Sequence[Scenario]:
+        return (*super().scenarios, Scenario("shape", self._large_counts, long=True))
+
+    def _large_counts(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
+        """Counts in the tens up to the hundreds of thousands."""
+        truth = self.add_to_predictor(truth, "coef", 2 + 10 * hardness)
         return self.respond(rng, data, truth), truth

@@ -9,8 +9,8 @@ from mlecheck.core.model import Scenario
 from mlecheck.models.families import negative_binomial
 from mlecheck.models.regression._design import Coefficients, predictor
 from mlecheck.models.regression._fitting import Basis, checked, climb, confirm, highest, maximum
+from mlecheck.models.regression._glm import Counts
 from mlecheck.models.regression._links import LOG
-from mlecheck.models.regression._regression import Regression
 from mlecheck.models.regression._rowwise import Derivatives, Triangle
 from mlecheck.models.regression.poisson_regression import MODEL as POISSON
 from mlecheck.numerics.special import VAST, gamma_rest, gamma_rest_slopes, log_beta_kernel
@@ -27,13 +27,12 @@ def _gamma_parts(y: Array, size: Array) -> Sequence[Array]:
     return [table[counts] for table in (gamma_rest(totals), *gamma_rest_slopes(totals))]
 
 
-class NegativeBinomialRegression(Regression):
+class NegativeBinomialRegression(Counts):
     """Counts with log mean = x · coef and variance mean + mean² / size. At size = ∞ it is a Poisson regression."""
 
     name = "negative_binomial_regression"
     family, on, link = negative_binomial.MODEL, "mean", LOG
     parameters = {"coef": Coefficients(), "size": negative_binomial.MODEL.parameters["size"]}
-    needs = POISSON.needs
     multimodal = True
 
     def logpdf(self, y: Array, eta: Array, size: Array) -> Array:
@@ -85,16 +84,7 @@ class NegativeBinomialRegression(Regression):
 
     @property
     def scenarios(self) -> Sequence[Scenario]:
-        return (
-            *super().scenarios,
-            Scenario("shape", self._large_counts, long=True),
-            Scenario("boundary", self._poisson_counts),
-        )
-
-    def _large_counts(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
-        """Counts in the tens up to the hundreds of thousands."""
-        truth = self.add_to_predictor(truth, "coef", 2 + 10 * hardness)
-        return self.respond(rng, data, truth), truth
+        return (*super().scenarios, Scenario("boundary", self._poisson_counts))
 
     def _poisson_counts(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
         """Poisson counts, whose maximum is often at size = ∞."""
