@@ -127,8 +127,8 @@ def at_risk_on_entry(x, y, entry=None):
     return {"coef": efron_by_newton(x, y, entry=None if entry is None else entry * (1 - 1e-12))["coef"]}
 
 
-@wrong("cox", check="stderr", alone=True)
-def errors_without_covariances(x, y):
+@wrong("cox", check="stderr")
+def errors_from_the_spread_of_x(x, y):
     answer = efron_by_newton(x, y)
     return answer | {"stderr": {"coef": 1 / (x.std(axis=0) * np.sqrt(len(y)))}}
 
