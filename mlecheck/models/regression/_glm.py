@@ -17,7 +17,7 @@ from mlecheck.numerics.types import Array, Params
 
 
 class GeneralisedLinear(Regression):
-    """ℓ is concave. It has a maximum unless a direction of `coef` improves some observations for ever and harms none."""
+    """ℓ is concave. It has a maximum unless a direction of `coef` improves some rows for ever and harms none."""
 
     parameters = {"coef": Coefficients()}
 
