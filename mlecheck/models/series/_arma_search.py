@@ -4,7 +4,9 @@ For a given ma, the best ar is nearly a least-squares fit, so the peaks show in 
 then starts from each. Both polynomials are written by their partial autocorrelations, which lie between -1 and 1.
 """
 
+import math
 from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -110,17 +112,34 @@ class Search:
         ridge = (1e-13 * gram[:, 1:2, 1:2] + 1e-300) * np.eye(len(columns) - 1)
         return np.linalg.solve(gram[:, 1:, 1:] + ridge, gram[:, 1:, :1])[:, :p, 0]
 
-    def _starts(self, margin: float) -> Array:
-        """The peaks of the scan that are within `margin` nats of its highest."""
-        grid = _ma_grid(self.size - self.split, round(self.ma_reach / 0.25))
-        points = self._ma_coordinates(grid.reshape(grid[..., :1].size or 1, -1))
+    def _scan(self, grid: Array) -> tuple[Array, Array]:
+        """The points for a grid of ma, given as shares of the way to the unit circle, and ℓ at each."""
+        points = self._ma_coordinates(grid.reshape(math.prod(grid.shape[:-1]), -1))
         if self.split:
             ar = self._least_squares(self._ma(points))
             points = np.hstack([self._ar_coordinates(ar, 1 - 0.3 / self.n), points])
-        if len(points) == 1:
-            return points
-        values = self.values(points).reshape(grid.shape[:-1])
-        return points[grid_peaks(values, 4 * self.q, margin)]
+        return points, self.values(points).reshape(grid.shape[:-1]) if len(points) > 1 else np.zeros(1)
+
+    def _starts(self, margin: float) -> Array:
+        """The peaks of the scan that are within `margin` nats of its highest."""
+        q = self.size - self.split
+        points, values = self._scan(_ma_grid(q, round(self.ma_reach / 0.25)))
+        starts, floor = [points[grid_peaks(values, max(4 * q, 1), margin)]], np.fmax(values, -np.inf).max() - margin
+        if q < 2:
+            return starts[0]
+        # A peak with a real root on the circle lies on a face of the grid, and is too narrow to stand out.
+        places = np.arange(values.size).reshape(values.shape)
+        for axis, end in product(range(values.ndim if values.ndim > 1 else 0), (0, -1)):
+            face = places.take(end, axis)
+            best = face.flat[grid_peaks(values.flat[face], 1, np.inf)]
+            starts.append(points[best[values.flat[best] > floor]])
+        # A pair of complex roots on the circle can make a peak at any of about N frequencies.
+        circle = np.zeros((min(2 * self.n, _SCAN_POINTS), q))
+        cosines = np.cos(np.linspace(0, np.pi, len(circle) + 2)[1:-1])
+        circle[:, 0], circle[:, 1] = np.arctanh(cosines * np.tanh(self.ma_reach)) / self.ma_reach, -0.99
+        points, values = self._scan(circle)
+        best = grid_peaks(values, 3 * q, margin)
+        return np.vstack([*starts, points[best[values[best] > floor]]])
 
     def _point(self, params: Params) -> Array:
         """The point for these parameters. From an ma that is not invertible, the search is not kept invertible."""
@@ -173,7 +192,7 @@ class Search:
             return self._params(np.zeros(0))
         if self.size > self.split and self.n > 2 * _BEGINNING and (point := self._clear_peak()) is not None:
             return self._params(point)
-        peaks = [self._climb(start)[0] for start in self._starts(_WORTH_A_START * self.q)]
+        peaks = [self._climb(start)[0] for start in self._starts(_WORTH_A_START * max(self.q, 1))]
         return self._params(max(peaks, key=lambda peak: peak.value).point) if peaks else None
 
     def _params(self, point: Array) -> Params | None:

@@ -26,6 +26,10 @@ def persistence(params: Params) -> Array:
     return params.get("alpha", _NONE).sum(axis=-1) + params.get("beta", _NONE).sum(axis=-1)
 
 
+def _swapped(params: Params) -> Params:
+    return params | {"alpha": params["beta"], "beta": params["alpha"]}
+
+
 class Garch(GaussianSeries):
     """x[t] is normal about mean, with variance omega + Σ alpha · (past x - mean)² + Σ beta · (past variance).
 
@@ -140,7 +144,7 @@ class Garch(GaussianSeries):
         return bool(abs(persistence(params) - 1) < _SLACK)
 
     def fewest(self, dim: int) -> int:
-        return 25 * (self.p + self.q)
+        return 15 * (self.p + self.q)
 
     @property
     def scenarios(self) -> Sequence[Scenario]:
@@ -180,7 +184,9 @@ class Garch(GaussianSeries):
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
         if self.p == self.q:
             text = "alpha and beta are swapped. alpha weighs the past squared residuals."
-            yield text, best | {"alpha": best["beta"], "beta": best["alpha"]}
+            # The fitter may have found another peak than the highest.
+            for peak in (best, self._climb(data, _swapped(answer), ())):
+                yield text, _swapped(peak)
         yield (
             "omega is the square root of the constant. Return it as a variance.",
             best | {"omega": best["omega"] ** 0.5},
