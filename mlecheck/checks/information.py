@@ -131,7 +131,8 @@ def why_no_errors(trial: Trial) -> str | None:
     free -= set(model.always_on_edge)
     if not free:
         return "no parameter is free to have an error"
-    if not all(model.parameters[name].interior(at[name]) for name in free for at in (trial.point, best)):
+    inside = all(model.parameters[name].interior(at[name]) for name in free for at in (trial.point, best))
+    if not inside or model.on_boundary(trial.point) or model.on_boundary(best):
         return "the maximum is on a boundary"
     # Holding a kink still would understate the errors of the parameters that are correlated with it.
     if free != trial.coordinates.places.keys() or not (trial.expansion.finite and trial.expansion.smooth):

@@ -108,8 +108,10 @@ class Investigation:
     def _shrunk(self, check: Check, seen: Sighting) -> Sighting:
         found, rerun, options = [seen], self._rerun(seen.trial), self.examiner.options
         # Fewer points, or rounder ones, would make a refusal an honest one.
-        gentle = seen.trial.refused
-        fewest = options.sizes[0] if options.sizes else seen.trial.model.sizes[0] if gentle else 1
+        gentle, model = seen.trial.refused, seen.trial.model
+        # A series of a few values has so many peaks that no cause could be told from it.
+        shortest = model.fewest(seen.trial.data.dim) if model.structure.in_order else 1
+        fewest = options.sizes[0] if options.sizes else model.sizes[0] if gentle else shortest
 
         def fails(case: Case) -> bool:
             if _on_edge(case) and not _on_edge(seen.trial.case):  # A zero could bring in another fault.
