@@ -60,7 +60,7 @@ class GammaRegression(MeanAndPrecision):
         top = residuals.max(axis=-1)
         shift = top + np.log(data.mean(np.exp(residuals.T - top).T))
         residuals = residuals if "coef" in fixed else (residuals.T - shift).T
-        shape = gamma.shape_for_gap(data.mean(np.expm1(residuals) - residuals))
+        shape = gamma.shape_for_log_ratio(data.mean(np.expm1(residuals) - residuals))
         return {"coef": basis.least_squares((logs.T + shift).T), "shape": shape}
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
