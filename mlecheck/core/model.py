@@ -18,7 +18,7 @@ from mlecheck.core.structures import OPAQUE, Structure
 from mlecheck.core.summaries import typical_spread
 from mlecheck.core.support import REAL, Support
 from mlecheck.core.variables import Response, Variable
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Flags, Number, Params, Size
 
 
 class Scenario(NamedTuple):
@@ -36,56 +36,15 @@ class Scenario(NamedTuple):
 class Model(ABC):
     """Parameters, a log-likelihood and a simulator. The first paragraph of a subclass's docstring states it.
 
-    A subclass must give `name`, `parameters`, `terms` and `simulate`. All the rest has a default that assumes
-    nothing. Callers silence NumPy's floating-point warnings.
+    A subclass must give `name`, `parameters`, `terms` and `simulate`, which are in section 1. Everything in the
+    later sections has a default that assumes nothing, so read them only as the model needs them.
+    Callers silence NumPy's floating-point warnings.
     """
+
+    # 1. The definition.
 
     name: str
     parameters: Mapping[str, Kind]
-    parametrisations: tuple[Parametrisation, ...] = ()  # Other names that an answer may use.
-
-    # The data.
-    structure: Structure = OPAQUE
-    arguments: tuple[str, ...] = ("x",)  # The columns that a subject gets by position.
-    keywords: tuple[str, ...] = ("fixed",)  # Those that it may also take.
-    support: Support = REAL  # Of the response, which is `y` if there is one and otherwise `x`.
-    sizes: tuple[int, int] = (10, 500)  # N of ordinary data.
-    dims: tuple[int, int] = (1, 1)  # The number of columns of ordinary data.
-    size_limit: tuple[int, str] | None = None  # The largest N that is affordable by default, and why.
-    few_sizes = False  # Whether ℓ is compiled afresh for each N, so that cases should share a few.
-    max_dim = 1  # The most in the `shape` regime.
-    rotates = False  # Whether rotating a vector response only moves the parameters.
-
-    # The shape of ℓ.
-    needs: str = "the data must vary"  # When the maximum exists. It follows "there is no maximum: ".
-    region: str = ""  # The regular region in words, where ℓ is unbounded outside it.
-    multimodal = False  # Whether ℓ can have a strict local maximum below the highest.
-    canonical = False  # Whether observed and expected information agree at a maximum on complete data.
-    kinks: tuple[str, ...] = ()  # Parameters in which ℓ is not smooth at the maximum.
-    end_points: tuple[str, ...] = ()  # Those among them that bound the support. Their error falls as 1/N.
-    always_on_edge: tuple[str, ...] = ()  # Parameters that always peak on an edge. The others' errors hold them there.
-    vectorised = True  # False if ℓ takes a batch of points one at a time, so that each evaluation is dear.
-    fixed_entries: Mapping[str, Array] = {}  # Arrays held in part: the fixed values, with NaN for each free entry.
-
-    # What can be checked.
-    trusted = True  # False for a user's own definition, which is checked before any subject is.
-    unjudged: str | None = None  # Why no subject can be judged on this model, if that is so.
-    pseudo: str | None = None  # Why standard errors and the statistical checks do not apply, if they do not.
-    likelihood: str = "full"  # Or such as "conditional on 2 values". AIC ranks only models that agree in this.
-    no_criteria: str | None = None  # Why a reported AIC or BIC is not checked, if it is not, as under REML.
-    exact_constant = True  # False where ℓ is defined only up to a constant, so that a right `loglik` may differ.
-    scipy: Counterpart | None = None
-    siblings: Mapping[str, str] = {}  # Models that are mistaken for this one, each with words for its convention.
-
-    # Exact derivatives on complete data, for a model that has them.
-    score: Any = None  # (data, **params) -> ∂ℓ/∂parameter, by name.
-    information: Any = None  # (data, **params) -> Fisher's information, in the kinds' local coordinates.
-    standard_errors: Any = None  # (data, **params) -> those of a maximum with nothing fixed, by name.
-    # On any data: (data, params, units) -> the gradient and Hessian of ℓ, in the kinds' local coordinates.
-    gradient_and_hessian: Any = None
-    # (data, centre, point) -> what to add to some parameters when the others move from `centre` to `point`. With
-    # nothing held, the local coordinates include this, so that parameters which are nearly collinear move together.
-    carried_along: Any = None
 
     @abstractmethod
     def terms(self, data: Data, params: Params) -> Array:
@@ -111,73 +70,129 @@ class Model(ABC):
         """The sum of terms, with the rows' weights where it has a term for each row."""
         return data.total(terms) if self.structure.independent else terms.sum(axis=-1)
 
+    @property
+    def formula(self) -> str:
+        """The model in words."""
+        return " ".join(inspect.cleandoc(self.__doc__ or "").partition("\n\n")[0].split())
+
     def __repr__(self) -> str:
         return f"<model {self.name}>"
 
-    # Finding the maximum.
+    # 2. The parameters.
 
-    def estimate(self, data: Data, fixed: Params) -> Params | None:
-        """The maximum by a fast method of the model's own, with NaN or a value off the domain if there is none.
-
-        None hands the data to the general maximiser, which climbs from `starts`.
-        """
-        return None
-
-    def estimate_many(self, data: Data, fixed: Params) -> Params | None:
-        """`estimate` for a batch of data sets at once. With None they are fitted one by one."""
-        return None
-
-    def nearest_peak(self, data: Data, start: Params, held: Collection[str]) -> Params | None:
-        """The local maximum uphill from `start`, by a method of the model's own. None leaves it to the general one."""
-        return None
-
-    def starts(self, data: Data, fixed: Params) -> list[Params]:
-        """Points to climb from. The fixed parameters need not be in place."""
-        rng = np.random.default_rng(0)
-        return [self.draw(dict.fromkeys(self.parameters, level), rng, data.dim) for level in (0.5, 0.2, 0.8)]
-
-    def other_starts(self, data: Data, start: Params, fixed: Params) -> Iterable[Params]:
-        """Further points, for a wide search: near any other peaks that a scan from `start` shows."""
-        return ()
-
-    def by_ends(self, held: Collection[str]) -> Any:
-        """This model with the ends of its support as parameters, if that is easier to maximise. See `ByEnds`."""
-        return None
-
-    def redundant(self, held: Collection[str]) -> Collection[str]:
-        """Parameters that a search should hold too, because the others can do their work."""
-        return ()
-
-    def possible_kinks(self, held: Collection[str]) -> Collection[str]:
-        """Parameters outside `kinks` to try at the data's values, if the search finds no smooth maximum."""
-        return ()
+    parametrisations: tuple[Parametrisation, ...] = ()  # Other names that an answer may use.
+    fixed_entries: Mapping[str, Array] = {}  # Arrays that are fixed in part: the values, with NaN for each free entry.
 
     @property
-    def kinks_known(self) -> bool:
-        """Whether `kinks` names every parameter in which ℓ has one."""
-        return self.trusted
+    def signature(self) -> str:
+        """The parameters, with their other names in brackets."""
+        others = "; ".join(", ".join(other.theirs) for other in self.parametrisations)
+        return ", ".join(self.parameters) + (f" [{others}]" if others else "")
+
+    def shapes(self, data: Data) -> dict[str, tuple[int, ...] | None]:
+        """The shape of each parameter. None allows a vector of any length."""
+        return {name: kind.shape_for(data.dim) for name, kind in self.parameters.items()}
+
+    def contains(self, params: Params) -> Flags:
+        """Whether each point is in the parameter space."""
+        inside: Flags = np.True_
+        for name, kind in self.parameters.items():
+            inside = inside & kind.contains(params[name])
+        return inside
+
+    def draw(self, levels: Mapping[str, float], rng: Generator, dim: int, extreme: bool = False) -> Params:
+        """True parameters, each at its level from 0 to 1 in its kind's range."""
+        return {name: kind.draw(levels[name], rng, dim, extreme) for name, kind in self.parameters.items()}
+
+    def units(self, data: Data, params: Params) -> Params:
+        """The length of a unit step, for each parameter whose kind needs one."""
+        kinds = self.parameters.items()
+        scales = [params[name] ** (1 / kind.power) for name, kind in kinds if isinstance(kind, Scale)]
+        return {name: scales[0] if scales else self.spread(data) for name, kind in kinds if isinstance(kind, Location)}
+
+    def ordered(self, params: Params) -> Params:
+        """The reference's choice among parameters that give the same distribution, such as sorted components."""
+        return params
+
+    def unidentified(self, held: Collection[str]) -> int:
+        """The number of directions in which ℓ is flat, such as rotations of loadings. AIC need not count them."""
+        return 0
+
+    # 3. The data.
+
+    structure: Structure = OPAQUE
+    arguments: tuple[str, ...] = ("x",)  # The columns that a subject gets by position.
+    keywords: tuple[str, ...] = ("fixed",)  # The keywords that a subject may also take.
+    support: Support = REAL  # The support of the response, which is `y` if there is one and otherwise `x`.
+
+    def read(self, columns: Mapping[str, Any], batch: bool = False) -> Data:
+        """A user's arguments and keywords as a data set, or a `UsageError` that names what is wrong with them."""
+        return read_columns(self, columns, batch)
+
+    def effective(self, data: Data) -> Data:
+        """One data set without what has no bearing on ℓ or on the shapes of the parameters."""
+        return data.effective()
+
+    def call_arguments(self, data: Data) -> dict[str, Any]:
+        """What a subject gets by position. Counts and labels are whole numbers."""
+        whole = ("groups", self.response.column) if self.support.discrete else ("groups",)
+        return {name: getattr(data, name).astype("int64" if name in whole else "float64") for name in self.arguments}
+
+    @cached_property
+    def response(self) -> Response:
+        return Response(self)
 
     @property
-    def stable(self) -> bool:
-        """Whether ℓ is known to be computed without losing digits. Otherwise its rounding error is measured."""
-        return self.trusted
+    def variables(self) -> Sequence[Variable]:
+        """The parts of the data whose values may be altered. Any other values are left as they were simulated."""
+        return (self.response,)
 
-    def lasso_weights(self, data: Data, params: Params) -> Params:
-        """For each parameter with a kink at 0, the w of each entry such that ℓ + Σ w |entry| is smooth here."""
-        return {}
+    def spread(self, data: Data) -> float:
+        """A length typical of the response, never 0."""
+        return typical_spread(data.response)
+
+    def residuals(self, data: Data, params: Params) -> Array | None:
+        """For dependent rows: the errors of one-step prediction, which the model makes independent standard normals."""
+        return None
+
+    # 4. Equivariance: changes of the response that only move the parameters.
+
+    rotates = False  # Whether rotating a vector response only moves the parameters.
 
     @property
-    def unpenalised(self) -> Model:
-        """The model whose `loglik` has no penalty taken from it."""
-        return self
+    def shifts(self) -> bool:
+        """Whether adding a constant to the response only moves the parameters."""
+        return any(kind.shifts for kind in self.parameters.values())
+
+    @property
+    def rescales(self) -> bool:
+        """Whether changing the response's units only moves the parameters."""
+        return any(kind.rescales for kind in self.parameters.values())
+
+    def transform_params(self, params: Params, shift: Number, factor: Number) -> Params:
+        """Some or all of the parameters, for the response `shift + factor * values`."""
+        return {name: self.parameters[name].transform(value, shift, factor) for name, value in params.items()}
+
+    # 5. The shape of ℓ: where its maximum exists, and where the usual theory holds.
+
+    needs: str = "the data must vary"  # When the maximum exists. It follows "there is no maximum: ".
+    region: str = ""  # The regular region in words, if ℓ is unbounded outside it.
+    multimodal = False  # Whether ℓ can have a strict local maximum below the highest.
+    kinks: tuple[str, ...] = ()  # The parameters in which ℓ is not smooth at the maximum.
+    end_points: tuple[str, ...] = ()  # Those among them that bound the support. Their error falls as 1/N.
+    always_on_edge: tuple[str, ...] = ()  # Parameters whose estimate is always on an edge, so it has no error.
+
+    def why_no_maximum(self, data: Data, fixed: Params) -> str:
+        """The reason that this data has no maximum, as exactly as the model can tell."""
+        return self.needs
+
+    def regular(self, data: Data, params: Params) -> Flags:
+        """Whether each point may be shown as a better answer: it is in `region`, and not where ℓ is unbounded."""
+        return np.True_
 
     def on_spike(self, data: Data, params: Params, held: Collection[str]) -> bool:
-        """Whether a local maximum is one only because floats are finite. It may cost more than `regular`."""
+        """Whether ℓ is unbounded here, and only rounding makes the point a maximum. It may cost more than `regular`."""
         return False
-
-    def regular(self, data: Data, params: Params) -> Array:
-        """Whether each point is in `region` and off every spike, so that it can be a witness."""
-        return np.True_
 
     def unrestricted(self, data: Data, params: Params) -> bool:
         """Whether an answer leaves the regular points in a way that a right fitter may, as by not being stationary.
@@ -190,13 +205,77 @@ class Model(ABC):
         """Whether a point is on an edge that no one parameter's domain shows, where errors have no usual theory."""
         return False
 
-    def unidentified(self, held: Collection[str]) -> int:
-        """The number of directions in which ℓ is flat, such as rotations of loadings. AIC need not count them."""
-        return 0
+    @property
+    def kinks_known(self) -> bool:
+        """Whether `kinks` names every parameter in which ℓ has one."""
+        return self.trusted
 
-    def ordered(self, params: Params) -> Params:
-        """The reference's choice among parameters that name the same distribution."""
-        return params
+    def possible_kinks(self, held: Collection[str]) -> Collection[str]:
+        """Parameters outside `kinks` to try at the data's values, if the search finds no smooth maximum."""
+        return ()
+
+    @property
+    def unpenalised(self) -> Model:
+        """The model whose `loglik` has no penalty taken from it."""
+        return self
+
+    def lasso_weights(self, data: Data, params: Params) -> Params:
+        """The weights w of a lasso penalty, for each parameter that has one: ℓ + Σ w |entry| is smooth here."""
+        return {}
+
+    # 6. Finding the maximum. The general maximiser needs none of these, but each makes it quicker or surer.
+
+    vectorised = True  # False if ℓ takes a batch of points one at a time, so that each evaluation is costly.
+
+    def estimate(self, data: Data, fixed: Params) -> Params | None:
+        """The maximum by a fast method of the model's own, with NaN or a value off the domain if there is none.
+
+        None hands the data to the general maximiser, which searches from `starts`.
+        """
+        return None
+
+    def estimate_many(self, data: Data, fixed: Params) -> Params | None:
+        """`estimate` for a batch of data sets at once. With None they are fitted one by one."""
+        return None
+
+    def nearest_peak(self, data: Data, start: Params, held: Collection[str]) -> Params | None:
+        """The local maximum uphill from `start`, by a method of the model's own. None leaves it to the general one."""
+        return None
+
+    def starts(self, data: Data, fixed: Params) -> list[Params]:
+        """Starting values for the general maximiser. The fixed parameters need not be in place."""
+        rng = np.random.default_rng(0)
+        return [self.draw(dict.fromkeys(self.parameters, level), rng, data.dim) for level in (0.5, 0.2, 0.8)]
+
+    def other_starts(self, data: Data, start: Params, fixed: Params) -> Iterable[Params]:
+        """Further starting values for a wide search, near any other local maxima that a scan from `start` shows."""
+        return ()
+
+    def by_ends(self, held: Collection[str]) -> Any:
+        """This model with the ends of its support as parameters, if that is easier to maximise. See `ByEnds`."""
+        return None
+
+    def redundant(self, held: Collection[str]) -> Collection[str]:
+        """Parameters that a search should hold too, because the others can do their work."""
+        return ()
+
+    @property
+    def stable(self) -> bool:
+        """Whether ℓ is known to be computed without losing digits. Otherwise its rounding error is measured."""
+        return self.trusted
+
+    # 7. Exact derivatives. Each is a function where the model has a formula, and otherwise differences are used.
+
+    # These three are for complete data, and take (data, **params).
+    score: Any = None  # ∂ℓ/∂parameter, by name.
+    information: Any = None  # Fisher's information, in the kinds' local coordinates.
+    standard_errors: Any = None  # Those of a maximum with nothing fixed, by name.
+    canonical = False  # Whether observed and expected information agree at a maximum on complete data.
+    # On any data: (data, params, units) -> the gradient and Hessian of ℓ, in the kinds' local coordinates.
+    gradient_and_hessian: Any = None
+    # (data, centre, point) -> what to add to some parameters when the others move from `centre` to `point`. With
+    # nothing held, the local coordinates include this, so that parameters which are nearly collinear move together.
+    carried_along: Any = None
 
     def other_informations(self, data: Data, params: Params, free: Collection[str]) -> Iterator[tuple[str, Array]]:
         """Further matrices whose inverse is a usual covariance of the estimate, each with its name.
@@ -205,104 +284,41 @@ class Model(ABC):
         """
         return iter(())
 
-    def condition(self, data: Data, params: Params) -> float:
-        """The condition number of the problem, where a matrix makes it matter."""
-        return 1.0
+    # 8. The cases that a check draws.
 
-    def why_no_maximum(self, data: Data, fixed: Params) -> str:
-        """The reason that this data has no maximum, as exactly as the model can tell."""
-        return self.needs
-
-    # The parameters.
-
-    def shapes(self, data: Data) -> dict[str, tuple[int, ...] | None]:
-        """The shape of each parameter. None allows a vector of any length."""
-        return {name: kind.shape_for(data.dim) for name, kind in self.parameters.items()}
-
-    def contains(self, params: Params) -> Array:
-        """Whether each point is in the parameter space."""
-        inside = np.True_
-        for name, kind in self.parameters.items():
-            inside = inside & kind.contains(params[name])
-        return inside
-
-    def spread(self, data: Data) -> float:
-        """A length typical of the response, never 0."""
-        return typical_spread(data.response)
-
-    def units(self, data: Data, params: Params) -> Params:
-        """The length of a unit step, for each parameter whose kind needs one."""
-        kinds = self.parameters.items()
-        scales = [params[name] ** (1 / kind.power) for name, kind in kinds if isinstance(kind, Scale)]
-        return {name: scales[0] if scales else self.spread(data) for name, kind in kinds if isinstance(kind, Location)}
-
-    def draw(self, levels: Mapping[str, float], rng: Generator, dim: int, extreme: bool = False) -> Params:
-        """True parameters, each at its level from 0 to 1 in its kind's range."""
-        return {name: kind.draw(levels[name], rng, dim, extreme) for name, kind in self.parameters.items()}
-
-    @property
-    def signature(self) -> str:
-        """The parameters, with their other names in brackets."""
-        others = "; ".join(", ".join(other.theirs) for other in self.parametrisations)
-        return ", ".join(self.parameters) + (f" [{others}]" if others else "")
-
-    @property
-    def formula(self) -> str:
-        """The model in words."""
-        return " ".join(inspect.cleandoc(self.__doc__ or "").partition("\n\n")[0].split())
-
-    # The data.
-
-    def read(self, columns: Mapping[str, Any], batch: bool = False) -> Data:
-        """A user's arguments and keywords as a data set, or a `UsageError` that names what is wrong with them."""
-        return read_columns(self, columns, batch)
-
-    def effective(self, data: Data) -> Data:
-        """One data set less what has no bearing on ℓ or on the shapes of the parameters."""
-        return data.effective()
-
-    def call_arguments(self, data: Data) -> dict[str, Any]:
-        """What a subject gets by position. Counts and labels are whole numbers."""
-        whole = ("groups", self.response.column) if self.support.discrete else ("groups",)
-        return {name: getattr(data, name).astype("int64" if name in whole else "float64") for name in self.arguments}
-
-    def residuals(self, data: Data, params: Params) -> Array | None:
-        """For dependent rows: the errors of one-step prediction, which the model makes independent standard normals."""
-        return None
+    sizes: tuple[int, int] = (10, 500)  # The range of N in ordinary data.
+    dims: tuple[int, int] = (1, 1)  # The range of the number of columns in ordinary data.
+    max_dim = 1  # The most columns in the `shape` regime.
+    size_limit: tuple[int, str] | None = None  # The largest N that is affordable by default, and why.
+    few_sizes = False  # Whether ℓ is compiled afresh for each N, so that cases should share a few values of N.
 
     def fewest(self, dim: int) -> int:
         """The fewest observations on which this many columns often have a maximum."""
         return dim
 
-    @cached_property
-    def response(self) -> Response:
-        return Response(self)
-
-    @property
-    def variables(self) -> Sequence[Variable]:
-        """The parts of the data whose values may be altered. Any other values are left as they were simulated."""
-        return (self.response,)
-
-    @property
-    def shifts(self) -> bool:
-        """Whether adding a constant to the response only moves the parameters."""
-        return any(kind.shifts for kind in self.parameters.values())
-
-    @property
-    def rescales(self) -> bool:
-        """Whether changing the response's units only moves the parameters."""
-        return any(kind.rescales for kind in self.parameters.values())
-
-    def transform_params(self, params: Params, shift: Array, factor: Array) -> Params:
-        """Some or all of the parameters, for the response `shift + factor * values`."""
-        return {name: self.parameters[name].transform(value, shift, factor) for name, value in params.items()}
-
-    # What the model adds to a check.
+    def condition(self, data: Data, params: Params) -> float:
+        """The condition number of the problem, where a matrix makes it matter."""
+        return 1.0
 
     @property
     def scenarios(self) -> Sequence[Scenario]:
         """The ways for data to be hard that are particular to this model."""
         return ()
+
+    # 9. What can be checked, and how a failure is explained.
+
+    trusted = True  # False for a user's own definition, which is checked before any subject is.
+    unjudged: str | None = None  # Why no subject can be judged on this model, if that is so.
+    pseudo: str | None = None  # Why standard errors and the statistical checks do not apply, if they do not.
+    likelihood: str = "full"  # Or such as "conditional on 2 values". AIC ranks only models that agree in this.
+    no_criteria: str | None = None  # Why a reported AIC or BIC is not checked, if it is not, as under REML.
+    exact_constant = True  # False where ℓ is defined only up to a constant, so that a right `loglik` may differ.
+    scipy: Counterpart | None = None  # The same distribution in scipy.stats.
+    siblings: Mapping[str, str] = {}  # Models that are mistaken for this one, each with words for its convention.
+
+    def scipy_fit(self, data: Data) -> Params | None:
+        """What scipy.stats finds on plain data, or None where it has no fit."""
+        return self.scipy.fit(data.x) if self.scipy else None
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
         """Mistakes that fitters of this model make, each with the answer that it gives where `best` is right."""
@@ -311,7 +327,3 @@ class Model(ABC):
     def remedies(self, data: Data, best: Params) -> Iterator[tuple[str, Data]]:
         """The same problem posed in easier ways, each with what it shows if a fitter then gets it right."""
         return iter(())
-
-    def scipy_fit(self, data: Data) -> Params | None:
-        """What scipy.stats finds on plain data, or None where it has no fit."""
-        return self.scipy.fit(data.x) if self.scipy else None

@@ -1,4 +1,4 @@
-"""Reading what differences said of a hand-written derivative."""
+"""Judging a hand-written derivative by how it compares with finite differences."""
 
 from typing import NamedTuple
 
@@ -13,10 +13,10 @@ GLOSSARY = {
     "gradient": "Each component agrees with differences of the function, to within their estimated error.",
     "hessian": "Each entry agrees with differences of the gradient, to within their estimated error.",
 }
-FINE = 1e-3  # The relative error that a component is meant to be tested for.
+TARGET_ERROR = 1e-3  # The relative error that a component is meant to be tested for.
 
 
-class Reading(NamedTuple):
+class Comparison(NamedTuple):
     """One component of a derivative at one point."""
 
     label: str
@@ -42,7 +42,7 @@ def written(point: Params) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in listed(point).items())
 
 
-def _diagnosis(wrong: list[Reading]) -> str | None:
+def _diagnosis(wrong: list[Comparison]) -> str | None:
     """What the same error at every point suggests."""
     claims, values, margins = np.array([(one.claim, one.value, one.margin) for one in wrong]).T
     at = np.array([np.sum(one.point[one.along.name] * one.along.direction) for one in wrong])
@@ -65,9 +65,9 @@ def _diagnosis(wrong: list[Reading]) -> str | None:
     return None
 
 
-def refutation(readings: list[Reading]) -> Failure | None:
+def refutation(comparisons: list[Comparison]) -> Failure | None:
     """The wrong components, shown at the point where one is most clearly wrong."""
-    wrong = [reading for reading in readings if reading.refuted]
+    wrong = [comparison for comparison in comparisons if comparison.refuted]
     if not wrong:
         return None
     clearest = max(wrong, key=lambda one: abs(one.claim - one.value) / one.margin)
@@ -83,9 +83,9 @@ def refutation(readings: list[Reading]) -> Failure | None:
     )
 
 
-def resolutions(readings: list[Reading]) -> dict[str, float]:
+def resolutions(comparisons: list[Comparison]) -> dict[str, float]:
     """The smallest relative error that would have shown at some point, for each component."""
     finest: dict[str, float] = {}
-    for reading in readings:
-        finest[reading.label] = min(finest.get(reading.label, np.inf), reading.resolution)
+    for comparison in comparisons:
+        finest[comparison.label] = min(finest.get(comparison.label, np.inf), comparison.resolution)
     return finest

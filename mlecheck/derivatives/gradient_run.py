@@ -10,11 +10,11 @@ from scipy.linalg import block_diag
 from mlecheck.cases.generation import derive, even_places
 from mlecheck.core.inputs import numbers
 from mlecheck.core.kinds.interval import Kind
-from mlecheck.derivatives.differences import measure_slope
-from mlecheck.derivatives.gradient_check import FINE, Reading, refutation, resolutions, written
+from mlecheck.derivatives.differences import finite_difference
+from mlecheck.derivatives.gradient_check import TARGET_ERROR, Comparison, refutation, resolutions, written
 from mlecheck.derivatives.points import Component, components, point_at
 from mlecheck.errors import UsageError
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Number, Params
 from mlecheck.record.types import Failure, Result
 from mlecheck.reference.fitting import plain
 
@@ -23,7 +23,7 @@ _HUGE = 1e200  # Where f is this large, its derivatives may overflow.
 _ENOUGH_WRONG = 8  # Points that fail, after which more would add nothing to the diagnosis.
 
 
-class _Broke(Exception):
+class _FunctionFailed(Exception):
     """A user's function raised, or gave a number that it should not have."""
 
 
@@ -53,7 +53,7 @@ class Derivatives:
         try:
             return self.functions[role](**plain({name: value.copy() for name, value in point.items()}))
         except Exception as error:
-            raise _Broke(f"{role} raised {type(error).__name__}: {error}") from error
+            raise _FunctionFailed(f"{role} raised {type(error).__name__}: {error}") from error
 
     def value(self, point: Params) -> Array:
         return _shaped("what f returned", self._call("f", point), ())
@@ -62,7 +62,7 @@ class Derivatives:
         """False where the data rules a point out, which plain code shows by -inf, NaN or a domain error."""
         try:
             return bool(abs(self.value(point)[0]) < _HUGE)
-        except _Broke as fault:
+        except _FunctionFailed as fault:
             if isinstance(fault.__cause__, ArithmeticError | ValueError):
                 return False
             raise
@@ -93,15 +93,15 @@ class Derivatives:
         raise UsageError(f"the Hessian has no entry [{row!r}][{column!r}]")
 
 
-def _probe(function: Callable[[Params], Array], along: Component, point: Params, step: float) -> Array:
+def _value_after_step(function: Callable[[Params], Array], along: Component, point: Params, step: float) -> Number:
     """A step may leave the range that the function was written for, which is no fault of its own."""
     try:
         return function(along.moved(point, step))
-    except _Broke:
+    except _FunctionFailed:
         return np.nan
 
 
-def _read(model: Derivatives, check: str, drawn: list[Params]) -> list[Reading] | Failure:
+def _compare(model: Derivatives, check: str, drawn: list[Params]) -> list[Comparison] | Failure:
     """Each claimed derivative beside differences, or the first point at which a function broke."""
     function, derivative = (model.value, model.gradient) if check == "gradient" else (model.gradient, model.hessian)
     claims = []
@@ -110,37 +110,39 @@ def _read(model: Derivatives, check: str, drawn: list[Params]) -> list[Reading] 
             if model.defined(point):
                 claims.append((point, function(point), claim := np.atleast_2d(derivative(point))))
                 if not np.isfinite(claim).all():
-                    raise _Broke(f"The {check} holds NaN or infinity, though f is {model.value(point)[0]:.8g}")
-        except _Broke as fault:
+                    raise _FunctionFailed(f"The {check} holds NaN or infinity, though f is {model.value(point)[0]:.8g}")
+        except _FunctionFailed as fault:
             return Failure(message=f"{fault}.\nAt {written(point)}.")
     # Where a derivative passes through 0, its own rounding is still that of its usual size.
     slack = 1e-6 * np.median([np.abs(claim) for *_, claim in claims], axis=0) if claims else np.empty(0)
-    readings: list[Reading] = []
+    comparisons: list[Comparison] = []
     rows: list[Any] = [None] if check == "gradient" else model.components
     failed = 0
     for point, centre, claim in claims:
         here = []
         for k, along in enumerate(model.components):
-            reach, probe = (
-                along.reach(model.kinds[along.name], point),
-                partial(_probe, function, along, point),
-            )
-            slope = measure_slope(probe, centre, claim[:, k], reach, along.size(point), slack[:, k])
-            for row, *measured in zip(rows, *(part.tolist() for part in (claim[:, k], *slope)), strict=True):
-                here.append(Reading(f"({row.label}, {along.label})" if row else along.label, along, point, *measured))
-        readings += here
-        if (failed := failed + any(reading.refuted for reading in here)) == _ENOUGH_WRONG:
+            longest = along.longest_step(model.kinds[along.name], point)
+            on_line = partial(_value_after_step, function, along, point)
+            difference = finite_difference(on_line, centre, claim[:, k], longest, along.size(point), slack[:, k])
+            for row, *measured in zip(rows, *(part.tolist() for part in (claim[:, k], *difference)), strict=True):
+                here.append(
+                    Comparison(f"({row.label}, {along.label})" if row else along.label, along, point, *measured)
+                )
+        comparisons += here
+        if any(comparison.refuted for comparison in here):
+            failed += 1
+        if failed == _ENOUGH_WRONG:
             break
-    return readings
+    return comparisons
 
 
-def _judge(result: Result, readings: list[Reading] | Failure) -> None:
-    if isinstance(readings, Failure):
-        result.status, result.cases, result.failure = "fail", 1, readings
+def _judge(result: Result, comparisons: list[Comparison] | Failure) -> None:
+    if isinstance(comparisons, Failure):
+        result.status, result.cases, result.failure = "fail", 1, comparisons
         return
-    result.cases = len({id(one.point) for one in readings if one.refuted or one.resolution < np.inf})
-    result.failure = refutation(readings)
-    coarse = {label: finest for label, finest in resolutions(readings).items() if finest > FINE}
+    result.cases = len({id(one.point) for one in comparisons if one.refuted or one.resolution < np.inf})
+    result.failure = refutation(comparisons)
+    coarse = {label: finest for label, finest in resolutions(comparisons).items() if finest > TARGET_ERROR}
     if result.failure:
         result.status = "fail"
     elif not result.cases:
@@ -167,6 +169,6 @@ def run_gradient(model: Derivatives, subject: str, seed: int) -> list[Result]:
         if results and results[0].status in ("fail", "skip"):
             result.reason = "it is tested against the gradient, which did not pass"
         else:
-            _judge(result, _read(model, check, drawn))
+            _judge(result, _compare(model, check, drawn))
         results.append(result)
     return results

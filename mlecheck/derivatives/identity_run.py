@@ -18,7 +18,9 @@ _SLOW = 0.05
 _INVERSE = "it relies on the inverse, as det(A) · inv(A)ᵀ does, and a singular matrix has none."
 
 
-def _attempt(function: Callable[..., Any], identity: Identity, matrix: Matrix) -> tuple[Status, Failure | None, Array]:
+def _attempt(
+    function: Callable[..., Any], identity: Identity, matrix: Matrix
+) -> tuple[Status, Failure | None, Array | None]:
     values = matrix.values
     try:
         answer = np.asarray(function(given := values.copy()), dtype=float)

@@ -15,8 +15,8 @@ class Matrix(NamedTuple):
     """A well-scaled `core`, with its rows and columns multiplied by powers of two, which is exact."""
 
     core: Array
-    rows: Array = 0
-    columns: Array = 0
+    rows: Array | int = 0
+    columns: Array | int = 0
 
     @property
     def powers(self) -> Array:
@@ -48,7 +48,7 @@ def singular(rng: Generator, size: int) -> Matrix:
 
 def units(rng: Generator, size: int) -> Matrix:
     """Matrices whose entries are all of one size, from 10⁻⁹ to 10⁹."""
-    return Matrix(ordinary(rng, size).core, rng.integers(-30, 31))
+    return Matrix(ordinary(rng, size).core, int(rng.integers(-30, 31)))
 
 
 def scaled(rng: Generator, size: int) -> Matrix:

@@ -11,7 +11,7 @@ from mlecheck.cases.draft import TOP
 from mlecheck.core.kinds.interval import Kind
 from mlecheck.core.kinds.positive_definite import PositiveDefinite
 from mlecheck.core.kinds.simplex import Simplex
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Number, Params
 
 
 def point_at(places: Mapping[str, int], kinds: Mapping[str, Kind], dims: Mapping[str, int], rng: Generator) -> Params:
@@ -24,7 +24,7 @@ class Component(NamedTuple):
 
     label: str
     name: str
-    direction: Array
+    direction: Number
     mirrored: bool = False  # It moves an entry of a symmetric matrix together with its mirror image.
 
     def size(self, point: Params) -> float:
@@ -33,7 +33,7 @@ class Component(NamedTuple):
     def moved(self, point: Params, step: float) -> Params:
         return point | {self.name: point[self.name] + step * self.direction}
 
-    def reach(self, kind: Kind, point: Params) -> float:
+    def longest_step(self, kind: Kind, point: Params) -> float:
         """A long step that stays well inside the domain both ways."""
         step = 0.437 * max(self.size(point), 1.0)
         while step and not all(kind.interior(self.moved(point, s * step)[self.name]) for s in (2, -2)):

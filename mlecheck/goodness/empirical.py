@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mlecheck.goodness.picture import Kind, Picture, Points, against_diagonal, points, thinned
 from mlecheck.numerics.types import Array
@@ -13,14 +14,14 @@ _EM_STEPS = 1000
 
 
 def masses(
-    x: Array, weights: Array | None = None, censored: Array | None = None, entry: Array | None = None
+    x: Array, weights: ArrayLike | None = None, censored: ArrayLike | None = None, entry: Array | None = None
 ) -> tuple[Array, Array]:
     """The distinct values seen exactly, and the Kaplan–Meier probability of each."""
     values, groups = np.unique(x, return_inverse=True)
-    weights = np.ones(len(x)) if weights is None else np.asarray(weights, dtype=float)
-    events = np.bincount(groups, weights if censored is None else weights * np.logical_not(censored))
+    counts = np.ones(len(x)) if weights is None else np.asarray(weights, dtype=float)
+    events = np.bincount(groups, counts if censored is None else counts * np.logical_not(censored))
     seen = events > 0
-    survival = np.cumprod(1 - np.minimum(events[seen] / at_risk(values[seen], x, weights, entry), 1))
+    survival = np.cumprod(1 - np.minimum(events[seen] / at_risk(values[seen], x, counts, entry), 1))
     return values[seen], -np.diff(survival, prepend=1.0)
 
 

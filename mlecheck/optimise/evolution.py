@@ -1,4 +1,4 @@
-"""A maximiser without derivatives, for functions with kinks and cliffs."""
+"""A maximiser without derivatives, for functions with kinks and jumps."""
 
 from collections.abc import Callable
 
@@ -13,17 +13,17 @@ _LEARNING = 0.6
 
 
 def evolve(function: Callable[[Array], Array], size: int, tolerance: float) -> tuple[Array, bool]:
-    """The best point found from the origin, and whether the search closed in on it.
+    """The best point found from the origin, and whether the search converged to it.
 
     An evolution strategy with Hansen's rank-μ update: the cloud of trial points stretches along the steps
-    that did well, so it follows a ridge or the edge of a cliff. `function` maps points (P, size) to values.
+    that did well, so it follows a ridge or the edge of the domain. `function` maps points (P, size) to values.
     """
     rng = np.random.default_rng(0)
     parents = 4 + 3 * size
     weights = np.log(parents + 0.5) - np.log(np.arange(1, parents + 1))
     weights /= weights.sum()
     best = centre = drift = np.zeros(size)
-    highest = function(best[None])[0]
+    best_value = function(best[None])[0]
     root: Array = _FIRST_WIDTH * np.eye(size)
     for _ in range(_GENERATIONS):
         steps = rng.standard_normal((5 * parents, size)) @ root
@@ -31,12 +31,12 @@ def evolve(function: Callable[[Array], Array], size: int, tolerance: float) -> t
         steps[:parents] += 2 * drift
         values = function(centre + steps)
         order = np.argsort(-values)[:parents]
-        if values[order[0]] > highest:
-            best, highest = centre + steps[order[0]], values[order[0]]
+        if values[order[0]] > best_value:
+            best, best_value = centre + steps[order[0]], values[order[0]]
         if values[order[-1]] == -np.inf and values[order[2]] == -np.inf:
             centre, drift, root = best, 0 * drift, root / 2
             continue
-        if highest - values[order[parents // 2]] < tolerance:
+        if best_value - values[order[parents // 2]] < tolerance:
             return best, bool(np.abs(root).max() < 0.3)
         chosen = np.where(values[order, None] > -np.inf, steps[order], 0.0)
         drift = weights @ chosen

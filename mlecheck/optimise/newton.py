@@ -17,7 +17,7 @@ from mlecheck.numerics.types import Array
 type Point = Sequence[Any]
 # A value, its gradient, and the rows of the lower triangle of minus its Hessian.
 type Quadratic = tuple[Any, Point, Sequence[Point]]
-# A step, its length, the rise that it promises, and whether the function is concave where it starts.
+# A step, its length, the gain that it predicts, and whether the function is concave where it starts.
 # Only a `Surface` with a tolerance reads the rise, so other solvers save the work and give infinity.
 type Step = tuple[Point, Any, Any, Any]
 
@@ -82,7 +82,7 @@ class Surface:
     `expand(data, *point)` gives its value, gradient and curvature, `solve(gradient, curvature)` the Newton step,
     and `move(*point, *step)` the point that a step leads to. Entries of a point that never move carry each
     problem's constants. `data` is None, or has a method `rows` that picks problems from a batch. The search is
-    given up at a point that is `lost`. A rise below `tolerance` counts as none.
+    given up at a point that is `lost`. A gain below `tolerance` counts as none.
     """
 
     expand: Callable[..., Any]
@@ -95,29 +95,29 @@ class Surface:
 
     def climb(self, point: Point, data: Any = None) -> Optimum:
         value, gradient, curvature = self.expand(data, *point)
-        step, length, rise, concave = self.solve(gradient, curvature)
+        step, length, gain, concave = self.solve(gradient, curvature)
         radius: Any = self.radius
         batch = _Batch(len(value)) if value.ndim else None
         for remaining in range(self.most_steps, -1, -1):
-            going = (length > _LAST) & (radius > _LAST) & (value > -np.inf)
+            continues = (length > _LAST) & (radius > _LAST) & (value > -np.inf)
             if self.tolerance:
-                going = going & ((rise >= self.tolerance) | ((length >= _SURE) & (length <= _LONG)))
+                continues = continues & ((gain >= self.tolerance) | ((length >= _SURE) & (length <= _LONG)))
             if self.lost is not None:
-                going = choose(self.lost(*point), np.False_, going)
-            if not (remaining and every(going)):
+                continues = choose(self.lost(*point), np.False_, continues)
+            if not (remaining and every(continues)):
                 close = flat = length <= _LAST
                 if self.tolerance:
-                    flat = close | (rise < self.tolerance)
+                    flat = close | (gain < self.tolerance)
                     close = flat & (length < _SURE)
                 status = choose(flat & (value > -np.inf), choose(close & concave, CONVERGED, PLATEAU), DIVERGING)
                 last = _either(close, self.move(*point, *step), point) if some(close) else point
                 optimum = Optimum(last, value, status)
                 if batch is None:
                     return optimum
-                if not batch.retire(optimum, going & bool(remaining)):
+                if not batch.retire(optimum, continues & bool(remaining)):
                     break
                 point, step = batch.keep(point), batch.keep(step)
-                value, length, rise, concave, radius = batch.keep([value, length, rise, concave, radius])
+                value, length, gain, concave, radius = batch.keep([value, length, gain, concave, radius])
                 data = data and data.rows(batch.kept)
             share = choose(length > radius, radius / length, 1.0)
             trial = self.move(*point, *[share * part for part in step])
@@ -126,11 +126,11 @@ class Surface:
             radius = choose(better, choose(length > radius, 2 * radius, radius), share * length / 4)
             if every(better):
                 point, value = trial, reached
-                step, length, rise, concave = self.solve(gradient, curvature)
+                step, length, gain, concave = self.solve(gradient, curvature)
             elif some(better):
-                onward, *facts = self.solve(gradient, curvature)
-                point, step = _either(better, trial, point), _either(better, onward, step)
-                value, length, rise, concave = _either(better, (reached, *facts), (value, length, rise, concave))
+                next_step, *properties = self.solve(gradient, curvature)
+                point, step = _either(better, trial, point), _either(better, next_step, step)
+                value, length, gain, concave = _either(better, (reached, *properties), (value, length, gain, concave))
         assert batch is not None
         return Optimum(batch.results[2:], *batch.results[:2])
 
@@ -142,14 +142,14 @@ class _Batch:
         self.active = self.kept = np.arange(problems)
         self.results: list[Array] = []
 
-    def retire(self, optimum: Optimum, going: Array) -> int:
+    def retire(self, optimum: Optimum, continues: Array) -> int:
         """Record where every active problem stands, and count those that go on."""
         parts = [optimum.value, optimum.status, *optimum.point]
         if not self.results:  # An entry that every problem starts from may still be one number.
-            self.results = [np.array(np.broadcast_to(part, (*np.shape(part)[:-1], len(going)))) for part in parts]
+            self.results = [np.array(np.broadcast_to(part, (*np.shape(part)[:-1], len(continues)))) for part in parts]
         for whole, part in zip(self.results, parts, strict=True):
             whole[..., self.active] = part
-        self.kept = np.flatnonzero(going)
+        self.kept = np.flatnonzero(continues)
         self.active = self.active[self.kept]
         return len(self.active)
 

@@ -1,10 +1,10 @@
-"""The local maximiser where a Hessian is dear: it gets the BFGS approximation in its place."""
+"""The local maximiser for when a Hessian is costly: it uses the BFGS approximation instead."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from mlecheck.numerics.types import Array
+from mlecheck.numerics.types import Array, Number
 from mlecheck.optimise.newton import CONVERGED, DIVERGING, PLATEAU, Optimum
 from mlecheck.optimise.vector import maximise
 
@@ -12,9 +12,9 @@ from mlecheck.optimise.vector import maximise
 def _updated(curvature: Array, step: Array, change: Array) -> Array:
     """The BFGS update for a step that lowered the gradient by `change`. Powell's damping keeps it definite."""
     predicted = curvature @ step
-    expected, seen = step @ predicted, step @ change
-    if seen < 0.1 * expected:
-        share = 0.9 * expected / (expected - seen)
+    expected, observed = step @ predicted, step @ change
+    if observed < 0.1 * expected:
+        share = 0.9 * expected / (expected - observed)
         change = share * change + (1 - share) * predicted
     return curvature + np.outer(change, change) / (step @ change) - np.outer(predicted, predicted) / expected
 
@@ -32,31 +32,32 @@ def quasi_newton(
     positive-definite guess at minus the Hessian.
     """
     best = np.zeros(len(curvature))
-    highest = function(best)
-    slope = gradient(best, highest)
+    best_value = function(best)
+    best_gradient = gradient(best, best_value)
 
-    def expand(point: Array) -> tuple[Array, Array, Array]:
-        nonlocal best, highest, slope, curvature
+    def expand(point: Array) -> tuple[Number, Array, Array]:
+        nonlocal best, best_value, best_gradient, curvature
         if (point == best).all():
-            return highest, slope, -curvature
-        if not (value := function(point)) >= highest or not np.isfinite(onward := gradient(point, value)).all():
-            return np.float64(-np.inf), slope, -curvature
-        curvature = _updated(curvature, point - best, slope - onward)
-        best, highest, slope = point, value, onward
-        return highest, slope, -curvature
+            return best_value, best_gradient, -curvature
+        value = function(point)
+        if not value >= best_value or not np.isfinite(new_gradient := gradient(point, value)).all():
+            return np.float64(-np.inf), best_gradient, -curvature
+        curvature = _updated(curvature, point - best, best_gradient - new_gradient)
+        best, best_value, best_gradient = point, value, new_gradient
+        return best_value, best_gradient, -curvature
 
-    def promised() -> Array:
-        return slope @ np.linalg.lstsq(curvature, slope)[0] / 2
+    def predicted_gain() -> Array:
+        return best_gradient @ np.linalg.lstsq(curvature, best_gradient)[0] / 2
 
-    def over(point: Array) -> bool:
-        return bool(promised() < tolerance or np.abs(point).max() > farthest)
+    def finished(point: Array) -> bool:
+        return bool(predicted_gain() < tolerance or np.abs(point).max() > farthest)
 
-    if np.isfinite(slope).all():
-        maximise(expand, best, lost=over, tolerance=0.0, radius=2.0, most_steps=100 + 5 * len(best))
+    if np.isfinite(best_gradient).all():
+        maximise(expand, best, lost=finished, tolerance=0.0, radius=2.0, most_steps=100 + 5 * len(best))
     # The search also ends on a step too short to matter, which may promise a little more than the tolerance.
-    if not (np.isfinite(slope).all() and promised() < 100 * tolerance):
-        return Optimum(best, highest, DIVERGING)
+    if not (np.isfinite(best_gradient).all() and predicted_gain() < 100 * tolerance):
+        return Optimum(best, best_value, DIVERGING)
     # The approximation is always concave, so only a long step along its flattest axis can show a plateau.
     flattest = np.linalg.eigh(curvature)[1][:, 0]
-    falls = max(function(best + flattest), function(best - flattest)) < highest - 10 * tolerance
-    return Optimum(best, highest, CONVERGED if falls else PLATEAU)
+    falls = max(function(best + flattest), function(best - flattest)) < best_value - 10 * tolerance
+    return Optimum(best, best_value, CONVERGED if falls else PLATEAU)

@@ -17,8 +17,8 @@ from mlecheck.numerics.types import Array, Params
 from mlecheck.optimise.evolution import evolve
 from mlecheck.optimise.newton import CONVERGED, DIVERGING, Optimum
 from mlecheck.reference.allowed import regular_loglik
+from mlecheck.reference.bfgs import bfgs_search, hessian_is_costly
 from mlecheck.reference.corners import try_corners
-from mlecheck.reference.frugal import frugal_search, hessian_is_dear
 from mlecheck.reference.smooth import NewtonSearch
 
 _MOST_ROUNDS = 12
@@ -29,8 +29,8 @@ _UNDERFLOW = -700.0  # The log of about the smallest float.
 def _possible_start(model: Model, data: Data, start: Optimum, held: Collection[str]) -> Optimum:
     """For a start that makes the data impossible, a point near it that does not, if one can be found."""
     coordinates, rng = Coordinates(model, data, start.point, held), np.random.default_rng(0)
-    for reach in (1e-6, 0.1, 1.0, 4.0) if coordinates.size else ():
-        steps = reach * rng.standard_normal((64, coordinates.size))
+    for radius in (1e-6, 0.1, 1.0, 4.0) if coordinates.size else ():
+        steps = radius * rng.standard_normal((64, coordinates.size))
         if (values := regular_loglik(model, data, coordinates.at(steps))).max() > -np.inf:
             return Optimum(coordinates.at(steps[values.argmax()]), float(values.max()), DIVERGING)
     return start
@@ -40,7 +40,8 @@ def _binned(data: Data) -> Data:
     """A few hundred means of neighbouring values, with their weights. The outermost values stay as they are."""
     data = data.take(np.argsort(data.x))
     weights = np.ones(data.n) if data.weights is None else data.weights
-    firsts = np.unique(np.r_[0, 1, data.n - 1, data.n * special.expit(np.arange(-9, 9, 0.05))].astype(int))
+    ranks = data.n * special.expit(np.arange(-9, 9, 0.05))  # The bins are narrowest in the tails.
+    firsts = np.unique(np.r_[0, 1, data.n - 1, ranks].astype(int))
     mass, bases = np.add.reduceat(weights, firsts), np.repeat(data.x[firsts], np.diff(firsts, append=data.n))
     return Data(data.x[firsts] + np.add.reduceat(weights * (data.x - bases), firsts) / mass, weights=mass)
 
@@ -51,15 +52,15 @@ def _without_derivatives(model: Model, data: Data, start: Optimum, held: Collect
     coordinates = Coordinates(model, data, start.point, held)
     # This asks for ℓ thousands of times. Between the ends of a support, bins move its maximum very little.
     only_ends = model.kinks_known and not model.stable and model.kinks == model.end_points and not data.ndim
-    few = _binned(data) if only_ends and data.complete and data.n > _MOST_UNBINNED else data
-    step, closed = evolve(
-        lambda at: regular_loglik(model, few, coordinates.at(at)), coordinates.size, 1e-8 * data.count
+    reduced = _binned(data) if only_ends and data.complete and data.n > _MOST_UNBINNED else data
+    step, converged = evolve(
+        lambda at: regular_loglik(model, reduced, coordinates.at(at)), coordinates.size, 1e-8 * data.count
     )
     params = coordinates.at(step)
-    # Where a density written as log(pdf) underflows there is a cliff that the true ℓ does not have.
+    # Where a density written as log(pdf) underflows there is a jump to -∞ that the true ℓ does not have.
     terms = model.terms(data, params)
     underflows = (np.abs(terms - _UNDERFLOW + 25) < 25).any() and terms.size == data.n
-    return Optimum(params, float(model.loglik(data, params)), CONVERGED if closed and not underflows else DIVERGING)
+    return Optimum(params, float(model.loglik(data, params)), CONVERGED if converged and not underflows else DIVERGING)
 
 
 def _with_derivatives(model: Model, data: Data, start: Optimum, held: Collection[str]) -> tuple[Optimum, bool]:
@@ -68,8 +69,8 @@ def _with_derivatives(model: Model, data: Data, start: Optimum, held: Collection
     if start.value == -np.inf or not coordinates.size:
         return start._replace(status=CONVERGED if np.isfinite(start.value) else DIVERGING), False
     smooth = set(model.unpenalised.kinks) <= set(held)
-    if smooth and hessian_is_dear(coordinates) and not model.lasso_weights(data, start.point):
-        start, stalled = frugal_search(model, data, start.point, held)
+    if smooth and hessian_is_costly(coordinates) and not model.lasso_weights(data, start.point):
+        start, stalled = bfgs_search(model, data, start.point, held)
         if not stalled:
             return start, False
     search = NewtonSearch(model, data, held)
@@ -78,26 +79,26 @@ def _with_derivatives(model: Model, data: Data, start: Optimum, held: Collection
 
 def _ascend(model: Model, data: Data, start: Params, held: Collection[str]) -> Optimum:
     free = {name: kind for name, kind in model.parameters.items() if name not in held}
-    kinks, suspects = {name for name in model.kinks if name in free}, model.possible_kinks(held)
+    kinks, possible_kinks = {name for name in model.kinks if name in free}, model.possible_kinks(held)
     at_data = [
         name for name in free if name in model.unpenalised.kinks and not free[name].ndim and model.structure.independent
     ]
-    seen: Array = np.empty(0)
-    if at_data or suspects:
-        seen = np.unique(data.response if data.upper is None else [data.response, data.upper])
-    sharp = dict.fromkeys(at_data, seen)
+    observed: Array = np.empty(0)
+    if at_data or possible_kinks:
+        observed = np.unique(data.response if data.upper is None else [data.response, data.upper])
+    kink_values = dict.fromkeys(at_data, observed)
     ends = {name: np.array(closed_ends(kind)) for name, kind in free.items() if closed_ends(kind)}
-    best = try_corners(model, data, Optimum(start, float(model.loglik(data, start)), DIVERGING), sharp)
+    best = try_corners(model, data, Optimum(start, float(model.loglik(data, start)), DIVERGING), kink_values)
     if best.value == -np.inf:
-        best = try_corners(model, data, _possible_start(model, data, best, held), sharp)
+        best = try_corners(model, data, _possible_start(model, data, best, held), kink_values)
     for _ in range(_MOST_ROUNDS):
-        stuck = {name for name in sharp if best.point[name] in seen}
+        stuck = {name for name in kink_values if best.point[name] in observed}
         reached, stalled = _with_derivatives(model, data, best, {*held, *stuck})
         if stalled and (kinks - stuck or not model.kinks_known):
             reached = _without_derivatives(model, data, reached, held)
         if not reached.converged:
-            sharp |= dict.fromkeys(suspects, seen)
-        best = try_corners(model, data, reached, ends | sharp)
+            kink_values |= dict.fromkeys(possible_kinks, observed)
+        best = try_corners(model, data, reached, ends | kink_values)
         if best is reached or (reached.converged and best.value < reached.value + 1e-9 * data.count):
             return best._replace(status=reached.status)
     return best

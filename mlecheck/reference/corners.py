@@ -11,7 +11,7 @@ from mlecheck.numerics.types import Array, Params
 from mlecheck.optimise.newton import DIVERGING, Optimum
 from mlecheck.reference.allowed import regular_loglik
 
-_NUDGES = np.outer([1, -1], 10.0 ** -np.arange(1, 7)).ravel()
+_SMALL_STEPS = np.outer([1, -1], 10.0 ** -np.arange(1, 7)).ravel()
 _GRID = 12
 
 
@@ -31,8 +31,8 @@ def _beside(model: Model, data: Data, params: Params, name: str, value: Array) -
     """Values of one entry just off the kink or the end where it sits."""
     kind = model.parameters[name]
     if not kind.ndim and kind.interior(value):
-        return np.sort(kind.move(value, _NUDGES[:, None], model.units(data, params).get(name)))
-    return np.sort(value + _NUDGES if np.isfinite(value) else 1 / _NUDGES)
+        return np.sort(kind.move(value, _SMALL_STEPS[:, None], model.units(data, params).get(name, 1.0)))
+    return np.sort(value + _SMALL_STEPS if np.isfinite(value) else 1 / _SMALL_STEPS)
 
 
 def try_corners(model: Model, data: Data, best: Optimum, corners: Mapping[str, Array]) -> Optimum:
@@ -43,9 +43,9 @@ def try_corners(model: Model, data: Data, best: Optimum, corners: Mapping[str, A
         free = np.isnan(model.fixed_entries.get(name, np.full(shape, np.nan)))
         for entry in np.eye(free.size, dtype=bool)[free.ravel()].reshape(-1, *shape):
             corner = _best_of(model, data, best.point, name, entry, places)
-            if corner.value > best.value + (
-                rounding if np.extract(entry, best.point[name])[0] in places else -rounding
-            ):
+            # A tie goes to the corner, unless the entry is already on one.
+            on_corner = np.extract(entry, best.point[name])[0] in places
+            if corner.value > best.value + (rounding if on_corner else -rounding):
                 best = corner
             if (value := np.extract(entry, best.point[name])[0]) in places:
                 beside = _best_of(model, data, best.point, name, entry, _beside(model, data, best.point, name, value))

@@ -1,8 +1,10 @@
 """Profile-likelihood intervals: how far each parameter can go before ℓ has dropped by a given amount."""
 
+from collections.abc import Callable
 from typing import cast
 
 import numpy as np
+lazy from scipy.optimize import brentq, minimize
 
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
@@ -10,7 +12,7 @@ from mlecheck.core.kinds.interval import Interval
 from mlecheck.core.model import Model
 from mlecheck.errors import NoMaximum
 from mlecheck.numerics.triangular import cholesky, invert_lower
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Number, Params
 from mlecheck.reference.climb import local_maximum
 from mlecheck.reference.maximum import maximise
 from mlecheck.reference.uncertainty import observed_information
@@ -24,7 +26,7 @@ class _Profile:
     def __init__(self, model: Model, data: Data, fixed: Params, best: Params, name: str, side: int) -> None:
         self.model, self.data, self.fixed, self.name, self.side = model, data, fixed, name, side
         self.kind = cast(Interval, model.parameters[name])
-        self.last, self.origin, self.unit = best, best[name], model.units(data, best).get(name)
+        self.last, self.origin, self.unit = best, best[name], model.units(data, best).get(name, 1.0)
         self.edge = self.kind.high if side > 0 else self.kind.low
         if not self.kind.interior(self.origin) and self.origin != self.edge:
             typical = self.kind.draw(0.5, np.random.default_rng(0), 1)
@@ -38,15 +40,13 @@ class _Profile:
         try:
             self.last = maximise(self.model, self.data, held, [self.last], wide=False)
         except NoMaximum:
-            # The data is impossible here, or the others run off to a limit, which a climb gets near.
+            # The data is impossible here, or the others run off to a limit, which a local search gets near.
             start = self.last | held
             return local_maximum(self.model, self.data, start, held).value if self.model.contains(start) else -np.inf
         return float(self.model.loglik(self.data, self.last))
 
     def end(self, floor: float) -> float:
         """Where the profile falls to `floor`, or the edge of the domain if it never does."""
-        from scipy.optimize import brentq
-
         near, far = 0.0, 0.5 / np.sqrt(self.data.count)
         while far < 1e15 and self.kind.interior(value := self.value_at(far)):
             if not self.model.regular(self.data, self.last | {self.name: value}):
@@ -63,19 +63,19 @@ class _Profile:
 
 def _entry_ends(coordinates: Coordinates, name: str, drop: float) -> tuple[Array, Array]:
     """The extremes of each entry of a vector or a matrix, over the points within `drop` of the maximum."""
-    from scipy.optimize import minimize
-
     centre = coordinates.centre[name]
     ends = np.full((2, *centre.shape), np.nan)
-    axes = invert_lower(cholesky(observed_information(coordinates))) if name in coordinates.places else np.nan
+    if name not in coordinates.places:
+        return ends[0], ends[1]
+    axes = invert_lower(cholesky(observed_information(coordinates)))
     if not np.isfinite(axes).all():
         return ends[0], ends[1]
-    floor, nudges = coordinates.loglik(np.zeros(coordinates.size)) - drop, 1e-4 * np.eye(coordinates.size)
+    floor, steps = coordinates.loglik(np.zeros(coordinates.size)) - drop, 1e-4 * np.eye(coordinates.size)
 
-    def gradient(function: Array, errors: Array) -> Array:
-        return (function(errors + nudges) - function(errors - nudges)) / 2e-4
+    def gradient(function: Callable[[Array], Array], errors: Array) -> Array:
+        return (function(errors + steps) - function(errors - steps)) / 2e-4
 
-    def room(errors: Array) -> Array:
+    def slack(errors: Array) -> Array:
         return coordinates.loglik(errors @ axes) - floor
 
     for side, *at in np.ndindex(ends.shape):
@@ -83,13 +83,13 @@ def _entry_ends(coordinates: Coordinates, name: str, drop: float) -> tuple[Array
         def entry(errors: Array, at: list[int] = at) -> Array:
             return coordinates.at(errors @ axes)[name][..., *at] - centre[*at]
 
-        way = gradient(entry, np.zeros(coordinates.size))
-        if error := np.linalg.norm(way) * (1 if side else -1):
+        direction = gradient(entry, np.zeros(coordinates.size))
+        if error := np.linalg.norm(direction) * (1 if side else -1):
             found = minimize(
                 lambda errors, error=error: -entry(errors) / error,
-                way / error * np.sqrt(2 * drop),
+                direction / error * np.sqrt(2 * drop),
                 jac=lambda errors, error=error: -gradient(entry, errors) / error,
-                constraints={"type": "ineq", "fun": room, "jac": lambda errors: gradient(room, errors)},
+                constraints={"type": "ineq", "fun": slack, "jac": lambda errors: gradient(slack, errors)},
                 method="SLSQP",
                 options={"ftol": 1e-9},
             )
@@ -101,8 +101,9 @@ def _entry_ends(coordinates: Coordinates, name: str, drop: float) -> tuple[Array
 
 def profile_intervals(
     model: Model, data: Data, fixed: Params, best: Params, drop: float
-) -> dict[str, tuple[Array, Array]]:
-    floor, intervals = float(model.loglik(data, best)) - drop, {}
+) -> dict[str, tuple[Number, Number]]:
+    floor = float(model.loglik(data, best)) - drop
+    intervals: dict[str, tuple[Number, Number]] = {}
     for name, kind in model.parameters.items():
         if name in fixed:
             intervals[name] = (fixed[name], fixed[name]) if kind.ndim else (float(fixed[name]),) * 2

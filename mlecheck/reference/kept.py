@@ -4,18 +4,18 @@ from mlecheck.core.data import COLUMNS, Data
 from mlecheck.errors import UsageError
 
 _MOST_COPIED = 20_000  # Past this, a copy would take longer than a closed-form fit.
-_WATCHED = 101
+_SAMPLED = 101
 
 
-def _glimpse(data: Data) -> list[bytes]:
-    return [column.flat[:: column.size // _WATCHED | 1].tobytes() for column in data.columns().values()]
+def _sampled_values(data: Data) -> list[bytes]:
+    return [column.flat[:: column.size // _SAMPLED | 1].tobytes() for column in data.columns().values()]
 
 
 class Kept:
-    """Small data is copied. Of large data a hundred values are watched, so that a change is an error."""
+    """Small data is copied. Of large data a hundred values are remembered, so that a change is an error."""
 
     def __init__(self, data: Data) -> None:
-        self._data, self._seen = data, None if data.x.size <= _MOST_COPIED else _glimpse(data)
+        self._data, self._seen = data, None if data.x.size <= _MOST_COPIED else _sampled_values(data)
         if self._seen is None:
             for name in COLUMNS:
                 if (column := getattr(data, name)) is not None:
@@ -23,6 +23,6 @@ class Kept:
 
     @property
     def data(self) -> Data:
-        if self._seen is not None and self._seen != _glimpse(self._data):
+        if self._seen is not None and self._seen != _sampled_values(self._data):
             raise UsageError("the data has changed since it was fitted. Fit a copy, or ask for this before changing it")
         return self._data

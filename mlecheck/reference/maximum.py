@@ -44,12 +44,8 @@ def _search(model: Model, data: Data, fixed: Params, hints: Iterable[Params], wi
         if end.converged and not wide and (one_peak or _is_near(model, data, hint, end)):
             return end.point
         # On few values, a search from the truth that rises this far without a peak has found ℓ unbounded.
-        if (
-            end.status == DIVERGING
-            and not wide
-            and data.count <= _VERY_FEW
-            and end.value > model.loglik(data, hint) + 10
-        ):
+        diverged_on_few = end.status == DIVERGING and not wide and data.count <= _VERY_FEW
+        if diverged_on_few and end.value > model.loglik(data, hint) + 10:
             return None
     starts = [start | fixed for start in model.starts(data, fixed)]
     if wide and starts:

@@ -8,7 +8,7 @@ from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.numerics.derivatives import STEP, Expansion, expand, rounding_noise
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Number, Params
 from mlecheck.optimise.newton import CONVERGED, DIVERGING, PLATEAU, Optimum, Status, Step, Surface
 from mlecheck.optimise.proximal import proximal_step
 from mlecheck.reference.allowed import regular_loglik
@@ -36,7 +36,7 @@ class _Quadratic:
         """The entries that have a kink at 0, each times its weight, along the last axis."""
         return np.concatenate([(points[name] * w)[..., w > 0] for name, w in self.weights.items()], axis=-1)
 
-    def _lasso(self, points: Params) -> Array | float:
+    def _lasso(self, points: Params) -> Number:
         return np.abs(self._kinked_entries(points)).sum(axis=-1) if self.weights else 0.0
 
     def smooth_part(self, steps: Array) -> Array:
@@ -51,17 +51,17 @@ class _Quadratic:
         return expand(self.smooth_part, self.coordinates.size, self.coordinates.data.count, basis, self.noise)
 
     def newton(self) -> tuple[Array, float, Array]:
-        """The step, the rise that it promises, and the eigenvalues of minus the Hessian."""
+        """The step, the gain that it predicts, and the eigenvalues of minus the Hessian."""
         local = self.local
         step, curvatures = local.newton(_LONGEST_STEP)
         if not self.weights:
             return step, local.gradient @ step / 2, curvatures
         entries = self._kinked_entries(self.coordinates.centre)
-        slopes = (self._kinked_entries(self.coordinates.at(np.eye(len(step)))) - entries).T
-        step = proximal_step(local.gradient, local.hessian, entries, slopes)
+        jacobian = (self._kinked_entries(self.coordinates.at(np.eye(len(step)))) - entries).T
+        step = proximal_step(local.gradient, local.hessian, entries, jacobian)
         step /= max(np.abs(step).max() / _LONGEST_STEP, 1.0)
-        rise = local.gradient @ step + np.abs(entries).sum() - np.abs(entries + slopes @ step).sum()
-        return step, rise / 2, curvatures
+        gain = local.gradient @ step + np.abs(entries).sum() - np.abs(entries + jacobian @ step).sum()
+        return step, gain / 2, curvatures
 
     def at(self, steps: Array) -> Params:
         """The points that steps lead to, with a kinked entry that only rounding keeps from 0 put there."""
@@ -71,29 +71,27 @@ class _Quadratic:
             points[name] = np.where((weights > 0) & (np.abs(points[name]) < 1e-9 * unit), 0.0, points[name])[()]
         return points
 
-    def curves_down(self, least_fall: float) -> bool:
+    def curves_down(self, least_drop: float) -> bool:
         """Whether the curvature is real: it shows both in long steps and in short ones."""
         curvatures, axes = np.linalg.eigh(-self.local.hessian)
         reach = min(1.0, abs(curvatures[0]) ** -0.5)
         # Rounding can look smooth at any one step, but then a long step changes ℓ far less than it promises.
         changes = self.coordinates.loglik(np.outer(reach * np.array([-1, 1, -0.01, 0.01]), axes[:, 0])) - self.value
-        if (
-            changes[2:].max()
-            > least_fall + 1e-12 * self.coordinates.data.count + abs(self.local.gradient @ axes[:, 0]) / 50
-        ):
+        allowed_gain = least_drop + 1e-12 * self.coordinates.data.count + abs(self.local.gradient @ axes[:, 0]) / 50
+        if changes[2:].max() > allowed_gain:
             return False  # A point of inflection, as the skew normal has at a skewness of 0.
-        if np.abs(changes).max() < max(0.02 * curvatures[0] * reach**2, least_fall):
+        if np.abs(changes).max() < max(0.02 * curvatures[0] * reach**2, least_drop):
             return False
         if self.weights:  # A kink can make a peak where the smooth part has none.
             return bool(changes.max() < 0)
         if self.local.smooth:
             return bool(curvatures[0] > 0)
-        # Shorter steps smooth a bent ridge, but only roughen rounding error.
+        # With shorter steps a curved ridge looks smoother, but rounding error looks rougher.
         basis = self.local.basis(self.coordinates.data.count, self.noise)
         for near in map(self.expand, (basis / 8, basis / 64)):
             step, curvatures = near.newton()
             if near.smooth and curvatures[0] > 0:  # Just beside a kink they are smooth too, but still rise.
-                return bool(near.gradient @ step < 1e-7 * self.coordinates.data.count + least_fall)
+                return bool(near.gradient @ step < 1e-7 * self.coordinates.data.count + least_drop)
         return False
 
 
@@ -105,10 +103,10 @@ class NewtonSearch:
         self.kinked = not set(model.unpenalised.kinks) <= set(held)
         self.noise, self.steps, self.stalled = 0.0, 0, False
         self.here: _Quadratic | None = None
-        self.step, self.rise, self.curvatures, self.trusts_step = np.zeros(0), np.inf, np.zeros(1), False
+        self.step, self.gain, self.curvatures, self.trusts_step = np.zeros(0), np.inf, np.zeros(1), False
 
     def run(self, start: Params) -> Optimum:
-        surface = Surface(self._expand, self._move, self._lost, self._solve, 1.0, _MOST_STEPS, np.inf)
+        surface = Surface(self._expand, self._move, self._gives_up, self._solve, 1.0, _MOST_STEPS, np.inf)
         (last,) = surface.climb((start,)).point
         if self.here is None:
             self.stalled = True
@@ -125,13 +123,12 @@ class NewtonSearch:
     def _tolerance(self) -> float:
         return max(1e-9 * self.data.count, 3 * self.noise)
 
-    def _expand(self, _: None, params: Params) -> tuple[Array, _Quadratic | None, None]:
+    def _expand(self, _: None, params: Params) -> tuple[Number, _Quadratic | None, None]:
         coordinates = Coordinates(self.model, self.data, params, self.held)
         if self.stalled or not (coordinates.size and self.model.contains(params)):
             return np.float64(-np.inf), None, None
-        quadratic = _Quadratic(
-            coordinates, self.here and self.here.local.basis(self.data.count, self.noise), self.noise
-        )
+        basis = self.here.local.basis(self.data.count, self.noise) if self.here else None
+        quadratic = _Quadratic(coordinates, basis, self.noise)
         if not quadratic.local.finite or (self.here and not self.model.regular(self.data, params)):
             return np.float64(-np.inf), None, None
         return quadratic.value, quadratic, None
@@ -143,19 +140,19 @@ class NewtonSearch:
         if self.noise > 1e-12 * count or not (here.local.smooth or self.model.stable or self.kinked):
             noise = rounding_noise(here.smooth_part, here.coordinates.size)
             noisier, self.noise = noise > max(10 * self.noise, 1e-12 * count), noise
-        self.step, self.rise, self.curvatures = here.newton()
+        self.step, self.gain, self.curvatures = here.newton()
         # A flat direction shows only in differences taken along it.
         if noisier or not (here.aligned or self.curvatures[0] > 1e-3 * self.curvatures[-1]):
             again = _Quadratic(here.coordinates, here.local.basis(count, self.noise), self.noise)
             here = again if again.local.finite else here
-            self.step, self.rise, self.curvatures = here.newton()
+            self.step, self.gain, self.curvatures = here.newton()
         self.here, self.steps, length = here, self.steps + 1, np.linalg.norm(self.step)
         concave = bool(self.curvatures[0] > 0 and here.local.smooth)
         self.trusts_step = concave and length < 0.5
-        return (self.step,), length, self.rise / self._tolerance, np.bool_(concave)
+        return (self.step,), length, self.gain / self._tolerance, np.bool_(concave)
 
     def _move(self, params: Params, step: Array) -> tuple[Params]:
-        """The Newton step as it is near a peak, and elsewhere the best of several lengths of it."""
+        """Take the whole Newton step near a maximum. Elsewhere, do a line search over several lengths of it."""
         assert self.here
         if self.trusts_step:
             self.trusts_step = False  # If the next call is from this point too, the step has failed.
@@ -168,13 +165,13 @@ class NewtonSearch:
         self.stalled = self.kinked and self.steps > _STEPS_AMONG_KINKS and np.abs(step).max() < 0.005
         return (self.here.at(step),)
 
-    def _lost(self, params: Params) -> bool:
+    def _gives_up(self, params: Params) -> bool:
         on_spike = self.steps > 7 and self.curvatures[0] < 0 and self.curvatures[-1] > _SHARPEST * self.data.count
         return self.stalled or on_spike
 
     def _status(self, here: _Quadratic) -> Status:
         length, count = np.linalg.norm(self.step), self.data.count
-        if not self.rise < self._tolerance and length > 1e-3:
+        if not self.gain < self._tolerance and length > 1e-3:
             return DIVERGING
         if not self.model.stable and not self.kinked:
             # A formula that cancels can be smooth at one spacing and a staircase at another.

@@ -16,19 +16,19 @@ _PROFILE = np.arange(1, 12) / 12
 def beyond_valley(model: Model, data: Data, point: Params, peak: Params, held: Collection[str]) -> bool:
     """Whether every way from `point` to a higher `peak` first leads down.
 
-    So it does from a limit of ℓ that is a local supremum, where a climb alone sees only a plateau.
+    That is so at a limit of ℓ that is a local supremum, where a local search sees only a plateau.
     """
     coordinates, loglik = Coordinates(model, data, peak, held), model.loglik(data, point)
-    way = coordinates.step_to(point)
-    if not coordinates.size or not np.isfinite(way).all():
+    direction = coordinates.step_to(point)
+    if not coordinates.size or not np.isfinite(direction).all():
         return False
     # Steps in a location are in units of the peak's scale, which a limit can leave far behind.
-    reach = {name: np.abs(way[place]).max() for name, place in coordinates.places.items()}
+    reach = {name: np.abs(direction[place]).max() for name, place in coordinates.places.items()}
     name = max(reach, key=lambda name: (not model.parameters[name].rescales and reach[name] > 1, reach[name]))
     params = peak
     for share in _PROFILE * min(1.0, 8 / reach[name]):
-        top = local_maximum(model, data, params | {name: coordinates.at(share * way)[name]}, {*held, name})
-        if top.converged and top.value < loglik - 1e-4:
+        profile = local_maximum(model, data, params | {name: coordinates.at(share * direction)[name]}, {*held, name})
+        if profile.converged and profile.value < loglik - 1e-4:
             return True
-        params = top.point if top.converged else params
+        params = profile.point if profile.converged else params
     return False

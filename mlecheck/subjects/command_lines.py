@@ -85,7 +85,9 @@ class Conversation:
         except queue.Empty:
             return None
         self._ended = not chunk
-        return self._answers(chunk or b"\n" * (self._received <= MOST_BYTES), self._keys)
+        if not chunk and self._received <= MOST_BYTES:
+            chunk = b"\n"  # The end of the output also ends its last line.
+        return self._answers(chunk, self._keys)
 
     def _require_no_answer(self, seconds: float) -> None:
         """An answer too many would pair every later one with the wrong data."""
@@ -120,7 +122,9 @@ class Conversation:
             return Silence("hung", f"{message}: its last line never ended")
         if self._stray:
             return Silence("hung", f"{message}: its last line, {self._last_line()[:200]!r}, is not one")
-        return Silence("hung", message + ". It must read one line at a time, and flush each answer" * (not patient))
+        if not patient:
+            message += ". It must read one line at a time, and flush each answer"
+        return Silence("hung", message)
 
     def ask(self, request: bytes, keys: Set[str], timeout: float, patient: bool) -> dict[str, Any]:
         """The first line that is a JSON object with one of `keys`. `patient`: the program has answered before."""

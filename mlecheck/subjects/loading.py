@@ -38,7 +38,7 @@ def _run_file(path: Path) -> ModuleType:
     sys.path[:0] = map(str, folders)
     if "." in name:
         return importlib.import_module(name)
-    spec = importlib.util.spec_from_file_location(name + "_" * (name in sys.modules), path)
+    spec = importlib.util.spec_from_file_location(f"{name}_" if name in sys.modules else name, path)
     assert spec
     assert spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

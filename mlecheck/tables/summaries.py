@@ -143,7 +143,8 @@ def _chances(column: Column) -> Iterator[tuple[np.intp, str, float]]:
         for place, value in zip(places[count:], column[count:], strict=True):
             yield place, "mean", tries * _chance_of_mean(value, total / count, column[:count][-_RECENT:], digit)
             if _rounds_to(total, value, digit):
-                yield place, "total", tries * _chance_of_totals(np.append(column[:count], value), digit)
+                chance = _chance_of_totals(np.append(column[:count], value), digit)
+                yield place, "total", tries * chance
 
 
 def _lacks_a_label(row: int, cells: Mapping[int, Sequence[str]]) -> bool:

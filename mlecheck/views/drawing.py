@@ -13,8 +13,8 @@ _MOST_TICKS = 6
 _FAR = 1e300  # Differences of numbers beyond it can overflow.
 
 Shape = Literal["line", "dots", "rings", "crosses", "area"]
-_STAMPS = {"dots": "h0", "rings": "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "crosses": "m-3-3l6 6m0-6l-6 6"}
-_SWATCHES = {"line": "M1 6h20", "area": "M4 1h14v10h-14z"} | {k: f"M11 6{v}" for k, v in _STAMPS.items()}
+_MARKERS = {"dots": "h0", "rings": "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "crosses": "m-3-3l6 6m0-6l-6 6"}
+_SWATCHES = {"line": "M1 6h20", "area": "M4 1h14v10h-14z"} | {k: f"M11 6{v}" for k, v in _MARKERS.items()}
 
 
 class Series(NamedTuple):
@@ -44,7 +44,9 @@ class Axis:
         self.title, self.log, self.start, self.end = title, log, start, end
         places = [self._scaled(value) for value in values if self.holds(value)] or [0.0]
         low, high = min(places), max(places)
-        margin = (high - low) / 25 if high - low > 1 / _FAR else 1 if log else abs(low) / 10 + 1 / _FAR
+        margin = (high - low) / 25
+        if high - low <= 1 / _FAR:  # The values are all equal.
+            margin = 1 if log else abs(low) / 10 + 1 / _FAR
         self.low, self.high = low - margin, high + margin
         # Far from zero the labels would all read alike, so they count from a round number nearby.
         self.origin = 0.0
@@ -54,7 +56,8 @@ class Axis:
         # Long labels would run into the title, so a power of ten goes there instead.
         reach = max(abs(self.low - self.origin), abs(self.high - self.origin))
         self.unit = 1.0 if log or 0.01 < reach < 1e4 else 10.0 ** math.floor(math.log10(reach))
-        self.title += f" (× {rough(self.unit)})" * (self.unit != 1)
+        if self.unit != 1:
+            self.title += f" (× {rough(self.unit)})"
 
     def holds(self, value: float) -> bool:
         return abs(value) < _FAR and (value > 0 or not self.log)
@@ -93,9 +96,11 @@ class Plot:
 
     def __post_init__(self) -> None:
         self.series = [series for series in self.series if len(series.x)]
-        across, up = ([value for series in self.series for value in getattr(series, axis)] for axis in "xy")
-        self.x = Axis(self.x_title, across, "x" in self.log, LEFT, RIGHT)
-        self.y = Axis(self.y_title, up + [0.0] * self.from_zero, "y" in self.log, BOTTOM, TOP)
+        x_values, y_values = ([value for series in self.series for value in getattr(series, axis)] for axis in "xy")
+        self.x = Axis(self.x_title, x_values, "x" in self.log, LEFT, RIGHT)
+        if self.from_zero:
+            y_values.append(0.0)
+        self.y = Axis(self.y_title, y_values, "y" in self.log, BOTTOM, TOP)
 
     def path(self, series: Series) -> str:
         points = [
@@ -103,7 +108,7 @@ class Plot:
             for x, y in zip(series.x, series.y, strict=True)
             if self.x.holds(x) and self.y.holds(y)
         ]
-        if series.shape in _STAMPS:
+        if series.shape in _MARKERS:
             pixels = dict.fromkeys((round(x), round(y)) for x, y in points)
-            return "".join(f"M{x} {y}{_STAMPS[series.shape]}" for x, y in pixels)
+            return "".join(f"M{x} {y}{_MARKERS[series.shape]}" for x, y in pixels)
         return "M" + " ".join(f"{x:g} {y:g}" for x, y in points) if points else ""

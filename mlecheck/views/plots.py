@@ -7,34 +7,34 @@ import numpy as np
 
 from mlecheck.goodness.empirical import masses
 from mlecheck.record.types import Failure, Result, Slice, Sweep
-from mlecheck.views.drawing import Plot, Series
+from mlecheck.views.drawing import Plot, Series, Shape
 from mlecheck.views.findings import LEAST_GAP
 from mlecheck.views.histogram import bars
 from mlecheck.views.words import rough
 
 _FEW_POINTS = 12
-_LUCK = 0.02
+_SIGNIFICANCE = 0.02
 
 
 def slice_plot(cut: Slice | None) -> Plot | None:
     """ℓ along a line, with the answer and the better point marked."""
     points = sorted(point for point in zip(cut.at, cut.loglik, strict=True) if math.isfinite(point[1])) if cut else []
     # Where the better point is a limit, the whole line lies at that limit.
-    if cut is None or len({height for _, height in points}) < 2:
+    if cut is None or len({relative for _, relative in points}) < 2:
         return None
     at, loglik = np.transpose(points)
-    height = loglik - loglik.max()
-    marks = [Series("rings", "returned", [cut.returned], [np.interp(cut.returned, at, height)], "returned")]
+    relative = loglik - loglik.max()
+    marks = [Series("rings", "returned", [cut.returned], [np.interp(cut.returned, at, relative)], "returned")]
     if not at[0] <= cut.returned <= at[-1]:
-        marks = [Series("line", "returned", [cut.returned] * 2, [height.min(), 0], "returned, where ℓ is −∞")]
+        marks = [Series("line", "returned", [cut.returned] * 2, [relative.min(), 0], "returned, where ℓ is −∞")]
     caption = "The log-likelihood along a line through the answer."
     if cut.better is not None:
-        marks.append(Series("dots", "better large", [cut.better], [np.interp(cut.better, at, height)], "better"))
+        marks.append(Series("dots", "better large", [cut.better], [np.interp(cut.better, at, relative)], "better"))
         caption = "The log-likelihood rises from the answer to the better point."
-    # A cliff beside the two points would flatten the hill between them.
+    # Far lower values nearby would stretch the axis, and hide the difference between the two points.
     depth = -float(min(mark.y[0] for mark in marks))
-    near = height >= (-4 * depth if cut.better is not None and depth else -np.inf)
-    curve = Series("line", "curve", at[near].tolist(), height[near].tolist())
+    near = relative >= (-4 * depth if cut.better is not None and depth else -np.inf)
+    curve = Series("line", "curve", at[near].tolist(), relative[near].tolist())
     return Plot(caption, cut.label, "nats from the peak", [curve, *marks])
 
 
@@ -95,8 +95,8 @@ def safe_range(sweep: Sweep | None) -> str:
             runs[-1].append(size)
     run = max(runs, key=len)
     # Failures that strike at random also leave runs. This bounds the chance of one as long.
-    luck = len(runs) * math.comb(len(sizes) - len(run), len(bad)) / math.comb(len(sizes), len(bad))
-    if bad and luck > _LUCK:
+    p_value = len(runs) * math.comb(len(sizes) - len(run), len(bad)) / math.comb(len(sizes), len(bad))
+    if bad and p_value > _SIGNIFICANCE:
         return f"It went wrong {_span(sweep.label, bad)}, with no range that is clearly safe."
     return f"No failure seen {_span(sweep.label, run)}."
 
@@ -110,15 +110,18 @@ def sweep_plot(sweep: Sweep | None) -> Plot | None:
         return None
     ceiling = 30 * max([LEAST_GAP, *(gap for _, gap, _ in cases if gap < 1e298)])
 
-    def some(shape: str, role: str, label: str, chosen: list[tuple[float, float, bool]]) -> Series:
+    def some(shape: Shape, role: str, label: str, chosen: list[tuple[float, float, bool]]) -> Series:
         gaps = [max(gap, LEAST_GAP) if gap < ceiling else ceiling for _, gap, _ in chosen]
-        return Series(shape, role, [size for size, _, _ in chosen], gaps, label)  # type: ignore[arg-type]
+        return Series(shape, role, [size for size, _, _ in chosen], gaps, label)
 
     answered = [case for case in cases if not math.isnan(case[1])]
+    caption = "Each case's gap."
+    if any(gap < LEAST_GAP for gap in sweep.gaps):
+        caption += f" None is drawn below {rough(LEAST_GAP)}."
+    if not all(map(math.isfinite, sweep.gaps)):
+        caption += " Those that are infinite or missing are at the top."
     return Plot(
-        "Each case's gap."
-        + f" None is drawn below {rough(LEAST_GAP)}." * any(gap < LEAST_GAP for gap in sweep.gaps)
-        + " Those that are infinite or missing are at the top." * (not all(map(math.isfinite, sweep.gaps))),
+        caption,
         sweep.label,
         "gap (nats)",
         [
@@ -133,8 +136,8 @@ def sweep_plot(sweep: Sweep | None) -> Plot | None:
 def _band(sizes: list[float], level: float, replicates: int) -> Series:
     """Where the share of that many replicates falls 95 times in 100, at the nominal level."""
     reach = 1.96 * math.sqrt(abs(level * (1 - level)) / max(replicates, 1))
-    heights = [level - reach] * len(sizes) + [min(level + reach, 1)] * len(sizes)
-    return Series("area", "data", sizes + sizes[::-1], heights, "95% band")
+    outline = [level - reach] * len(sizes) + [min(level + reach, 1)] * len(sizes)
+    return Series("area", "data", sizes + sizes[::-1], outline, "95% band")
 
 
 def study_plot(result: Result) -> Plot | None:
@@ -145,7 +148,9 @@ def study_plot(result: Result) -> Plot | None:
     # At a single N, what the subject is compared with is drawn as a level.
     single = len(study.sizes) == 1
     sizes = [study.sizes[0] / 1.5, study.sizes[0] * 1.5] if single else [*map(float, study.sizes)]
-    expected, reference = (values * (1 + single) for values in (study.expected, study.reference))
+    expected, reference = study.expected, study.reference
+    if single:
+        expected, reference = [*expected, *expected], [*reference, *reference]
     guide = {"coverage": "nominal level", "efficiency": "Cramér–Rao bound"}.get(result.check, "expected rate")
     series = [
         Series("line", "guide", sizes, expected, guide),

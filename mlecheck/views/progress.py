@@ -4,6 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
 from mlecheck.views.words import inert
 
 
@@ -13,9 +16,6 @@ def progress(total: int) -> Iterator[Callable[[str, float], None]]:
     if not (sys.stderr and sys.stderr.isatty()):
         yield lambda label, amount: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
     with Progress(
         BarColumn(),
         TaskProgressColumn(),

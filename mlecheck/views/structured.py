@@ -2,20 +2,21 @@
 
 import numpy as np
 
+from mlecheck.numerics.types import Array
 from mlecheck.record.types import Failure
 from mlecheck.views.drawing import Plot, Series
 
 _MOST_RUNS = 300  # About the width of the frame, in pixels.
 
 
-def _numbers(values: object) -> np.ndarray | None:
+def _numbers(values: object) -> Array | None:
     """The values, if they are a list of numbers."""
     if isinstance(values, list) and values and all(isinstance(value, int | float) for value in values):
         return np.array(values, dtype=float)
     return None
 
 
-def _series_plot(name: str, values: np.ndarray) -> Plot:
+def _series_plot(name: str, values: Array) -> Plot:
     """Of a long series, the lowest and highest values in each short run are enough to draw the same picture."""
     runs = np.array_split(np.arange(len(values)), min(len(values), _MOST_RUNS))
     times = np.unique([run[pick(values[run])] for run in runs for pick in (np.argmin, np.argmax)])
@@ -23,7 +24,7 @@ def _series_plot(name: str, values: np.ndarray) -> Plot:
     return Plot("The series, in order of time.", "time", name, [line])
 
 
-def _groups_plot(groups: list[int], values: np.ndarray) -> Plot:
+def _groups_plot(groups: list[int], values: Array) -> Plot:
     members = np.unique(groups, return_inverse=True)[1]
     means = np.bincount(members, values) / np.bincount(members)
     places = means.argsort().argsort() + 1

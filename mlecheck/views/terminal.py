@@ -1,9 +1,11 @@
-"""A record as text for a terminal: the findings, then the verdict, where the eye rests."""
+"""A record as text for a terminal: the findings, and last of all the verdict."""
 
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from os import PathLike, fspath
+
+lazy from rich.console import Console
 
 from mlecheck.record.types import Failure, Record
 from mlecheck.views.findings import Finding, place
@@ -44,7 +46,7 @@ def _finding(finding: Finding, replay: str | None, listings: bool) -> Iterator[L
     lead, failure = finding.lead, finding.failure
     yield heading(lead.status.upper(), f"{lead.check}   {place(lead)}")
     if lead.status in ("warn", "known"):
-        remarks = [f"{label}: {text}" for label, text in finding.remarks if "ilent" not in label]
+        remarks = [f"{label}: {text}" for label, text in finding.remarks if label not in ("Silent", "Not silent")]
         yield from indented([failure.message, *calls(failure, _MOST_NUMBERS // 3), *remarks])
         yield _BLANK
         return
@@ -85,10 +87,13 @@ def _lines(record: Record, replay: str | PathLike[str] | None) -> Iterator[Line]
         for part in parts:
             yield heading(part.status.upper(), sentence(f"{part.name} {part.verdict}"))
             yield from _caveats(part)
-        yield from [_BLANK] if parts else []
+        if parts:
+            yield _BLANK
     yield heading(*verdict([record], parts))
-    yield from _caveats(parts[0]) if alone else []
-    yield from indented([] if listings else ["The HTML report and the JSON record hold the reproducers."], "dim")
+    if alone:
+        yield from _caveats(parts[0])
+    if not listings:
+        yield from indented(["The HTML report and the JSON record hold the reproducers."], "dim")
     yield from indented([f"Seed {record.seed}."], "dim")
 
 
@@ -109,8 +114,6 @@ def emit(lines: Iterable[Line]) -> None:
     if not sys.stdout.isatty():
         print("\n".join(line for line, _ in safe))
         return
-    from rich.console import Console
-
     console = Console(highlight=False)
     for line, style in safe:
         console.out(line, style=style)

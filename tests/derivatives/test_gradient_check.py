@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from mlecheck.derivatives.gradient_check import FINE, Reading, refutation, resolutions
+from mlecheck.derivatives.gradient_check import TARGET_ERROR, Comparison, refutation, resolutions
 from mlecheck.derivatives.points import Component
 
 
 def reading(claim, value, margin=0.25, at=1.0, label="a", mirrored=False, point=None):
-    return Reading(label, Component(label, "a", 1.0, mirrored), point or {"a": at}, claim, value, margin)
+    return Comparison(label, Component(label, "a", 1.0, mirrored), point or {"a": at}, claim, value, margin)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_resolution_is_the_relative_error_that_would_show(claim, value, margin, 
 
 def test_each_component_is_tested_as_finely_as_at_its_best_point_and_the_aim_is_a_thousandth():
     readings = [reading(1.0, 1.0), reading(250.0, 250.0), reading(2.0, 2.0), reading(5.0, 5.0, label="b")]
-    assert resolutions(readings) == {"a": FINE, "b": 0.05}
+    assert resolutions(readings) == {"a": TARGET_ERROR, "b": 0.05}
 
 
 @pytest.mark.parametrize(

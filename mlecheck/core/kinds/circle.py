@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from mlecheck.core.kinds.interval import Interval, Location
 from mlecheck.core.support import Support
-from mlecheck.numerics.types import Array, Size
+from mlecheck.numerics.types import Array, Number, Size
 
 
 def wrapped(angle: Array) -> Array:
@@ -22,7 +22,7 @@ class Angle(Location):
     shifts = False
     rescales = False
 
-    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+    def step_to(self, value: Array, other: Array, unit: Number) -> Array:
         return self.entries(wrapped(other - value) / unit)
 
     def draw(self, level: float, rng: Generator, dim: Size, extreme: bool = False) -> Array:
@@ -30,7 +30,7 @@ class Angle(Location):
             return super().draw(level, rng, dim)
         return np.pi / 2 * Interval.draw(self, level, rng, dim)
 
-    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+    def transform(self, value: Array, shift: Number, factor: Number) -> Array:
         return value
 
 

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from mlecheck.core.kinds.interval import Kind, Range
 from mlecheck.core.kinds.positive_definite import ASYMMETRY, PositiveDefinite, symmetrised
 from mlecheck.numerics.triangular import cholesky
-from mlecheck.numerics.types import Array, Size
+from mlecheck.numerics.types import Array, Number, Size
 
 
 def _standardised(covariance: Array) -> Array:
@@ -60,15 +60,15 @@ class Correlation(Kind):
         factor = cholesky(value)
         return np.arcsinh(self.entries(factor / np.diagonal(factor, axis1=-2, axis2=-1)[..., None]))
 
-    def move(self, value: Array, step: Array, unit: Array) -> Array:
+    def move(self, value: Array, step: Array, unit: Number) -> Array:
         factor = np.zeros(step.shape[:-1] + value.shape) + np.eye(len(value))
         factor[..., *np.tril_indices(len(value), -1)] = np.sinh(self._link(value) + step)
         return _standardised(factor @ factor.mT)
 
-    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+    def step_to(self, value: Array, other: Array, unit: Number) -> Array:
         return self._link(other) - self._link(value)
 
-    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
+    def chain_rule(self, value: Array, gradient: Array, unit: Number) -> Array:
         factor = cholesky(value)
         by_factor = (gradient + gradient.mT) @ factor
         # Each row of the factor has length 1, so only the part of its gradient across it counts.

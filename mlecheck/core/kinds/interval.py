@@ -4,13 +4,14 @@ import math
 import numbers
 from abc import ABC, abstractmethod
 from dataclasses import InitVar, dataclass, field
+from typing import TypeGuard
 
 import numpy as np
 from numpy.random import Generator
 from scipy import special
 
 from mlecheck.errors import UsageError
-from mlecheck.numerics.types import Array, Size
+from mlecheck.numerics.types import Array, Number, Size
 
 Range = tuple[float, float]
 
@@ -24,7 +25,7 @@ class Kind(ABC):
     """What checks, regimes and maximisers need to know of a parameter. Values may have leading batch axes.
 
     Coordinates are local: a step is taken from a value, and a step of 1 is a large change. `unit` is the
-    size of such a step for kinds that have no size of their own; see `Family.units`.
+    size of such a step for kinds that have no size of their own; see `Model.units`.
     """
 
     ndim: int = 0
@@ -85,22 +86,22 @@ class Kind(ABC):
         object.__setattr__(self, "shape", shape)
 
     @abstractmethod
-    def move(self, value: Array, step: Array, unit: Array) -> Array:
+    def move(self, value: Array, step: Array, unit: Number) -> Array:
         """The values that steps of shape (..., size) lead to from one value."""
 
     @abstractmethod
-    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+    def step_to(self, value: Array, other: Array, unit: Number) -> Array:
         """The inverse of `move`."""
 
     @abstractmethod
-    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
-        """A gradient by the value's own entries, as a gradient by the coordinates at that value."""
+    def chain_rule(self, value: Array, gradient: Array, unit: Number) -> Array:
+        """Turn a gradient with respect to the value's entries into one with respect to the coordinates there."""
 
     @abstractmethod
     def draw(self, level: float, rng: Generator, dim: Size, extreme: bool = False) -> Array:
         """A true value. `level` runs from 0 to 1 across the range, and `rng` decides the rest."""
 
-    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+    def transform(self, value: Array, shift: Number, factor: Number) -> Array:
         """The value for the data `shift + factor * x`. For vector data `factor` may be a matrix."""
         return value
 
@@ -164,10 +165,11 @@ class Interval(Kind):
 
     def _link(self, value: Array) -> Array:
         """The coordinate that maps the domain onto the whole line."""
-        below, above = math.isfinite(self.low), math.isfinite(self.high)
-        if not below and not above:
-            return value
-        return (np.log(value - self.low) if below else 0) - (np.log(self.high - value) if above else 0)
+        if math.isfinite(self.low) and math.isfinite(self.high):
+            return np.log(value - self.low) - np.log(self.high - value)
+        if math.isfinite(self.low):
+            return np.log(value - self.low)
+        return -np.log(self.high - value) if math.isfinite(self.high) else value
 
     def _unlink(self, coordinate: Array) -> Array:
         if math.isfinite(self.low) and math.isfinite(self.high):
@@ -176,25 +178,28 @@ class Interval(Kind):
             return self.low + np.exp(coordinate)
         return self.high - np.exp(-coordinate) if math.isfinite(self.high) else coordinate
 
-    def move(self, value: Array, step: Array, unit: Array) -> Array:
+    def move(self, value: Array, step: Array, unit: Number) -> Array:
         step = self._for_each_entry(step, value)
         if self.low == 0 and self.high == math.inf:
             return value * np.exp(step)
         return self._unlink(self._link(value) + step)
 
-    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+    def step_to(self, value: Array, other: Array, unit: Number) -> Array:
         return self.entries(self._link(other) - self._link(value))
 
-    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
-        slope = 1 / (value - self.low) + 1 / (self.high - value)
-        return self.entries(gradient if self.low == -math.inf and self.high == math.inf else gradient / slope)
+    def chain_rule(self, value: Array, gradient: Array, unit: Number) -> Array:
+        if self.low == -math.inf and self.high == math.inf:
+            return self.entries(gradient)
+        link_derivative = 1 / (value - self.low) + 1 / (self.high - value)
+        return self.entries(gradient / link_derivative)
 
     def draw(self, level: float, rng: Generator, dim: Size, extreme: bool = False) -> Array:
         span = (extreme and self.extreme) or self.ordinary
-        low, high = map(self._link, span) if span else (-2.0, 2.0)
+        low, high = self._link(np.array(span)) if span else (-2.0, 2.0)
         shape = self.shape_for(dim)
         share = np.append(level, rng.random(math.prod(shape) - 1)).reshape(shape) if self.ndim else np.float64(level)
-        return self._unlink(low + share * (high - low))
+        width = float(high) - float(low)
+        return self._unlink(share * width + low)
 
 
 @dataclass(frozen=True)
@@ -230,7 +235,7 @@ class Scale(Interval):
     power: float = 1.0
     rescales = True
 
-    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+    def transform(self, value: Array, shift: Number, factor: Number) -> Array:
         return value * factor**self.power
 
 
@@ -241,21 +246,22 @@ class Location(Interval):
     shifts = True
     rescales = True
 
-    def _has_axes(self, unit: Array) -> bool:
+    def _has_axes(self, unit: Number) -> TypeGuard[Array]:
         """Whether the unit is a matrix whose columns are the steps. Otherwise it scales each entry."""
         return self.ndim == 1 and np.ndim(unit) == 2
 
-    def move(self, value: Array, step: Array, unit: Array) -> Array:
+    def move(self, value: Array, step: Array, unit: Number) -> Array:
         if self._has_axes(unit):
             return value + step @ unit.T
-        return value + unit * self._for_each_entry(step, value)
+        change = self._for_each_entry(step, value) * unit
+        return value + change
 
-    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+    def step_to(self, value: Array, other: Array, unit: Number) -> Array:
         if self._has_axes(unit):
             return (other - value) @ np.linalg.inv(unit).T
         return self.entries((other - value) / unit)
 
-    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
+    def chain_rule(self, value: Array, gradient: Array, unit: Number) -> Array:
         return gradient @ unit if self._has_axes(unit) else self.entries(gradient * unit)
 
     def draw(self, level: float, rng: Generator, dim: Size, extreme: bool = False) -> Array:
@@ -264,8 +270,9 @@ class Location(Interval):
         # Cubed, so that data often straddles zero.
         return 1.25 * super().draw(level, rng, dim) ** 3
 
-    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
-        return shift + (value @ factor.T if np.ndim(factor) == 2 else value * factor)
+    def transform(self, value: Array, shift: Number, factor: Number) -> Array:
+        scaled = value @ np.transpose(factor) if np.ndim(factor) == 2 else value * factor
+        return scaled + shift
 
 
 @dataclass(frozen=True)
@@ -275,5 +282,5 @@ class LogScale(Location):
     ordinary: Range | None = (math.log(0.1), math.log(10.0))
     shifts = False
 
-    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+    def transform(self, value: Array, shift: Number, factor: Number) -> Array:
         return value + np.log(factor)

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from mlecheck.core.kinds.interval import Kind, Range
 from mlecheck.errors import UsageError
-from mlecheck.numerics.types import Array, Size
+from mlecheck.numerics.types import Array, Number, Size
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,15 @@ class Ordered(Kind):
     def tidy(self, value: Array) -> Array:
         return np.atleast_1d(np.squeeze(value))
 
-    def move(self, value: Array, step: Array, unit: Array) -> Array:
+    def move(self, value: Array, step: Array, unit: Number) -> Array:
         changes = np.concatenate([step[..., :1], np.diff(value) * np.expm1(step[..., 1:])], axis=-1)
         return value + changes.cumsum(axis=-1)
 
-    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
-        return np.concatenate([other[..., :1] - value[:1], np.log(np.diff(other) / np.diff(value))], axis=-1)
+    def step_to(self, value: Array, other: Array, unit: Number) -> Array:
+        gap_ratios = np.diff(other) / np.diff(value)
+        return np.concatenate([other[..., :1] - value[:1], np.log(gap_ratios)], axis=-1)
 
-    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
+    def chain_rule(self, value: Array, gradient: Array, unit: Number) -> Array:
         # A coordinate moves its own entry and every later one.
         from_here_on = gradient[..., ::-1].cumsum(axis=-1)[..., ::-1]
         return from_here_on * np.append(1.0, np.diff(value))

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from mlecheck.core.kinds.interval import Kind, Range, log_uniform
 from mlecheck.numerics.triangular import cholesky, invert_lower
-from mlecheck.numerics.types import Array, Size
+from mlecheck.numerics.types import Array, Number, Size
 
 ASYMMETRY = 1e-6
 
@@ -63,19 +63,19 @@ class PositiveDefinite(Kind):
     def entries(self, value: Array) -> Array:
         return value[..., *_lower(value.shape[-1])]
 
-    def move(self, value: Array, step: Array, unit: Array) -> Array:
+    def move(self, value: Array, step: Array, unit: Number) -> Array:
         rows, columns = _lower(len(value))
         change = np.zeros(step.shape[:-1] + value.shape)
         change[..., rows, columns] = np.where(rows == columns, np.exp(step), step)
         factor = cholesky(value) @ change
         return symmetrised(factor @ factor.mT)
 
-    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+    def step_to(self, value: Array, other: Array, unit: Number) -> Array:
         rows, columns = _lower(len(value))
         change = self.entries(invert_lower(cholesky(value)) @ cholesky(other))
         return np.where(rows == columns, np.log(np.abs(change)), change)
 
-    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
+    def chain_rule(self, value: Array, gradient: Array, unit: Number) -> Array:
         factor = cholesky(value)
         return self.entries(factor.T @ (gradient + gradient.mT) @ factor)
 
@@ -86,10 +86,10 @@ class PositiveDefinite(Kind):
         axes = random_rotation(rng, dim)
         return symmetrised(axes * (condition**exponents * log_uniform(rng.random(), 0.1, 10)) @ axes.T)
 
-    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+    def transform(self, value: Array, shift: Number, factor: Number) -> Array:
         if np.ndim(factor) < 2:
-            return value * factor ** (-2.0 if self.inverse else 2.0)
-        matrix = np.linalg.inv(factor).T if self.inverse else factor
+            return value * np.power(factor, -2.0 if self.inverse else 2.0)
+        matrix = np.linalg.inv(factor).T if self.inverse else np.asarray(factor)
         return symmetrised(matrix @ value @ matrix.T)
 
 

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from mlecheck.core.kinds.interval import Kind, Range, log_uniform
 from mlecheck.core.support import Support
-from mlecheck.numerics.types import Array, Size
+from mlecheck.numerics.types import Array, Number, Size
 
 # How far from 1 a sum may be: shares kept in float32 miss by this much.
 SLACK = 1e-6
@@ -62,16 +62,18 @@ class Simplex(Kind):
     def dimension(self, value: Array) -> int:
         return len(value) - 1
 
-    def move(self, value: Array, step: Array, unit: Array) -> Array:
+    def move(self, value: Array, step: Array, unit: Number) -> Array:
         change = np.ones(step.shape[:-1] + value.shape)
         change[..., self.moving(value)] = np.exp(step)
         return normalised(value * change)
 
-    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+    def step_to(self, value: Array, other: Array, unit: Number) -> Array:
         moving, largest = self.moving(value), [value.argmax()]
-        return np.log(other[..., moving] / value[moving] * value[largest] / other[..., largest])
+        new, old = other[..., moving], value[moving]
+        new_largest, old_largest = other[..., largest], value[largest]
+        return np.log(new / old * old_largest / new_largest)
 
-    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
+    def chain_rule(self, value: Array, gradient: Array, unit: Number) -> Array:
         parts = np.where(value > 0, value * gradient, 0.0)
         return (parts - value * parts.sum(axis=-1, keepdims=True))[..., self.moving(value)]
 

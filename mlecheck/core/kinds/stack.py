@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.core.kinds.interval import Kind
-from mlecheck.numerics.types import Array, Size
+from mlecheck.numerics.types import Array, Number, Size
 
 
 @dataclass(frozen=True)
@@ -45,18 +45,19 @@ class Stack(Kind):
         each = self.kind.entries(value)
         return each.reshape(*each.shape[:-2], -1)
 
-    def _layers(self, value: Array, others: Any, unit: Array | None) -> Iterator[tuple[Array, Array, Any]]:
-        return zip(value, others, [None] * len(value) if unit is None else unit, strict=True)
+    def _layers(self, value: Array, others: Any, unit: Number) -> Iterator[tuple[Array, Array, Number]]:
+        units = unit if isinstance(unit, np.ndarray) else np.ones(len(value))
+        return zip(value, others, units, strict=True)
 
-    def move(self, value: Array, step: Array, unit: Array) -> Array:
+    def move(self, value: Array, step: Array, unit: Number) -> Array:
         steps = np.split(step, np.cumsum([self.kind.size(layer) for layer in value[:-1]], dtype=int), axis=-1)
         return np.stack([self.kind.move(*layer) for layer in self._layers(value, steps, unit)], axis=-self.ndim)
 
-    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+    def step_to(self, value: Array, other: Array, unit: Number) -> Array:
         layers = self._layers(value, np.moveaxis(other, -self.ndim, 0), unit)
         return np.concatenate([self.kind.step_to(*layer) for layer in layers], axis=-1)
 
-    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
+    def chain_rule(self, value: Array, gradient: Array, unit: Number) -> Array:
         layers = self._layers(value, np.moveaxis(gradient, -self.ndim, 0), unit)
         return np.concatenate([self.kind.chain_rule(*layer) for layer in layers], axis=-1)
 
@@ -64,5 +65,5 @@ class Stack(Kind):
         count, *shape = self.shape_for(dim)
         return np.array([self.kind.draw(level, rng, tuple(shape), extreme) for _ in range(count)])
 
-    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+    def transform(self, value: Array, shift: Number, factor: Number) -> Array:
         return self.kind.transform(value, shift, factor)

@@ -15,12 +15,18 @@ _PROBES = 12
 _DRAWS = 4000
 _FEW = 20
 _SCAN = np.linspace(-6, 6, 193)[:, None]
-_SKETCH = 33  # Order statistics that stand for the data when starts are compared.
+_ORDER_STATISTICS = 33  # Order statistics that stand for the data when starts are compared.
 
 
-def _landmarks(ordered: Array) -> Array:
+def _five_numbers(ordered: Array) -> Array:
     """The ends and the quartiles of sorted values."""
     return ordered[[round(quarter * (len(ordered) - 1) / 4) for quarter in range(5)]]
+
+
+def _ranges(five_numbers: Array) -> Array:
+    """The interquartile range and the whole range."""
+    least, lower, _, upper, greatest = five_numbers
+    return np.array([upper - lower, greatest - least])
 
 
 class ProbedFamily(Family):
@@ -34,7 +40,7 @@ class ProbedFamily(Family):
     stable = False
 
     def estimate(self, data: Data, fixed: Params) -> Params | None:
-        # Two free parameters can pile a density up on one value, and a climb is slow to find that out.
+        # Two free parameters can pile a density up on one value, and a search is slow to find that out.
         free = len(self.parameters) - len(fixed)
         if free > 1 and data.complete and not self.support.discrete and not np.ptp(data.x):
             return dict.fromkeys(self.parameters, np.float64(np.nan))
@@ -71,7 +77,7 @@ class ProbedFamily(Family):
 
     def _along(self, name: str, params: Params, x: Array, steps: Array) -> Array:
         """The log-density of each x, in a row for each step of one parameter."""
-        unit = self.units(Data(x), params).get(name)
+        unit = self.units(Data(x), params).get(name, 1.0)
         moved = self.parameters[name].move(params[name], steps[:, None], unit)
         return self.logpdf(x, **params | {name: moved[:, None]})
 
@@ -90,7 +96,7 @@ class ProbedFamily(Family):
             if inside[-1] or not inside[0]:
                 return False
             steps = np.linspace(steps[inside.argmin() - 1], steps[inside.argmin()], 24)
-        past = self.parameters[name].move(params[name], steps[-1:], self.units(Data(extremes), params).get(name))
+        past = self.parameters[name].move(params[name], steps[-1:], self.units(Data(extremes), params).get(name, 1.0))
         if not self.contains(params | {name: past}):
             return False
         near, nearer = self._along(name, params, extremes, steps[0] - far * np.array([1e-3, 1e-7])).sum(axis=1)
@@ -123,17 +129,18 @@ class ProbedFamily(Family):
         )
 
     def _placings(self, model: Array, seen: Array, params: Params, fixed: Params) -> tuple[Array, Array]:
-        """Shifts and factors that lay the landmarks of a model's draws over those of the data."""
+        """Shifts and factors that lay the five-number summary of a model's draws over that of the data."""
         kinds = {name: self.parameters[name] for name in fixed}
         factors, anchors = np.ones(1), (model[::2], seen[::2])
         for name, kind in kinds.items():
             if self.shifts and isinstance(kind, Location):
                 anchors = np.array([params[name]]), np.array([fixed[name]])
         if self.rescales:
-            factors = (seen[[3, 4]] - seen[[1, 0]]) / (model[[3, 4]] - model[[1, 0]])
+            factors = _ranges(seen) / _ranges(model)
             if not self.shifts or len(anchors[0]) == 1:
                 origins = anchors if self.shifts else (0.0, 0.0)
-                factors = np.append(factors, (seen[::2] - origins[1]) / (model[::2] - origins[0]))
+                seen_distances, model_distances = seen[::2] - origins[1], model[::2] - origins[0]
+                factors = np.append(factors, seen_distances / model_distances)
             for name, kind in kinds.items():
                 if isinstance(kind, Scale):
                     factors = np.array([(fixed[name] / params[name]) ** (1 / kind.power)])
@@ -149,20 +156,20 @@ class ProbedFamily(Family):
             if isinstance(kind, Location) and (x := data.x[np.isfinite(data.x)]).size:
                 values = np.unique(np.quantile(x, np.linspace(0, 1, len(_SCAN))))
             else:
-                values = kind.move(start[name], _SCAN, self.units(data, start).get(name))
+                values = kind.move(start[name], _SCAN, self.units(data, start).get(name, 1.0))
             logliks = np.r_[-np.inf, self.loglik(data, start | {name: values}), -np.inf]
-            tops = np.flatnonzero((logliks[1:-1] > logliks[:-2]) & (logliks[1:-1] >= logliks[2:]))
-            if len(tops) > 1:
-                yield from (start | {name: values[top]} for top in tops[np.argsort(-logliks[tops + 1])[:3]])
+            maxima = np.flatnonzero((logliks[1:-1] > logliks[:-2]) & (logliks[1:-1] >= logliks[2:]))
+            if len(maxima) > 1:
+                yield from (start | {name: values[index]} for index in maxima[np.argsort(-logliks[maxima + 1])[:3]])
 
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         """The likeliest probes, once each is moved to the data's place and units."""
         x = data.x if data.upper is None else np.where(np.isfinite(data.x), data.x, data.upper)
-        x = np.sort(x)[np.linspace(0, len(x) - 1, min(len(x), _SKETCH)).round().astype(int)]
-        seen, moved = _landmarks(x), []
+        x = np.sort(x)[np.linspace(0, len(x) - 1, min(len(x), _ORDER_STATISTICS)).round().astype(int)]
+        seen, moved = _five_numbers(x), []
         for params, draws in self.probes:
             # Less its extremes, so that a support laid over the data has room to spare.
-            shift, factor = self._placings(_landmarks(draws[20:-20]), seen, params, fixed)
+            shift, factor = self._placings(_five_numbers(draws[20:-20]), seen, params, fixed)
             point = self.transform_params(params, shift, factor) | fixed
             moved.append([point[name] + np.zeros(shift.shape) for name in self.parameters])
         points = dict(zip(self.parameters, np.stack(moved, axis=1), strict=True))

@@ -1,4 +1,4 @@
-"""The quasi-Newton search, for an ℓ with many coordinates or one that is dear to evaluate."""
+"""The quasi-Newton search, for an ℓ with many coordinates or one that is costly to evaluate."""
 
 from collections.abc import Collection
 
@@ -17,10 +17,14 @@ _FARTHEST = 4.0  # Past this, the coordinates are centred again.
 _MOST_CENTRES = 12
 
 
-def hessian_is_dear(coordinates: Coordinates) -> bool:
+def hessian_is_costly(coordinates: Coordinates) -> bool:
     """Whether a few Hessians by differences cost more than the many gradients that the BFGS method needs."""
     model = coordinates.model
-    return not coordinates.exact and coordinates.size > (8 if model.vectorised else 1 if model.score else 3)
+    if coordinates.exact:
+        return False
+    if model.vectorised:
+        return coordinates.size > 8
+    return coordinates.size > (1 if model.score else 3)
 
 
 def _first_curvature(coordinates: Coordinates, step: float) -> Array:
@@ -29,7 +33,8 @@ def _first_curvature(coordinates: Coordinates, step: float) -> Array:
     terms = model.terms(data, coordinates.at(step * np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])))
     centre, up, down = terms[0], terms[1 : size + 1], terms[size + 1 :]
     diagonal = np.abs(model.total(data, up + down - 2 * centre)) / step**2
-    roots = np.sqrt(np.maximum(np.where(np.isfinite(diagonal), diagonal, data.count), 1e-8 * data.count))
+    diagonal = np.where(np.isfinite(diagonal), diagonal, data.count)
+    roots = np.sqrt(np.maximum(diagonal, 1e-8 * data.count))
     scores = np.nan_to_num(up - down, posinf=0.0, neginf=0.0)
     scores /= np.maximum(np.linalg.norm(scores, axis=1, keepdims=True), 1e-300)
     # With few terms their scores say little.
@@ -54,7 +59,8 @@ def _search_from(coordinates: Coordinates) -> Optimum:
 
     def by_differences(point: Array, value: Array) -> Array:
         if noise < 1e-13 * data.count:
-            return (coordinates.loglik(point + np.diag(1e-7 * spreads)) - value) / (1e-7 * spreads)
+            steps = 1e-7 * spreads
+            return (coordinates.loglik(point + np.diag(steps)) - value) / steps
         steps = spreads * (noise / data.count) ** (1 / 3)
         return (coordinates.loglik(point + np.diag(steps)) - coordinates.loglik(point - np.diag(steps))) / (2 * steps)
 
@@ -67,7 +73,7 @@ def _search_from(coordinates: Coordinates) -> Optimum:
     )
 
 
-def frugal_search(model: Model, data: Data, start: Params, held: Collection[str]) -> tuple[Optimum, bool]:
+def bfgs_search(model: Model, data: Data, start: Params, held: Collection[str]) -> tuple[Optimum, bool]:
     """Where the search ended, and whether it stalled there, as it does at a kink or among badly scaled steps."""
     for _ in range(_MOST_CENTRES):
         coordinates = Coordinates(model, data, start, held)
