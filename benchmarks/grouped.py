@@ -1,28 +1,15 @@
-"""The linear mixed model's reference fit.
+"""The linear mixed model's reference fit, timed beside lme4 and statsmodels, and up to a million rows."""
 
-`python benchmarks/grouped.py` times it beside lme4 and statsmodels, and up to a million rows.
-`python benchmarks/grouped.py peaks [COUNT]` sets it against the best of 50 starts of BFGS, on COUNT data sets a model
-from across the regimes. That likelihood is the zoo's, which shares no code with the reference.
-"""
-
-import sys
 import warnings
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import statsmodels.api as sm
 from categories import growth
 from regressions import COEF, SIZES, Problem, measure
 
-from mlecheck.cases.generation import draw_cases
-from mlecheck.cases.regimes import regimes_of
-from mlecheck.cases.scope import Scope
 from mlecheck.models.registry import get_model
-from mlecheck.reference.gap import tolerance
 
-STARTS = 50
 MODELS = ("linear_mixed", "linear_mixed(reml)")
 
 
@@ -62,28 +49,5 @@ def speed():
     growth(PROBLEMS[:2])
 
 
-@np.errstate(all="ignore")
-def peaks(count):
-    sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-    from zoo.grouped import woodbury
-
-    rng = np.random.default_rng(0)
-    for model in map(get_model, MODELS):
-        regimes = [regime for name, regime in regimes_of(model).items() if name not in ("large-n", "fixed")]
-        each = -(-count // len(regimes))
-        cases = (case for regime in regimes for case in draw_cases(model, regime, Scope(), each, seed=0))
-        gaps, short = [], 0
-        for case in islice(cases, count):
-            data, shape = case.data, case.best["group_cov"].shape
-            starts = rng.standard_normal((STARTS, *shape)) * np.exp(rng.uniform(-3, 3, (STARTS, 1, 1)))
-            answers = [woodbury(data.x, data.y, data.groups, data.z, None, model.restricted, root) for root in starts]
-            gaps.append(max(model.loglik(data, answer) for answer in answers) - case.loglik)
-            short += gaps[-1] > tolerance(data)
-        print(f"{model.name}: short on {short} of {len(gaps)} data sets. The largest gap is {max(gaps):.2g} nats.")
-
-
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["peaks"]:
-        peaks(int(sys.argv[2]) if sys.argv[2:] else 1000)
-    else:
-        speed()
+    speed()

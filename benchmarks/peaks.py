@@ -1,7 +1,8 @@
 """Whether the reference finds the highest peak: `python benchmarks/peaks.py [--sets 1000] [--models arma garch]`.
 
-On data sets from every regime, it is set against the best of 50 random starts of scipy's L-BFGS-B, which sees only ℓ.
-It may be lower by more than the tolerance on at most 0.5% of them. To add a model, give it a `Box` in `BOXES`.
+On data sets from every regime, it is set against the best of 50 starts of another optimiser: scipy's L-BFGS-B on ℓ
+alone for a series, and otherwise the zoo's right fitter, which shares no code with the reference. It may be lower by
+more than the tolerance on at most 0.5% of them. To add a model, give it an entry in `RIVALS`.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import itertools
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,10 @@ from mlecheck.cases.scope import Scope
 from mlecheck.models.registry import get_model
 from mlecheck.models.series._polynomials import from_partial
 from mlecheck.reference.gap import tolerance
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from zoo.grouped import woodbury
+from zoo.latent import factors, hidden_markov, mixture
 
 MOST_MISSED = 0.005
 STEP = 1e-6
@@ -63,35 +69,75 @@ def garch_box(model, data):
     return Box([(None, None), (1e-7, None)] + [(0, 1 - 2 * STEP)] * (p + q), start, params)
 
 
-BOXES = {"arma": arma_box, "garch": garch_box}
-MODELS = ["arma(1,1)", "arma(1,1,conditional)", "garch(1,1)", "garch(1,1,backcast)"]
+def within(box):
+    """The rival that sees only ℓ, in a model's box."""
+
+    def rival(case, starts, rng):
+        model, data = case.model, case.data
+        bounds, start, params = box(model, data)
+        steps = STEP * np.eye(len(bounds) + 1, len(bounds), -1) / 10
+
+        def falling(vector):
+            values = np.fmin(case.loglik - model.loglik(data, params(vector + steps)), 1e12)
+            return values[0], (values[1:] - values[0]) / (STEP / 10)
+
+        options = {"ftol": 1e-6, "maxfun": 200}
+        for _ in range(starts):
+            found = optimize.minimize(falling, start(rng), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+            yield params(found.x)
+
+    return rival
+
+
+def hmm_rival(case, starts, rng):
+    return hidden_markov(case.data.x, k=case.model.components, stationary=case.model.stationary, starts=starts)
+
+
+def mixture_rival(case, starts, rng):
+    return mixture(case.data.x, k=case.model.components, starts=starts - 8)  # It adds eight of its own.
+
+
+def factor_rival(case, starts, rng):
+    return (
+        factors(case.data.x, k=case.model.factors, start=at) for at in rng.uniform(0.05, 1, (starts, case.data.dim))
+    )
+
+
+def mixed_rival(case, starts, rng):
+    data, shape = case.data, case.best["group_cov"].shape
+    roots = rng.standard_normal((starts, *shape)) * np.exp(rng.uniform(-3, 3, (starts, 1, 1)))
+    return (woodbury(data.x, data.y, data.groups, data.z, None, case.model.restricted, root) for root in roots)
+
+
+# Each gives the points where its searches end.
+RIVALS = {
+    "arma": within(arma_box),
+    "garch": within(garch_box),
+    "normal_hmm": hmm_rival,
+    "mvnormal_mixture": mixture_rival,
+    "factor_analysis": factor_rival,
+    "linear_mixed": mixed_rival,
+}
+MODELS = [
+    *("arma(1,1)", "arma(1,1,conditional)", "garch(1,1)", "garch(1,1,backcast)"),
+    *("normal_hmm", "normal_hmm(2,stationary)", "mvnormal_mixture", "factor_analysis", "factor_analysis(2)"),
+    *("linear_mixed", "linear_mixed(reml)"),
+]
 
 
 def rival(case, starts, rng):
     """The highest ℓ at a point that could be a witness, and that point."""
-    model, data = case.model, case.data
-    box = BOXES[model.name.partition("(")[0]](model, data)
-    steps = STEP * np.eye(len(box.bounds) + 1, len(box.bounds), -1) / 10
-
-    def falling(vector):
-        values = np.fmin(case.loglik - model.loglik(data, box.params(vector + steps) | case.fixed), 1e12)
-        return values[0], (values[1:] - values[0]) / (STEP / 10)
-
-    best = -np.inf, None
-    for _ in range(starts):
-        options = {"ftol": 1e-6, "maxfun": 200}
-        found = optimize.minimize(
-            falling, box.start(rng), jac=True, method="L-BFGS-B", bounds=box.bounds, options=options
-        )
-        point = box.params(found.x) | case.fixed
-        if model.contains(point) and model.regular(data, point) and (value := model.loglik(data, point)) > best[0]:
+    model, data, best = case.model, case.data, (-np.inf, None)
+    for found in RIVALS[model.name.partition("(")[0]](case, starts, rng):
+        point = {name: found[name] for name in model.parameters}
+        if model.contains(point) and (value := model.loglik(data, point)) > best[0] and model.regular(data, point):
             best = value, point
     return best
 
 
 def cases(model, sets, seed):
-    """One from each regime in turn, but a tenth as many from `large-n`. `fixed` is left out."""
-    regimes = [regime for regime in regimes_of(model).values() if not regime.keyword]
+    """One from each regime in turn, but a tenth as many from `large-n`. `fixed` and `weights` are left out."""
+    regimes = [regime for regime in regimes_of(model).values() if regime.keyword not in ("fixed", "weights")]
     each = -(-sets // (len(regimes) - 1))
     streams = [
         zip(

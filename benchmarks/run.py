@@ -12,6 +12,7 @@ SCRIPTS = [
     ["categories.py"],
     ["grouped.py"],
     ["series.py"],
+    ["latent.py"],
     ["own_models.py", "--only", "time"],
     ["tables.py"],
     ["reports.py"],

@@ -49,5 +49,6 @@ def command(names: tuple[str, ...]) -> None:
         for family in families:
             lines += [family.name, *(_labelled(f"  {label}", text, 18) for label, text in _facts(family) if text), ""]
     else:
-        lines = [*(_labelled(one.name, one.signature, 24) for one in families), "", textwrap.fill(_MORE, _WIDTH)]
+        column = 2 + max(len(one.name) for one in families)
+        lines = [*(_labelled(one.name, one.signature, column) for one in families), "", textwrap.fill(_MORE, _WIDTH)]
     emit((line, "") for line in "\n".join(lines).rstrip().splitlines())

@@ -33,6 +33,13 @@ def _best_sound_peak(candidates, polish):
     raise ValueError("every start ended on a spike")
 
 
+def _every_sound_peak(candidates, polish, starts):
+    """For the benchmark of peaks. Starts that have already met are polished once."""
+    values, points = candidates(starts)
+    places = np.unique(values.round(3), return_index=True)[1]
+    return filter(None, (polish([part[place] for part in points]) for place in places if np.isfinite(values[place])))
+
+
 # Hidden Markov models
 
 
@@ -79,7 +86,7 @@ def _baum_welch(x, posterior, counts, held):
 
 
 @np.errstate(all="ignore")
-def hidden_markov(x, fixed=None, k=2, stationary=False, em_only=None):
+def hidden_markov(x, fixed=None, k=2, stationary=False, em_only=None, starts=None):
     """A few steps of Baum–Welch from several cuts of the values, then L-BFGS from each likely first state."""
     fixed, x, rng = (
         {name: np.array(value) for name, value in (fixed or {}).items()},
@@ -151,12 +158,16 @@ def hidden_markov(x, fixed=None, k=2, stationary=False, em_only=None):
             first, point = best, found[2:]
         return None
 
+    def answer(value, initial, transitions, means, sds):
+        found = {"transitions": transitions, "means": centre + spread * means, "sds": spread * sds}
+        found = found if stationary else {"initial": initial} | found
+        return found | fixed | {"loglik": value - len(x) * (LOG_ROOT_2PI + np.log(spread))}
+
     if len(x) < 7 or not spread:
         raise ValueError("too few values")
-    value, initial, transitions, means, sds = _best_sound_peak(candidates, polish)
-    answer = {"transitions": transitions, "means": centre + spread * means, "sds": spread * sds}
-    answer = answer if stationary else {"initial": initial} | answer
-    return answer | fixed | {"loglik": value - len(x) * (LOG_ROOT_2PI + np.log(spread))}
+    if starts:
+        return [answer(*peak) for peak in _every_sound_peak(candidates, polish, starts)]
+    return answer(*_best_sound_peak(candidates, polish))
 
 
 def _parameters(answer):
@@ -206,7 +217,7 @@ def hmm_with_a_floor(x):
 
 
 @np.errstate(all="ignore")
-def mixture(x, weights=None, fixed=None, k=2, em_only=None):
+def mixture(x, weights=None, fixed=None, k=2, em_only=None, starts=None):
     """EM on sufficient statistics from several starts, with Varadhan and Roland's SQUAREM on the best."""
     fixed, rng = {name: np.array(value) for name, value in (fixed or {}).items()}, np.random.default_rng(0)
     weights = np.ones(len(x)) if weights is None else weights
@@ -247,7 +258,7 @@ def mixture(x, weights=None, fixed=None, k=2, em_only=None):
         lengths = np.vecdot(some, some)
         flattest = np.linalg.eigh(some.T * lengths @ some)[1].T[0]
         ranks = _ranks(np.array([some @ flattest, some[:, 0], some @ (lengths @ some), lengths]))
-        seeds = some[rng.integers(len(some), size=(2 * starts, k))]
+        seeds = some[rng.integers(len(some), size=(starts + 4, k))]
         nearest = (np.vecdot(seeds, seeds)[..., None] - 2 * seeds @ some.T).argmin(axis=1)
         cut = np.floor(ranks ** np.array([[1], [1], [4], [4]]) * k)
         shares = _one_hot(rng, np.vstack([cut, nearest]), k, bool(fixed))
@@ -271,11 +282,14 @@ def mixture(x, weights=None, fixed=None, k=2, em_only=None):
         sound = np.isfinite(value) and sums[:, 0, 0].min() > 0.5 * weights.mean()
         return (value, *parameters(sums)) if sound else None
 
-    value, proportions, means, covs = _best_sound_peak(candidates, polish)
-    covs = back @ covs @ back.T
-    answer = {"proportions": proportions, "means": centre + means @ back.T, "covs": (covs + covs.mT) / 2}
-    constant = dim * LOG_ROOT_2PI + np.linalg.slogdet(back)[1]
-    return answer | fixed | {"loglik": value - weights.sum() * constant}
+    def answer(value, proportions, means, covs):
+        covs, constant = back @ covs @ back.T, dim * LOG_ROOT_2PI + np.linalg.slogdet(back)[1]
+        found = {"proportions": proportions, "means": centre + means @ back.T, "covs": (covs + covs.mT) / 2}
+        return found | fixed | {"loglik": value - weights.sum() * constant}
+
+    if starts:
+        return [answer(*peak) for peak in _every_sound_peak(candidates, polish, starts)]
+    return answer(*_best_sound_peak(candidates, polish))
 
 
 @right("mvnormal_mixture")
@@ -346,7 +360,7 @@ def factors(x, weights=None, fixed=None, k=1, floor=None, start=None):
             )
             roots = found.x / length
             # Near 0 a root has no gradient, even where its uniqueness should rise.
-            stuck = (roots < 0.03) & (at(scales * roots**2)[2] * scales < -0.1)
+            stuck = (roots < 0.03) & (at(scales * roots**2)[2] * scales < -1e-4)
             if not stuck.any():
                 break
             start = np.where(stuck, 0.1, roots)

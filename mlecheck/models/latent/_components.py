@@ -7,11 +7,13 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.core.kinds.simplex import normalised
 from mlecheck.numerics.triangular import cholesky, invert_lower
 from mlecheck.numerics.types import Array, Params
 from mlecheck.optimise.newton import Optimum
 
 SPIKE = 1e-6  # A component's sd, as a share of that of all the data.
+COLLAPSE = 0.01  # A search that shrinks an sd by this factor is on its way up a spike.
 _NARROW = 0.2  # One component's sd as a share of another's, in any direction.
 _MEMBERS_IF_NARROW = 10  # For each dimension.
 
@@ -82,15 +84,18 @@ class Search(ABC):
         _, places, counts = np.unique(self.x[0] if self.dim == 1 else self.x.T, False, True, True, axis=0)
         return 1 / counts[places]
 
+    def _scatter(self, memberships: Array) -> tuple[Array, Array, Array]:
+        """For each component: weights that sum to 1, the data less its mean, and its covariance's Cholesky factor."""
+        mass = normalised(memberships * self.weights)
+        centred = self.x - (mass @ self.x.T)[..., None]
+        return mass, centred, cholesky(centred * mass[..., None, :] @ centred.mT + (SPIKE / 10) ** 2 * np.eye(self.dim))
+
     def regular(self, points: Params) -> Array:
         return self._are_regular(self.memberships(points))
 
     def _are_regular(self, memberships: Array) -> Array:
         """Whether no component is a spike, or rests on a chance cluster: any few close values make a high peak."""
-        members, mass = memberships @ self._share_of_ties, memberships * self.weights
-        mass /= mass.sum(axis=-1, keepdims=True)
-        centred = self.x - (mass @ self.x.T)[..., None]
-        factors = cholesky(centred * mass[..., None, :] @ centred.mT + (SPIKE / 10) ** 2 * np.eye(self.dim))
+        members, factors = memberships @ self._share_of_ties, self._scatter(memberships)[2]
         allowed = (factors.diagonal(axis1=-2, axis2=-1).min(axis=-1) > SPIKE) & (members >= self.dim + 2)
         few = allowed & (members < _MEMBERS_IF_NARROW * self.dim)
         if few.any():
@@ -108,12 +113,20 @@ class Search(ABC):
         regular = self._are_regular(memberships)
         return found.value[distinct[regular]], pick(found.point, distinct[regular]), memberships[regular]
 
-    def _is_clear(self, peak: float, memberships: Array, others: Array) -> bool:
-        """Whether a peak has distinct components, gains more than chance clusters do, and draws many of the starts."""
-        gain = peak + self.dim / 2  # Over a single normal.
-        distinct = memberships.max(axis=0) @ self.weights > 0.9 and np.abs(self.x).max() < 5
-        agreed = np.mean(peak - others < 0.1 * gain) >= 0.25
-        return bool(distinct and agreed and self.n * gain > 10 + self.dim * (self.dim + 3))
+    def _is_clear(self, peak: float, memberships: Array) -> bool:
+        """Whether a peak leaves no room for a higher one.
+
+        It must gain more over a single normal than chance clusters do, and its components must be distinct and look
+        normal. Their skewness and kurtosis, in standard errors, would show outliers or a further cluster.
+        """
+        mass, centred, factors = self._scatter(memberships)
+        z, dim, counts = invert_lower(factors) @ centred, self.dim, 1 / np.vecdot(mass, mass)
+        weighted = z * (mass * (z * z).sum(axis=1))[:, None]
+        skewness = weighted.sum(axis=-1).T * np.sqrt(counts / (2 * dim + 4))
+        kurtosis = (weighted @ z.mT - (dim + 2) * np.eye(dim)).T * np.sqrt(counts / (4 * dim + 20))
+        normal = np.abs(skewness).max() < 3.5 and kurtosis.min() > -3 and kurtosis.max() < 4.5
+        distinct = np.vecdot(mass, memberships).min() > 0.8 and counts.min() > 10 * dim
+        return bool(normal and distinct and self.n * (peak + dim / 2) > 10 + dim * (dim + 3))
 
     def highest_peak(self) -> Params | None:
         """A few starts settle an easy problem. Any other gets many more."""
@@ -124,12 +137,13 @@ class Search(ABC):
             for _ in range(steps):
                 reached, points = part.em_step(points)
             chosen = _highest_distinct(reached, 0.3 / steps / part.n)[: 4 * polished]
-            if polished > 1 and len(chosen) > polished:
-                chosen = chosen[np.argsort(~part.regular(pick(points, chosen)), kind="stable")]
+            if polished > 1 and len(chosen):
+                regular = chosen[part.regular(pick(points, chosen))]
+                chosen = regular[part.n * (reached[regular[0]] - reached[regular]) < 10] if len(regular) else chosen
             if not len(chosen):
                 continue
             values, peaks, memberships = part._peaks(pick(points, chosen[:polished]))
-            clear = len(values) > 0 and part._is_clear(values[0], memberships[0], reached)
+            clear = len(values) > 0 and part._is_clear(values[0], memberships[0])
             if part is not self:
                 close = np.flatnonzero(part.n * (values[:1] - values) < 20)[: min(polished, 3)]
                 # The whole may have a peak where the part has none.

@@ -1,7 +1,7 @@
 """The maximum of a factor model's likelihood, by Jöreskog's method: the loadings are profiled out.
 
-Uniqueness i is tᵢ² times the variance that the other columns leave unexplained in column i. So t has no units and
-lies between 0 and 1, and a Heywood case is a smooth peak at tᵢ = 0. Values are ℓ for each row, less that of the
+Uniqueness i is tᵢ² times the variance that the other columns leave unexplained in column i. So t has no units, is
+below 1 where the model fits, and has a smooth peak at 0 in a Heywood case. Values are ℓ for each row, less that of the
 saturated model.
 """
 
@@ -80,10 +80,11 @@ class FactorSearch:
     def _further_starts(self) -> Array:
         """Other peaks are mostly Heywood cases: each column in turn is given to a factor, then random sets are."""
         rng, dim = np.random.default_rng(0), self.dim
-        single = np.eye(dim, dtype=bool)[np.argsort(self.unexplained / (self.factor**2).sum(axis=1))]
+        ceilings = np.sqrt(np.vecdot(self.factor, self.factor) / self.unexplained)  # Where no factor explains anything.
+        single = np.eye(dim, dtype=bool)[np.argsort(-ceilings)]
         sets = rng.random((12 * (self.k - 1), dim)).argsort(axis=1) < self.k
         heywood = np.where(np.vstack([single[:_MOST_HEYWOOD_STARTS], sets]), 0.1, 0.9)
-        return np.vstack([heywood, rng.uniform(0.3, 1, (3 * self.k, dim))])
+        return np.vstack([heywood, rng.uniform(0.3, 1, (2 * self.k, dim)), 0.7 * ceilings])
 
     def highest_peak(self) -> Params | None:
         if "uniquenesses" in self.fixed:

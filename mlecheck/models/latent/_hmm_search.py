@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.core.kinds.simplex import normalised
-from mlecheck.models.latent._components import SPIKE, Search, pick
+from mlecheck.models.latent._components import COLLAPSE, SPIKE, Search, pick
 from mlecheck.numerics.markov import LEAST_TRANSITION, forward, stationary_distribution
 from mlecheck.numerics.types import Array, Params
 from mlecheck.optimise.newton import Optimum
@@ -186,7 +186,7 @@ class ChainSearch(Search):
             return value.reshape(steps.shape[:-1]), np.concatenate(parts, axis=-1)[..., free] / self.n
 
         def on_spike(steps: Array) -> Array:
-            return (steps[:, -k:].min(axis=1) < np.log(SPIKE)) & free[-1]
+            return (steps[:, -k:].min(axis=1) < np.log(COLLAPSE * units.min())) & free[-1]
 
         if not free.any():
             return Optimum(points, self._smooth(points).value, np.zeros(len(start), int))

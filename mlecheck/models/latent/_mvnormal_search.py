@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from mlecheck.core.kinds.positive_definite import symmetrised
 from mlecheck.core.kinds.simplex import normalised
-from mlecheck.models.latent._components import SPIKE, Search
+from mlecheck.models.latent._components import COLLAPSE, SPIKE, Search
 from mlecheck.numerics.triangular import cholesky, invert_lower, log_diagonal
 from mlecheck.numerics.types import Array, Params
 from mlecheck.optimise.newton import Optimum, Surface
@@ -105,8 +105,8 @@ class MixtureSearch(Search):
         axes = np.linalg.eigh(x * (radii * self.weights) @ x.T)[1].T
         lines = np.vstack([axes[[0, -1]] @ x, x @ (radii * self.weights) @ x, x[0], radii])
         ranks = lines.argsort(axis=1).argsort(axis=1) / self.n
-        shares = np.array([0.5, 0.5, 0.75, 0.5, 0.75])[:, None]
-        labels = [np.ceil((ranks - shares) / (1 - shares) * (k - 1)).clip(0) if k == 2 else np.floor(ranks * k)]
+        powers = np.array([1, 1, 3, 1, 3])[:, None]  # The skewed lines have a small component at their far end.
+        labels = np.floor(ranks**powers * k)
         seeds = x.T[rng.integers(self.n, size=(count - len(lines), k))]
         distances = radii - 2 * seeds @ x + np.vecdot(seeds, seeds)[..., None]
         nearest = distances.argmin(axis=1)
@@ -118,7 +118,7 @@ class MixtureSearch(Search):
             sizes = np.maximum(2 * self.dim + 2, self.n * rng.uniform(0.02, 0.25, (half, 1)))
             inside = away.argsort(axis=1).argsort(axis=1) < sizes
             nearest[:half] = np.where(inside, k - 1, distances[:half, :-1].argmin(axis=1))
-        memberships = np.vstack([*labels, nearest])[:, None] == np.arange(k)[:, None]
+        memberships = np.vstack([labels, nearest])[:, None] == np.arange(k)[:, None]
         return self._m_step(self.shuffled(rng, memberships + 1e-4))
 
     def _expected(self, points: Params) -> tuple[Array, Array, Array]:
@@ -150,7 +150,7 @@ class MixtureSearch(Search):
             return normalised(proportions.T * np.exp(steps[..., 0])).T, means + shift.T, (factors.T @ change).T
 
         def on_spike(proportions: Array, means: Array, factors: Array) -> Array:
-            return (factors.diagonal().min(axis=(0, 2)) < SPIKE) & moves[2]
+            return (factors.diagonal().min(axis=(0, 2)) < COLLAPSE * start[2].diagonal().min()) & moves[2]
 
         start = points["proportions"].T, points["means"].T, cholesky(points["covs"]).T
         found = Surface(expand, move, on_spike, step_by_matrix, 1e-12, 60).climb(start)
