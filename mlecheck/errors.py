@@ -1,5 +1,6 @@
 """The errors that users meet. Each message names the cause and what to do."""
 
+import re
 from collections.abc import Iterable
 lazy import difflib
 
@@ -13,7 +14,10 @@ class NoMaximum(ValueError):
 
 
 def _misspelt(name: str, choices: list[str]) -> str | None:
-    """The choice of which `name` is a misspelling. One that only shares a word with it is another thing."""
+    """The choice of which `name` is a misspelling or the start. One that only shares a word is another thing."""
+    completions = [choice for choice in choices if re.fullmatch(rf"{re.escape(name.lower())}[a-z]+", choice)]
+    if len(name) > 2 and len(completions) == 1:
+        return completions[0]
     alike = {choice.lower(): choice for choice in choices if abs(len(choice) - len(name)) <= 2}
     nearest = difflib.get_close_matches(name.lower(), alike, n=1, cutoff=0.75 if len(name) < 6 else 0.8)
     return alike[nearest[0]] if nearest else None

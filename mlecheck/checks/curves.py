@@ -1,18 +1,20 @@
 """The curves that a report draws, worked out while the family is at hand."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from mlecheck.checks.trial import Trial
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Params
 from mlecheck.record.types import Densities, Slice
 
 _POINTS = 41
 
 
-def brief(values: Array, digits: int = 6) -> list[float]:
-    """No more digits than a plot can show."""
+def brief(values: Iterable[float], digits: int = 6) -> list[float]:
+    """The values, rounded to no more digits than a plot can show."""
     return [float(f"{value:.{digits}g}") for value in values]
 
 

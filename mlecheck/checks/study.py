@@ -46,10 +46,11 @@ class Study:
 def p_value(scores: Array) -> float:
     """Evidence that some column of scores has a positive mean.
 
-    Staking a share of one's wealth on each score cannot gain on average if no mean is positive, so by
-    Markov's inequality one over the wealth, averaged over shares and columns, is a p-value.
+    This is a test by betting. Staking a share of one's wealth on each score cannot gain on average if no mean is
+    positive, so the final wealth, averaged over shares and columns, is an e-value. Its reciprocal is a p-value.
     """
-    wealth = np.exp(np.log1p(_BETS[:, None, None] * scores).sum(axis=1)).mean()
+    log_wealth = np.log1p(_BETS[:, None, None] * scores).sum(axis=1)
+    wealth = np.exp(log_wealth).mean()
     return float(min(1.0, 1 / wealth))
 
 
@@ -70,4 +71,5 @@ def errors(trial: Trial, held: Sequence[str] = ()) -> tuple[float, float]:
 def typical(values: Array) -> Array:
     """The root mean square down the first axis, leaving out estimates on an edge, whose error is infinite."""
     finite = np.isfinite(values)
-    return np.sqrt(np.where(finite, np.square(values), 0).sum(axis=0) / finite.sum(axis=0))
+    squares = np.where(finite, np.square(values), 0)
+    return np.sqrt(squares.sum(axis=0) / finite.sum(axis=0))

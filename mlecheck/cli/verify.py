@@ -11,7 +11,7 @@ from mlecheck.errors import unknown
 lazy from mlecheck.cli._describe import as_lists, axes
 lazy from mlecheck.cli._picking import pick
 lazy from mlecheck.engine.resolve import resolve_model
-lazy from mlecheck.goodness.picture import Estimate
+lazy from mlecheck.goodness.picture import Estimate, Picture
 lazy from mlecheck.goodness.pictures import pictures
 lazy from mlecheck.subjects.answer import Reader
 lazy from mlecheck.verification.verify import verify
@@ -61,7 +61,7 @@ def command(
         document["axes"] = axes(model, data, verdict.better, picked)
         # A fit outside the parameter space has no picture, and after a pass the best would look the same.
         shown = [verdict.returned if model.contains(verdict.returned) else None, None if verdict.ok else verdict.better]
-        drawn = [
+        drawn: list[list[Picture]] = [
             pictures(Estimate(model, data, one), picked.modelled, document["classes"]) if one else [] for one in shown
         ]
         files.write(html_path, page(document, drawn, picked.source.file, picked.columns))

@@ -1,4 +1,4 @@
-"""Putting cases to a subject."""
+"""Calling a subject on cases, and reading its answers."""
 
 from collections import deque
 
@@ -21,7 +21,7 @@ _PROBES = 5
 
 
 class Examiner:
-    """Turns each case into a trial, and remembers what the subject has been through."""
+    """Turns each case into a trial, and remembers the subject's last few calls."""
 
     def __init__(self, subject: Subject, model: Model, options: Options) -> None:
         self.subject, self.model, self.options = subject, model, options
@@ -65,15 +65,14 @@ class Examiner:
         return answer
 
     def _require_readable(self, error: Unreadable) -> None:
-        """Answers that can never be read are the call's fault. One among readable ones is the subject's."""
+        """Raise `UsageError` if no answer can be read. An unreadable one among readable ones is a failure."""
         scope = Scope(self.options.sizes, self.options.dims, self.options.ranges or {})
         for case in draw_cases(self.model, regimes_of(self.model)["ordinary"], scope, _PROBES, 0):
             if self._readable:
                 break
             try:
-                self._readable = (reply := self._call(case)).outcome == "answered" and bool(
-                    self.reader.read(reply.value)
-                )
+                reply = self._call(case)
+                self._readable = reply.outcome == "answered" and bool(self.reader.read(reply.value))
             except Unreadable as again:
                 error = again
         if not self._readable:

@@ -16,7 +16,7 @@ def _smaller(trial: Trial, size: int) -> Case | None:
     return next(filter(None, drawn), None)
 
 
-def _pace(examiner: Examiner, trial: Trial, case: Case) -> str:
+def _speed(examiner: Examiner, trial: Trial, case: Case) -> str:
     """Whether the subject is "quick" on a case, "slow", or "hung"."""
     for _ in range(_TRIES):
         began = time.perf_counter()
@@ -40,15 +40,15 @@ def _hangs(examiner: Examiner, trial: Trial) -> bool:
     half_was_quick = False
     for size in sizes:
         case = trial.case if size == sizes[-1] else _smaller(trial, size)
-        pace = _pace(examiner, trial, case) if case else "untried"
-        if pace in ("hung", "slow"):
-            return pace == "hung" and half_was_quick
-        half_was_quick = pace == "quick"
+        speed = _speed(examiner, trial, case) if case else "untried"
+        if speed in ("hung", "slow"):
+            return speed == "hung" and half_was_quick
+        half_was_quick = speed == "quick"
     return False
 
 
 def too_large(examiner: Examiner, trial: Trial) -> str | None:
-    """Where sizes ascend: the reason to stop without blame, if this data was more than the subject can handle."""
+    """The reason to stop a run of growing sizes without blame, if this data was more than the subject can handle."""
     reply, n = trial.reply, trial.case.sample.n
     if reply.out_of_memory:
         return f"the subject ran out of memory at N = {n:,}"

@@ -39,10 +39,8 @@ def run_regime(
     options = examiner.options
     count = max(4, EFFORTS[options.effort].cases // 10) if regime.costly else EFFORTS[options.effort].cases
     tally = Tally(check for check in CHECKS.values() if options.wants(check.name))
-    standard, sweep = (
-        examiner.standard(regime.may_refuse),
-        Sweep(label=regime.magnitude, magnitudes=[], gaps=[], failed=[]),
-    )
+    standard = examiner.standard(regime.may_refuse)
+    sweep = Sweep(label=regime.magnitude, magnitudes=[], gaps=[], failed=[])
     # A failure that is known must not end the task: a worse one, or one of another check, may come later.
     known = options.known or ()
     may_be_excused = any(entry.covers(make(check.name, "fail", 0)) for entry in known for check in tally.checks)
@@ -65,10 +63,8 @@ def run_regime(
     sweep.magnitudes, sweep.gaps = curves.brief(sweep.magnitudes, 3), curves.brief(sweep.gaps, 2)
     for result in results:
         if result.status in ("pass", "skip") and (too_slow or not sweep.failed):
-            result.status, result.reason = (
-                "skip",
-                too_slow or "no data could be drawn that has a maximum and is in range",
-            )
+            result.status = "skip"
+            result.reason = too_slow or "no data could be drawn that has a maximum and is in range"
         if result.check == "maximum" and sweep.failed:
             result.sweep, result.recovery = sweep, recovery(trials) or None
             if result.status == "pass" and regime.name == "ordinary" and tally.right:

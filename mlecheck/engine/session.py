@@ -49,7 +49,7 @@ class Session:
         if penalty is not None:
             self.model, self._sources["penalty"] = with_penalty(self.model, penalty)
         self.regimes = regimes_of(self.model)
-        self._lost = 0
+        self._tasks_lost = 0
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("examiner", "regimes")}
@@ -99,10 +99,10 @@ class Session:
     def _plan(self) -> dict[str, str | None]:
         """Each task, with the reason if it is left out."""
         plan = {task: self._why_not(task) for task in (*self.regimes, *STUDIES)}
-        foreign = [name for name in self.options.regimes or () if name not in plan]
+        inapplicable = [name for name in self.options.regimes or () if name not in plan]
         named = [name for name in self.examiner.keywords if name in KEYWORDS]
-        foreign += [name for name in named if name not in self.model.keywords and name not in plan]
-        return plan | dict.fromkeys(foreign, f"it does not apply to {self.model.name}")
+        inapplicable += [name for name in named if name not in self.model.keywords and name not in plan]
+        return plan | dict.fromkeys(inapplicable, f"it does not apply to {self.model.name}")
 
     @cached_property
     def tasks(self) -> list[str]:
@@ -112,7 +112,7 @@ class Session:
         if not tasks:
             reasons = "; ".join(f"{task}: {self._plan[task]}" for task in self.options.regimes or ())
             raise UsageError(f"nothing is left to check ({reasons}). Choose other regimes")
-        return [DEFINITION] * (not self.model.trusted) + tasks
+        return tasks if self.model.trusted else [DEFINITION, *tasks]
 
     @cached_property
     def _definition(self) -> tuple[int, str | None]:
@@ -133,7 +133,7 @@ class Session:
             cause = "the family's definition is at fault, so the fitter was not judged."
             failure = Failure(message=flaw, diagnosis=cause, cause=DEFINITION) if flaw else None
             return [make(check, "fail" if flaw else "pass", points, failure=failure)]
-        if flaw or self._lost >= _MOST_LOST:
+        if flaw or self._tasks_lost >= _MOST_LOST:
             why = f"the run stopped early, after the subject hung or crashed in {_MOST_LOST} tasks"
             return [make(check, "skip", 0, reason="the family's definition is at fault" if flaw else why)]
         self.examiner.begin(seed := derive(self.options.seed, task))
@@ -141,7 +141,7 @@ class Session:
             results, lost = run_regime(self.examiner, self.regimes[task], self.scope, seed, make, advance)
         else:
             results, lost = run_study(self.examiner, STUDIES[task], self.scope, seed, make, advance)
-        self._lost += lost
+        self._tasks_lost += lost
         return results
 
     @own_arithmetic()
@@ -151,7 +151,7 @@ class Session:
             return self.record(self._results(task, self.maker(task), advance))
         except UsageError:
             raise
-        except Exception:  # Ours, or Hypothesis's: the subject's own never get this far.
+        except Exception:  # It is ours or Hypothesis's, because the subject's own errors are caught earlier.
             return self.broken(task, f"mlecheck broke, through no fault of the subject:\n{traceback.format_exc(-4)}")
 
     def broken(self, task: str, reason: str) -> Record:
@@ -159,11 +159,9 @@ class Session:
         return self.record([self.maker(task)(check, "error", 0, reason=reason)])
 
     def record(self, results: list[Result]) -> Record:
-        functions = {name: one.judge for name, one in (CHECKS | STUDIES).items()}
         sentences = {name: regime.description for name, regime in self.regimes.items()}
-        sentences |= {name: inspect.getdoc(judge) for name, judge in functions.items()} | {
-            DEFINITION: claim(self.model)
-        }
+        sentences |= {name: inspect.getdoc(check.judge) or "" for name, check in (CHECKS | STUDIES).items()}
+        sentences[DEFINITION] = claim(self.model)
         named = dict.fromkeys(name for result in results for name in (result.check, result.regime) if name)
         record = assemble(
             [excused(result, self.options.known or ()) for result in results],

@@ -40,7 +40,7 @@ def _fewer_rows(case: Case, truth: Params) -> Iterator[Case | None]:
     return map(case.vary, case.model.structure.smaller(case.sample, simulate))
 
 
-def _short(values: Array, scale: float, digits: int) -> Array:
+def _rounded(values: Array, scale: float, digits: int) -> Array:
     """Values rounded to so many digits of `scale`, as the floats nearest to those decimals."""
     if not 0 < scale < np.inf:
         return values
@@ -66,29 +66,35 @@ def _shorter_numbers(case: Case) -> Iterator[Case | None]:
     spread = float(np.std(sample.x[np.isfinite(sample.x)]))
     for name, column in sample.columns().items():
         for digits in _DIGITS if name not in ("censored", "groups") else ():
-            for short in (_short(column, spread, digits),) * (name == "x") + (_significant(column, digits),):
-                short = short.astype(case.dtype).astype(float) if name == "x" and case.dtype == "float32" else short
-                short = model.support.tidy(short) if name == model.response.column else short
+            candidates = [_significant(column, digits)]
+            if name == "x":
+                candidates.insert(0, _rounded(column, spread, digits))
+            for short in candidates:
+                if name == "x" and case.dtype == "float32":
+                    short = short.astype("float32").astype(float)
+                if name == model.response.column:
+                    short = model.support.tidy(short)
                 if len(repr(short.tolist())) < len(repr(column.tolist())):
-                    yield case.vary(replace(sample, **{name: short}))
+                    changed: dict[str, Any] = {name: short}
+                    yield case.vary(replace(sample, **changed))
     for name, value in case.fixed.items():
         short = _significant(value, 2)
         if not np.array_equal(short, value) and case.model.parameters[name].contains(short):
             yield case.vary(sample, fixed=case.fixed | {name: short})
 
 
-def shrink(case: Case, fails: Callable[[Case], bool], calls: int, gentle: bool = False) -> None:
-    """Offer `fails` ever simpler cases, at most `calls` of them. If `gentle`, only rows are dropped."""
+def shrink(case: Case, fails: Callable[[Case], bool], calls: int, rows_only: bool = False) -> None:
+    """Offer `fails` ever simpler cases, at most `calls` of them. If `rows_only`, only rows are dropped."""
     # An estimate can lie where a simulator was never meant to go, so fresh data comes from the truth if it is known.
     fewer_rows = partial(_fewer_rows, truth=case.truth or case.best)
     moves: list[Callable[[Case], Iterator[Case | None]]] = (
-        [fewer_rows] if gentle else [_without_keywords, _fewer_columns, fewer_rows, _shorter_numbers]
+        [fewer_rows] if rows_only else [_without_keywords, _fewer_columns, fewer_rows, _shorter_numbers]
     )
     for _ in range(2):  # Shorter numbers can let more rows go.
         before = case
         for move in moves:
             # A share is kept back, so that long data still gets its numbers shortened.
-            spare = 12 if move is fewer_rows and not gentle else 0
+            spare = 12 if move is fewer_rows and not rows_only else 0
             candidates = move(case)
             while calls > spare and (candidate := next(candidates, False)) is not False:
                 calls -= 1

@@ -26,9 +26,9 @@ _GIVE_UP = 10  # Replicates in which nothing could be judged, before any could.
 
 
 def ladder(study: Study, scope: Scope) -> list[int] | None:
-    """The study's sizes within the user's, or None if that leaves too short a ladder."""
+    """The study's sizes within the user's, or None if they then span less than a factor of 10."""
     sizes = [n for n in study.sizes if scope.sizes or n <= scope.largest]
-    if len(sizes) < min(len(study.sizes), 2):  # The model's likelihood is too dear for the usual ladder.
+    if len(sizes) < min(len(study.sizes), 2):  # The model's likelihood is too costly for the usual sizes.
         sizes = [scope.largest // 10, scope.largest]
     sizes = np.clip(sizes, *(scope.sizes or (1, np.inf))).astype(int).tolist()
     return sorted(set(sizes)) if len(sizes) == 1 or sizes[-1] >= 10 * sizes[0] else None
@@ -45,7 +45,8 @@ def draw_replicates(model: Model, sizes: list[int], scope: Scope, seed: int, cou
         cases = list(itertools.takewhile(bool, (admit(model, x, {}, draft.dtype, draft.truth) for x in samples)))
         if len(cases) == len(sizes):
             yield [replace(case, truth=draft.truth) for case in cases if case]
-            if (made := made + 1) == count:
+            made += 1
+            if made == count:
                 return
 
 
@@ -76,7 +77,8 @@ def run_study(
     for index, cases in enumerate(drawn):
         trials = []
         for case in cases:
-            trials.append(trial := examiner.attempt(case, standard, index))
+            trial = examiner.attempt(case, standard, index)
+            trials.append(trial)
             if reason := too_large(examiner, trial):
                 return [make(study.name, "skip", 0, reason=reason)], False
             # A refusal only thins the study, but a crash or an invalid answer fails wherever it happens.

@@ -68,17 +68,17 @@ class Investigation:
     right: Sequence[Trial] = ()  # Some right answers of the same task.
     shrinks: Callable[[Check], bool] = lambda check: True
     impure: Failure | None = None  # Set if a fresh process answered differently.
-    _lead: _Witness | None = None  # The first witness to a gap.
-    _lost: bool = False
+    _first_witness: _Witness | None = None  # The first witness to a gap.
+    _subject_lost: bool = False
     _proofs: dict[tuple[int, float], Proof | None] = field(default_factory=dict)
 
     def _rerun(self, like: Trial) -> Callable[[Case | None], Trial | None]:
         def rerun(case: Case | None) -> Trial | None:
-            if case is None or self._lost:
+            if case is None or self._subject_lost:
                 return None
             trial = self.examiner.attempt(case, like.standard, first=like.first)
-            self._lost = trial.reply.lost  # One hang is all that a diagnosis or a shorter witness is worth.
-            return None if self._lost else trial
+            self._subject_lost = trial.reply.lost  # One hang is all that a diagnosis or a shorter witness is worth.
+            return None if self._subject_lost else trial
 
         return rerun
 
@@ -90,7 +90,7 @@ class Investigation:
             return Sighting(trial, fault)
         return None
 
-    def _history(self, check: Check, seen: Sighting) -> _Witness | None:
+    def _depends_on_history(self, check: Check, seen: Sighting) -> _Witness | None:
         """If a fresh process gets the case right, the earlier calls that make it wrong."""
         trial, case = seen.trial, seen.trial.case
         # A restart can cost a hundred calls, so a subject that is wrong without any history is spared the rest.
@@ -99,8 +99,8 @@ class Investigation:
         if fresh is None or not fresh.right or (check is purity and self._again(check, fresh, seen.fault)):
             self.examiner.steady = True
             return None
-        twin = case.vary(case.model.simulate(trial.rng, case.sample.size, case.truth or case.best), dtype=None)  # Of the same shape.
-        for earlier in (trial.earlier[-1:], (twin,) if twin else (), trial.earlier):
+        same_shape = case.vary(case.model.simulate(trial.rng, case.sample.size, case.truth or case.best), dtype=None)
+        for earlier in (trial.earlier[-1:], (same_shape,) if same_shape else (), trial.earlier):
             if earlier and (again := self._again(check, self.examiner.afresh(trial, earlier), seen.fault)):
                 return _Witness(again, _STATE, earlier)
         return _Witness(seen, _CHANCE, trial.earlier)
@@ -108,10 +108,10 @@ class Investigation:
     def _shrunk(self, check: Check, seen: Sighting) -> Sighting:
         found, rerun, options = [seen], self._rerun(seen.trial), self.examiner.options
         # Fewer points, or rounder ones, would make a refusal an honest one.
-        gentle, model = seen.trial.refused, seen.trial.model
+        rows_only, model = seen.trial.refused, seen.trial.model
         # A series of a few values has so many peaks that no cause could be told from it.
         shortest = model.fewest(seen.trial.data.dim) if model.structure.in_order else 1
-        fewest = options.sizes[0] if options.sizes else model.sizes[0] if gentle else shortest
+        fewest = options.sizes[0] if options.sizes else model.sizes[0] if rows_only else shortest
 
         def fails(case: Case) -> bool:
             if _on_edge(case) and not _on_edge(seen.trial.case):  # A zero could bring in another fault.
@@ -124,7 +124,7 @@ class Investigation:
             return found[-1] is again
 
         # Other values could lie outside what the user's code claims.
-        shrink(seen.trial.case, fails, EFFORTS[options.effort].shrinks, gentle or bool(options.ranges))
+        shrink(seen.trial.case, fails, EFFORTS[options.effort].shrinks, rows_only or bool(options.ranges))
         return next((one for one in reversed(found[1:]) if not one.fault.better or self._proof(one)), seen)
 
     def _proof(self, seen: Sighting) -> Proof | None:
@@ -146,8 +146,8 @@ class Investigation:
         if seen.fault.severity != "fail":
             return _Witness(seen, diagnose(wrong, self.right) if seen.fault.better else None)
         if check is purity and not trial.reply.changed:
-            return self._history(check, seen) or _Witness(seen, None, trial.earlier)
-        if not trial.right and not predicted(wrong, self.right) and (stateful := self._history(check, seen)):
+            return self._depends_on_history(check, seen) or _Witness(seen, None, trial.earlier)
+        if not trial.right and not predicted(wrong, self.right) and (stateful := self._depends_on_history(check, seen)):
             self.impure = self._failure(stateful, UNSTEADY)
             return stateful
         # Only after the search for state, which a known failure of another check must not hide.
@@ -167,10 +167,10 @@ class Investigation:
     def _witness(self, check: Check, seen: Sighting, sightings: list[Sighting]) -> _Witness:
         if seen.fault.cause:
             return self._investigate(check, seen, sightings)
-        lead = self._lead
+        lead = self._first_witness
         if not (lead and seen.fault.better and check.proposes):
             witness = self._investigate(check, seen, sightings)
-            self._lead = lead or (witness if seen.fault.better and seen.fault.severity == "fail" else None)
+            self._first_witness = lead or (witness if seen.fault.better and seen.fault.severity == "fail" else None)
             return witness
         first = lead.sighting.trial if check.follow_up else None
         if again := self._again(check, replace(lead.sighting.trial, index=0, first=first), seen.fault):
@@ -181,18 +181,18 @@ class Investigation:
         """What to show for faults of one severity. None if no gap among them stands up to proof."""
 
         # A hang ended the task, so it comes first. A gap near the limit leaves no room to shrink.
-        def promise(seen: Sighting) -> tuple[bool, bool, int]:
+        def usefulness(seen: Sighting) -> tuple[bool, bool, int]:
             return not seen.trial.reply.lost, seen.fault.gap <= 2 * seen.trial.limit, seen.trial.data.x.size
 
-        for seen in sorted(sightings, key=promise):
+        for seen in sorted(sightings, key=usefulness):
             witness = self._witness(check, seen, sightings)
             if not witness.sighting.fault.better or self._proof(witness.sighting):
-                failure = self._failure(witness, pictured=check.name in ("maximum", "equivariance"))
+                failure = self._failure(witness, with_plots=check.name in ("maximum", "equivariance"))
                 # The other checks see the gaps that `maximum` does, unless they make calls of their own.
                 if check.name == "maximum" or check.follow_up or not self.examiner.options.wants("maximum"):
                     failure.worst = _worst(sightings, failure)
                 return failure
-            self._lead = None
+            self._first_witness = None
         return None
 
     def disagreement(self, sightings: list[Sighting]) -> str | None:
@@ -204,7 +204,7 @@ class Investigation:
                     return reason
         return None
 
-    def _failure(self, witness: _Witness, message: str | None = None, pictured: bool = False) -> Failure:
+    def _failure(self, witness: _Witness, message: str | None = None, with_plots: bool = False) -> Failure:
         trial, fault = witness.sighting
         reply, answer = trial.reply, trial.answer
         failure = Failure(
@@ -222,7 +222,7 @@ class Investigation:
         if fault.better and (proof := self._proof(witness.sighting)):
             failure.better = listed(fault.better)
             failure.returned_loglik, failure.better_loglik, failure.gap, failure.confirmed = proof
-            if pictured:
+            if with_plots:
                 failure.slice = curves.slice_through(trial, fault.better)
                 failure.densities = curves.densities(trial, fault.better)
         return failure

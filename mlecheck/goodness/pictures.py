@@ -18,7 +18,7 @@ _SIMULATIONS = 20
 def _named_arrays(given: object, names: Sequence[str]) -> dict[str, Array]:
     if isinstance(given, dict):
         return {name: np.ravel(values).astype(float) for name, values in given.items()}
-    columns = np.asarray(given, float).reshape(len(np.atleast_1d(given)), -1).T  # type: ignore[call-overload]
+    columns = np.asarray(given, float).reshape(len(np.atleast_1d(given)), -1).T
     return dict(zip(names, columns, strict=False))
 
 

@@ -14,7 +14,7 @@ from mlecheck.core.kinds.ordered import Ordered
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
 from mlecheck.models.wrapped import Wrapped, typical_value
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Flags, Params
 
 
 def read_entries(model: Model, data: Data, name: str, given: Mapping[Any, Any]) -> Array:
@@ -60,7 +60,7 @@ class PartlyFixed(Wrapped):
     def fixed_entries(self) -> Mapping[str, Array]:  # type: ignore[override]
         return self._entries
 
-    def contains(self, params: Params) -> Array:
+    def contains(self, params: Params) -> Flags:
         inside = self.inner.contains(params)
         for name, entries in self._entries.items():
             kept = np.isnan(entries) | (params[name] == entries)

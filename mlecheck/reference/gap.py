@@ -37,7 +37,7 @@ class Proof(NamedTuple):
 
 def _precise_loglik(model: Model, data: Data, params: Params) -> Precise:
     lifted = {name: Precise(column) for name, column in data.columns().items() if name not in ("censored", "groups")}
-    precise = replace(data, **lifted)  # type: ignore[arg-type]
+    precise = replace(data, **lifted)
     values = model.terms(precise, {name: Precise(value) for name, value in params.items()})
     return Precise(model.total(precise, values))
 

@@ -109,7 +109,7 @@ def fit_many(
     for name, value in held.items():
         # An estimator marks data that a fixed value makes impossible by a NaN in its place.
         params[name] = np.broadcast_to(params[name], (len(data.x), *value.shape)).copy()
-    found = model.contains(params)
+    found = np.asarray(model.contains(params))
     if not found.all():
         params = {name: np.where(found, values.T, np.nan).T for name, values in params.items()}
     return Fits(model, data, held, params, found)

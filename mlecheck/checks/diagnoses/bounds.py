@@ -56,7 +56,8 @@ def clip(trial: Trial) -> Iterator[tuple[str, Params]]:
             continue
         above = own > trial.best.params[name]
         how = "clipped at a floor" if above else "clipped at a ceiling"
-        if own > _FAR if above else 0 < own < 1 / _FAR:  # An optimiser ran to the bound on the far side.
+        on_far_side = own > _FAR if above else 0 < own < 1 / _FAR
+        if on_far_side:  # An optimiser ran to its bound.
             how = "stuck at a bound"
         readings = [(name, abs(own), "-" if own < 0 else ""), (f"{name}²", own**2, "")]
         if 0.9 < own < 1:

@@ -56,7 +56,7 @@ def _penalties(trial: Trial, point: Params, name: str) -> Iterator[_Penalty]:
     coefficients, local_score = point[name], coordinates.expand().gradient
     steps = coordinates.at(np.eye(coordinates.size))[name] - coefficients  # A row for each local coordinate.
     for penalty, spares_first in itertools.product((_RIDGE, _LASSO), (True, False)):
-        penalised = np.arange(coefficients.size) >= spares_first
+        penalised = np.arange(coefficients.size) >= (1 if spares_first else 0)
         gradient = (coefficients if penalty == _RIDGE else np.sign(coefficients)) * penalised
         if penalty == _LASSO and (zero := penalised & (coefficients == 0)).any():
             # At 0 the lasso balances any score up to its strength.

@@ -62,14 +62,14 @@ def _applies(trial: Trial, name: str) -> bool:
     return reported and trial.judged and bool(np.isfinite(trial.loglik)) and not _why_not(trial, name)
 
 
-def _judge(trial: Trial, name: str, prices: Iterable[float], formula: str) -> Fault | None:
-    """`prices` are what the criterion may charge for each parameter. The first is the textbook's."""
+def _judge(trial: Trial, name: str, penalties: Iterable[float], formula: str) -> Fault | None:
+    """`penalties` are what the criterion may add for each parameter. The first is the textbook's."""
     assert trial.answer
     reported = getattr(trial.answer, name)
     if not is_one_number(reported):
         return Fault(f"the reported {name} is not one number: {reported}")
     reported, counts = float(np.ravel(reported)[0]), _parameter_counts(trial)
-    usual = [price * count - 2 * loglik for price in prices for count in counts for loglik in _logliks(trial)]
+    usual = [penalty * count - 2 * loglik for penalty in penalties for count in counts for loglik in _logliks(trial)]
     slack = 2 * loglik_slack(trial) + trial.answer.rounding.get(name, 0.0)
     if any(abs(reported - value) <= slack for value in usual):
         return None

@@ -25,9 +25,9 @@ def _reported(trial: Trial) -> bool:
     return trial.judged and trial.answer is not None and trial.answer.loglik is not None
 
 
-def _usual_slip(trial: Trial, reported: float) -> str | None:
+def _usual_mistake(trial: Trial, reported: float) -> str | None:
     true, count = trial.loglik, trial.data.count
-    slips = {
+    mistakes = {
         "its sign is reversed": -true,
         "it is the mean, not the sum": true / count,
         "it is the negated mean": -true / count,
@@ -37,8 +37,8 @@ def _usual_slip(trial: Trial, reported: float) -> str | None:
     }
     if trial.model.exact_constant:
         values = np.size(trial.data.response) / trial.data.n  # In each observation.
-        slips["it leaves out the constant log(2π)/2"] = true + count * values * np.log(2 * np.pi) / 2
-    return next((slip for slip, value in slips.items() if np.isclose(reported, value, rtol=1e-6)), None)
+        mistakes["it leaves out the constant log(2π)/2"] = true + count * values * np.log(2 * np.pi) / 2
+    return next((mistake for mistake, value in mistakes.items() if np.isclose(reported, value, rtol=1e-6)), None)
 
 
 def _matches(trial: Trial, reported: float) -> bool:
@@ -56,7 +56,7 @@ def _why_not(trial: Trial) -> str | None:
     if not is_one_number(trial.answer.loglik):
         return None
     reported = float(np.ravel(trial.answer.loglik)[0])
-    decided = not np.isfinite(reported) or _matches(trial, reported) or _usual_slip(trial, reported)
+    decided = not np.isfinite(reported) or _matches(trial, reported) or _usual_mistake(trial, reported)
     return None if decided else _NO_CONSTANT
 
 
@@ -78,5 +78,5 @@ def loglik(trial: Trial) -> Fault | None:
     if abs(reported - proof.returned) <= loglik_slack(trial) + our_rounding:
         return None
     message = f"the reported loglik is {reported:.8g}, but at the answer it is {proof.returned:.8g}"
-    slip = _usual_slip(trial, reported)
-    return Fault(f"{message}: {slip}" if slip else message)
+    mistake = _usual_mistake(trial, reported)
+    return Fault(f"{message}: {mistake}" if mistake else message)

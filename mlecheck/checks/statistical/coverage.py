@@ -27,14 +27,13 @@ def _covered(trial: Trial) -> dict[str, tuple[float, float]]:
         return {}
     near_answer, near_best = (answer.as_returned(at.at(at.step_to(truth))) for at in (trial.coordinates, coordinates))
     returned, best = answer.as_returned(trial.point), answer.as_returned(trial.best.params)
-    return {
-        name: (
-            float(np.mean(np.ravel(np.abs(returned[name] - near_answer[name])) <= _Z * np.ravel(error))),
-            float(np.mean(np.abs(best[name] - near_best[name]) <= _Z * true_errors[name])),
-        )
-        for name, error in reported_errors(answer).items()
-        if np.size(error) == np.size(true_errors[name]) and np.all(true_errors[name] > 0)
-    }
+    covered = {}
+    for name, error in reported_errors(answer).items():
+        if np.size(error) == np.size(true_errors[name]) and np.all(true_errors[name] > 0):
+            by_subject = np.ravel(abs(returned[name] - near_answer[name])) <= _Z * np.ravel(error)
+            by_reference = abs(best[name] - near_best[name]) <= _Z * true_errors[name]
+            covered[name] = float(np.mean(by_subject)), float(np.mean(by_reference))
+    return covered
 
 
 def _conforms(trial: Trial) -> bool:

@@ -29,11 +29,12 @@ def efficiency(replicates: list[Replicate]) -> Evidence:
     scores = np.where(np.isinf(own) & np.isfinite(allowed), 1, np.nan_to_num((own - allowed) / (own + allowed)))
     scores = np.where([trial.right for trial in trials], np.minimum(scores, 0), scores)
     subject, reference = typical(measured)
+    bounds = np.array([_cramer_rao(trial) for trial in trials[:_BOUND_AT]])
     return Evidence(
         scores[:, None],
         [subject],
         [reference],
-        [typical(np.array([_cramer_rao(trial) for trial in trials[:_BOUND_AT]]))],
+        [float(typical(bounds))],
         f"at N = {trials[0].data.n} the error is {subject:.3g}, where the reference's is {reference:.3g}",
     )
 

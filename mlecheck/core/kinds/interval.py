@@ -197,9 +197,8 @@ class Interval(Kind):
         span = (extreme and self.extreme) or self.ordinary
         low, high = self._link(np.array(span)) if span else (-2.0, 2.0)
         shape = self.shape_for(dim)
-        share = np.append(level, rng.random(math.prod(shape) - 1)).reshape(shape) if self.ndim else np.float64(level)
-        width = float(high) - float(low)
-        return self._unlink(share * width + low)
+        share = np.append(level, rng.random(math.prod(shape) - 1)).reshape(shape) if self.ndim else level
+        return self._unlink(np.multiply(share, high - low) + low)
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Transformed(Family):
         return self.from_base_values(self.base.sample(rng, size, **self.to_base(params)))
 
     def information(self, data: Data, **params: Array) -> Array:
-        jacobian = np.array(self.jacobian(**params))
+        jacobian = np.asarray(self.jacobian(**params))
         return jacobian.T @ self.base.information(data, **self.to_base(params)) @ jacobian
 
     def estimate(self, data: Data, fixed: Params) -> Params | None:
@@ -93,4 +93,4 @@ class Exponentiated(Transformed):
         return -np.log(x)
 
     def jacobian(self, **params: Array) -> ArrayLike:
-        return [[0, params["shape"]], [-1, 0]]
+        return np.array([[0, params["shape"]], [-1, 0]])

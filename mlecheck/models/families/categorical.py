@@ -62,7 +62,8 @@ class Categorical(Family):
         return {"p": _counts(data, len(p))[: len(p)] / p}
 
     def standard_errors(self, data: Data, p: Array) -> Params:
-        return {"p": np.sqrt(p * (1 - p) / data.count)}
+        variance = p * (1 - p)
+        return {"p": np.sqrt(variance / data.count)}
 
     def shapes(self, data: Data) -> dict[str, tuple[int, ...] | None]:
         return {"p": None}

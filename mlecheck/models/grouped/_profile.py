@@ -4,7 +4,7 @@ It is a function of Ψ = group_cov / sd². The search runs over the symmetric sq
 an ordinary point. A triangular root would add false peaks wherever its first entry is 0.
 """
 
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -91,9 +91,10 @@ class Profile:
         inverse, change, squares = self._solve(reduced.gram(rows))
         variance = self._variance(squares)
         # For each group, sd² zᵀ V⁻¹ times z, times x in a basis where sd² xᵀ V⁻¹ x = I, and times the residuals.
-        products = sum(row[:size, None] * row for row in rows)
-        zz, zx = products[:, :size], inverse @ products[:, size:-1]
-        zr = (products[:, -1] - change @ products[:, size:-1]) / np.sqrt(variance)
+        products = reduce(np.add, (row[:size, None] * row for row in rows))
+        zz, with_x, with_y = products[:, :size], products[:, size:-1], products[:, -1]
+        zx = inverse @ with_x
+        zr = (with_y - change @ with_x) / np.sqrt(variance)
         scatter = zr[:, None] * zr
         residual_scatter, flat_zx = scatter.sum(axis=-1).ravel(), zx.reshape(-1, reduced.groups)
         hessian = np.zeros((size, size, size, size))

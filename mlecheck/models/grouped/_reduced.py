@@ -70,7 +70,7 @@ class Reduced:
         factor = self.between[:, : self.effects]
         scaled = ratio[..., None, :, :] @ factor
         covariance = [(scaled[..., j, None, :, :] * factor).sum(axis=-2) for j in range(self.effects)]
-        rows, log_determinant = [self.between[j] for j in range(self.effects)], 0
+        rows, log_determinant = [self.between[j] for j in range(self.effects)], np.zeros(())
         for j in range(self.effects):
             pivot = 1 + covariance[j][..., j, None, :]
             log_determinant = log_determinant + np.log(pivot).sum(axis=(-2, -1))

@@ -18,7 +18,7 @@ from mlecheck.errors import UsageError
 from mlecheck.models.latent._mixture_search import partitions
 from mlecheck.models.latent.normal_mixture import MOST_COMPONENTS
 from mlecheck.models.registry import get_model
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Flags, Params, Size
 
 _STARTS = 5
 
@@ -89,7 +89,7 @@ class Mixture(Family):
         inside = [self.family.contains(self._component(params, j)) for j in range(self.components)]
         return reduce(np.logical_and, inside, self.parameters["proportions"].contains(params["proportions"]))
 
-    def regular(self, data: Data, params: Params) -> Array:
+    def regular(self, data: Data, params: Params) -> Flags:
         """A mass function is bounded. A density is not, where a component narrows onto a few values."""
         regular = [self.family.regular(data, self._component(params, j)) for j in range(self.components)]
         if not self.support.discrete:

@@ -144,7 +144,8 @@ class ComponentModel(Model):
         scaled = standardise(data)
         point = self._to_standard(scaled, answer)
         means, covs = self.moments(point)
-        table = np.c_[np.ones(len(means)), means, (covs + means[:, None] * means[..., None]).reshape(len(means), -1)].T
+        second_moments = covs + np.einsum("ki,kj->kij", means, means)
+        table = np.c_[np.ones(len(means)), means, second_moments.reshape(len(means), -1)].T
         wanted = np.r_[1, np.zeros(data.dim), np.eye(data.dim).ravel()]
         if not np.isfinite(table).all() or np.abs(table @ np.linalg.lstsq(table, wanted)[0] - wanted).max() > 1e-3:
             return

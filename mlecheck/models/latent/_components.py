@@ -21,7 +21,7 @@ _MEMBERS_IF_NARROW = 10  # For each dimension.
 _ROUNDS = ((400, 8, 4, 1), (1200, 48, 12, 6))
 
 
-def pick(points: Params, index: Array | int | None) -> Params:
+def pick(points: Params, index: Array | slice | int | None) -> Params:
     return {name: value[index] for name, value in points.items()}
 
 

@@ -56,7 +56,8 @@ class NormalMixture(Family):
         k = self.components
         proportions = self.parameters["proportions"].draw(levels["proportions"], rng, k, extreme)
         sds = Scale().draw(levels["sds"], rng, 1) * log_uniform(rng.random(k), 1, 30 if extreme else 3)
-        distances = (sds[1:] + sds[:-1]) * rng.uniform(1.5, 3, k - 1)
+        lower, upper = sds[:-1], sds[1:]
+        distances = (upper + lower) * rng.uniform(1.5, 3, k - 1)
         means = np.append(0, distances.cumsum()) - distances.sum() / 2 + Location().draw(levels["means"], rng, 1)
         return {"proportions": proportions, "means": means, "sds": sds}
 

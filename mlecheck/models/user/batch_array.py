@@ -15,7 +15,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from mlecheck.numerics.types import Array
 
 
-def _spread(operand: Any) -> Any:
+def _with_batch_axis(operand: Any) -> Any:
     """An operand with a last axis for the points."""
     if type(operand) is BatchArray:
         return operand.values
@@ -34,7 +34,9 @@ def _product(left: Any, right: Any) -> BatchArray:
     rows, columns = {1: "", 2: "i"}[left.ndim], {1: "", 2: "k"}[right.ndim]
     if type(left) is np.ndarray and right.ndim == 1:
         return BatchArray(left @ right.values)
-    return BatchArray(np.einsum(f"{rows}j...,j{columns}...->{rows}{columns}...", _spread(left), _spread(right)))
+    return BatchArray(
+        np.einsum(f"{rows}j...,j{columns}...->{rows}{columns}...", _with_batch_axis(left), _with_batch_axis(right))
+    )
 
 
 def _cumsum(array: BatchArray, axis: int | None = None) -> BatchArray:
@@ -43,7 +45,7 @@ def _cumsum(array: BatchArray, axis: int | None = None) -> BatchArray:
 
 
 def _elementwise(function: Callable[..., Array], first: Any, second: Any, third: Any) -> BatchArray:
-    return BatchArray(function(_spread(first), _spread(second), _spread(third)))
+    return BatchArray(function(_with_batch_axis(first), _with_batch_axis(second), _with_batch_axis(third)))
 
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
@@ -65,7 +67,8 @@ class BatchArray(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method == "reduce":
-            return _reduce(ufunc.reduce, *inputs, **{"axis": 0} | options)
+            options.setdefault("axis", 0)
+            return _reduce(ufunc.reduce, *inputs, **options)
         (out,) = options.pop("out", (None,))
         if method != "__call__" or options or ufunc.nout != 1:
             return NotImplemented
@@ -74,10 +77,10 @@ class BatchArray(NDArrayOperatorsMixin):
         if ufunc.signature or not (out is None or type(out) is BatchArray):
             return NotImplemented
         if out is not None and out.ndim:  # On a single number, `a += b` makes a new one.
-            ufunc(*map(_spread, inputs), out=out.values)
+            ufunc(*map(_with_batch_axis, inputs), out=out.values)
             return out
         # In Fortran's order the innermost loop runs over the data, which is longer than the batch.
-        return BatchArray(ufunc(*map(_spread, inputs), order="F"))
+        return BatchArray(ufunc(*map(_with_batch_axis, inputs), order="F"))
 
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         return _FUNCTIONS[function](*args, **options) if function in _FUNCTIONS else NotImplemented

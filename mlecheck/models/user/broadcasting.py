@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,12 @@ from mlecheck.errors import UsageError
 from mlecheck.models.user.autodiff import Jax, library_of
 from mlecheck.models.user.likelihood import UNDEFINED
 from mlecheck.numerics.precise import Precise
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Number, Params
 
 type Function = Callable[..., Array]
 
 
-def _or_nan(function: Function, x: Array, names: Iterable[str], values: Iterable[Array]) -> Array:
+def _or_nan(function: Function, x: Array, names: Iterable[str], values: Iterable[Array]) -> Number:
     try:
         return function(x, **dict(zip(names, values, strict=True)))
     except UNDEFINED:
@@ -33,12 +34,11 @@ def _at_once(function: Function, x: Array, params: Params) -> Array:
     return values if values.shape == shape else np.broadcast_to(values, shape)
 
 
-def _by_row(function: Function, x: Array, params: Params) -> Array:
+def _by_row(function: Callable[..., Any], x: Array, params: Params) -> Array:
     values = np.empty(np.broadcast(x, *params.values()).shape)
     if any(np.shape(value)[-1:] > (1,) for value in params.values()):  # As in a regression, each x has its own.
-        return _by_row(function, np.asarray(x)[..., None], {k: np.asarray(v)[..., None] for k, v in params.items()})[
-            ..., 0
-        ]
+        singly = {name: np.asarray(value)[..., None] for name, value in params.items()}
+        return _by_row(function, np.asarray(x)[..., None], singly)[..., 0]
     x, *columns = np.broadcast_arrays(x, *params.values())
     for row in np.ndindex(values.shape[:-1]):
         values[row] = _or_nan(function, x[row].copy(), params, (column[row].flat[0] for column in columns))
@@ -46,7 +46,7 @@ def _by_row(function: Function, x: Array, params: Params) -> Array:
 
 
 def _by_number(function: Function, x: Array, params: Params) -> Array:
-    def each(row: Array, /, **point: Array) -> list[float]:
+    def each(row: Array, /, **point: Array) -> list[Number]:
         bound = partial(function, **point)
         try:
             return list(map(bound, row))
@@ -57,7 +57,7 @@ def _by_number(function: Function, x: Array, params: Params) -> Array:
 
 
 def _dependence(role: str, function: Function, examples: list[tuple[Params, Array]]) -> str | None:
-    """Why the function is not one of each value alone, if its results change with their order or their company."""
+    """Why the function is not one of each value alone, if a result changes with the order or the other values."""
     for params, x in examples:
         whole = np.broadcast_to(_or_nan(function, x.copy(), params, params.values()), x.shape)
         # The same number of values, so that JAX need not compile again, and then fewer.

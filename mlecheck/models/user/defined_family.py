@@ -15,6 +15,7 @@ from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Interval, Location, Scale
 from mlecheck.core.support import POSITIVE, REAL, UNIT, Support, between
 from mlecheck.errors import UsageError
+from mlecheck.models.user.autodiff import JaxDensity, Torch
 from mlecheck.models.user.broadcasting import Broadcasting
 from mlecheck.models.user.probed import ProbedFamily
 from mlecheck.models.user.scores import checked_score
@@ -94,12 +95,12 @@ class DefinedFamily(ProbedFamily):
         return x.reshape(size)
 
     def _library_score(self, data: Data, /, **params: Array) -> Params:
-        assert self._density.library
+        assert isinstance(self._density.library, JaxDensity | Torch)
         weights = np.ones(data.n) if data.weights is None else data.weights
         return self._density.library.weighted_gradient(data.x, weights, params)
 
     @cached_property
-    def score(self) -> Any:  # type: ignore[override]
+    def score(self) -> Any:
         """The gradient by JAX or PyTorch, where logpdf is written with one."""
         params, x = self._examples[0]
         return checked_score(self, self._library_score, params, Data(x)) if self._density.library else None

@@ -202,7 +202,7 @@ class DefinedModel(Model):
         work = data.size**2 if max(self._cost) > 1 else data.size if self._cost.loops else 0
         if work > _MOST_PRECISE_WORK or not self._runs_precisely:
             raise TypeError("this likelihood does not run in high precision")
-        return self._likelihood.precise(_own(data).value, params)  # type: ignore[return-value]
+        return self._likelihood.precise(_own(data).value, params)
 
     def loglik(self, data: Data, params: Params) -> Array:
         return np.fmax(self._batched.terms(_own(data), params, summed=True).sum(axis=-1), -np.inf)
@@ -218,7 +218,7 @@ class DefinedModel(Model):
         return self._batched.route is not None
 
     @cached_property
-    def score(self) -> Any:  # type: ignore[override]
+    def score(self) -> Any:
         library = self._batched.library
         if library is None or (library.recompiles and not self.vectorised):
             return None

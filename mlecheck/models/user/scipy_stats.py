@@ -16,7 +16,7 @@ from mlecheck.core.support import between
 from mlecheck.errors import unknown
 from mlecheck.models.user.by_ends import ByEnds
 from mlecheck.models.user.probed import ProbedFamily
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Flags, Number, Params, Size
 
 _SLOW = "scipy computes its {} by numerical integration for each value, which is too slow to search"
 _UNJUDGED = {
@@ -104,10 +104,10 @@ class ScipyFamily(ProbedFamily):
             return getattr(getattr(stats, self._key), method)(*x, **keywords)
 
     @property
-    def keywords(self) -> tuple[str, ...]:
+    def keywords(self) -> tuple[str, ...]:  # type: ignore[override]
         return ("weights", "censored", "fixed") if self.support.discrete else super().keywords
 
-    def logpdf(self, x: Array, **params: Array) -> Array:
+    def logpdf(self, x: Array, **params: Number) -> Array:
         return self._call("logpmf" if self.support.discrete else "logpdf", x, **params)
 
     def logsf(self, x: Array, **params: Array) -> Array:
@@ -128,7 +128,8 @@ class ScipyFamily(ProbedFamily):
         return params["loc"] + params["scale"] * standard
 
     def _ends(self, params: Params) -> tuple[Array, Array]:
-        return self._call("support", **{name: params[name] for name in self._shapes})
+        low, high = self._call("support", **{name: params[name] for name in self._shapes})
+        return low, high
 
     def by_ends(self, held: Collection[str]) -> ByEnds | None:
         if "scale" not in self.end_points or "loc" in held:
@@ -139,7 +140,7 @@ class ScipyFamily(ProbedFamily):
     def redundant(self, held: Collection[str]) -> tuple[str, ...]:
         return (_REDUNDANT[self._key],) if self._key in _REDUNDANT and {*held} <= {"loc"} else ()
 
-    def contains(self, params: Params) -> Array:
+    def contains(self, params: Params) -> Flags:
         # Shapes can constrain each other, as truncnorm's a < b. The support is NaN where they clash.
         return super().contains(params) & (len(self._shapes) < 2 or ~np.isnan(self._ends(params)[0]))
 
