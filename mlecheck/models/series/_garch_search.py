@@ -19,6 +19,7 @@ MOST_PERSISTENCE = 1 - 1e-10
 _SHARES = np.array([0.0, 0.04, 0.15, 0.35, 0.6, 0.85, 1.0])  # Of the room that beta leaves, for alpha.
 _WORTH_A_START = 2.0  # Nats below the best point of the scan.
 _LONG = 2000  # On a longer series, a clear peak is taken without a scan.
+WEAK = 3.0  # Nats above a constant variance: about where a test at 5% begins to tell them apart.
 _CLEAR = 30.0  # Nats above a constant variance.
 _OUTLIER = 40.0  # A squared residual, in variances. One value so far out can make peaks of its own.
 
@@ -158,19 +159,26 @@ class Search:
 
     def highest(self) -> Array | None:
         found: list[Optimum] = []
-        if self.n > _LONG and len(self.free) == len(self.given) and max(self.p, self.q) == 1:
+        is_free = len(self.free) == len(self.given)
+        if self.n > _LONG and is_free and max(self.p, self.q) == 1:
             found = [self.climb(np.array([0.0, 0.1, 0.1, 0.8] if self.q else [0.0, 0.7, 0.3]))]
             if found[0].converged and found[0].value > _CLEAR - self.n / 2 and not self._has_outlier(found[0].point):
                 return found[0].point
         # The memory of the variances, 1 / (1 - beta), runs from one step to several times the series' length.
         totals = np.append([0.0, 0.25], 1 - np.geomspace(0.5, 0.2 / self.n, round(1.4 * np.log(self.n))))
         found += self._peaks(0.0, totals, 4, _WORTH_A_START)
-        best = max(found, key=lambda peak: peak.value, default=None)
-        if best is not None and self._has_outlier(best.point):
+        if not found:
+            return None
+        best = max(found, key=lambda peak: peak.value)
+        if self._has_outlier(best.point):
             for mean in (np.median(self.x), -0.5, 0.5) if self.free[0] == 0 else (0.0,):
                 found += self._peaks(mean, totals, 3, np.inf)
-            best = max(found, key=lambda peak: peak.value)
-        return None if best is None else best.point
+        elif self.q and is_free and best.value < WEAK - self.n / 2:
+            # A peak at a tiny alpha falls between the columns of the scan.
+            for beta in (0.1, 0.7, 0.93):
+                weights = np.append(np.full(self.p, 0.01 / self.p), np.full(self.q, beta / self.q))
+                found.append(self.climb(np.array([0.0, 1 - weights.sum(), *weights])))
+        return max(found, key=lambda peak: peak.value).point
 
     def params(self, vector: Array) -> Params:
         """In the data's units. What is left of a value that tends to 0 is dropped."""
