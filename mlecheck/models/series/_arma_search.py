@@ -120,10 +120,25 @@ class Search:
             points = np.hstack([self._ar_coordinates(ar, 1 - 0.3 / self.n), points])
         return points, self.values(points).reshape(grid.shape[:-1]) if len(points) > 1 else np.zeros(1)
 
+    def _cancel_at_ends(self, points: Array, values: Array) -> None:
+        """At each end of a scan over one ma, try an ar that nearly cancels it, and keep that if it is better.
+
+        Least squares leaves out the first values, and beside the unit circle they matter.
+        """
+        roots = 1 - np.array([1.5, 5.0, 15.0]) / max(self.n, 20)
+        tried = np.repeat(points[[0, -1], None], len(roots), axis=1)
+        tried[..., 0] = _AR_REACH * np.arcsin(np.arctanh([-roots, roots]).clip(-_AR_REACH, _AR_REACH) / _AR_REACH)
+        reached = self.values(tried.reshape(-1, self.size)).reshape(2, -1)
+        for end in (0, -1):
+            if reached[end].max() > values[end]:
+                points[end], values[end] = tried[end, reached[end].argmax()], reached[end].max()
+
     def _starts(self, margin: float) -> Array:
         """The peaks of the scan that are within `margin` nats of its highest."""
         q = self.size - self.split
         points, values = self._scan(_ma_grid(q, round(self.ma_reach / 0.25)))
+        if q == 1 and self.split and not self.conditional:
+            self._cancel_at_ends(points, values)
         starts, floor = [points[grid_peaks(values, max(4 * q, 1), margin)]], np.fmax(values, -np.inf).max() - margin
         if q < 2:
             return starts[0]
@@ -132,14 +147,16 @@ class Search:
         for axis, end in product(range(values.ndim if values.ndim > 1 else 0), (0, -1)):
             face = places.take(end, axis)
             best = face.flat[grid_peaks(values.flat[face], 1, np.inf)]
-            starts.append(points[best[values.flat[best] > floor]])
+            high_enough = values.flat[best] > floor
+            starts.append(points[best][high_enough])
         # A pair of complex roots on the circle can make a peak at any of about N frequencies.
         circle = np.zeros((min(2 * self.n, _SCAN_POINTS), q))
         cosines = np.cos(np.linspace(0, np.pi, len(circle) + 2)[1:-1])
         circle[:, 0], circle[:, 1] = np.arctanh(cosines * np.tanh(self.ma_reach)) / self.ma_reach, -0.99
         points, values = self._scan(circle)
         best = grid_peaks(values, 3 * q, margin)
-        return np.vstack([*starts, points[best[values[best] > floor]]])
+        high_enough = values[best] > floor
+        return np.vstack([*starts, points[best][high_enough]])
 
     def _point(self, params: Params) -> Array:
         """The point for these parameters. From an ma that is not invertible, the search is not kept invertible."""

@@ -18,6 +18,7 @@ from mlecheck.optimise.vector import maximise
 MOST_PERSISTENCE = 1 - 1e-10
 _SHARES = np.array([0.0, 0.04, 0.15, 0.35, 0.6, 0.85, 1.0])  # Of the room that beta leaves, for alpha.
 _WORTH_A_START = 2.0  # Nats below the best point of the scan.
+_SHALLOW = 0.4  # Nats.
 _LONG = 2000  # On a longer series, a clear peak is taken without a scan.
 WEAK = 3.0  # Nats above a constant variance: about where a test at 5% begins to tell them apart.
 _CLEAR = 30.0  # Nats above a constant variance.
@@ -29,6 +30,14 @@ def _spreads(order: int) -> Array:
     if order < 2:
         return np.ones((1, order))
     return np.vstack([np.eye(order)[:4], np.full(order, 1 / order)])
+
+
+def _with_crests(values: Array) -> Array:
+    """Each peak along a row raised to the top of the parabola through its neighbours, so that rows can be compared."""
+    left, middle, right = values[:, :-2], values[:, 1:-1], values[:, 2:]
+    rise = (left - right) ** 2 / (8 * (2 * middle - left - right))
+    middle += np.where((middle > left) & (middle > right) & np.isfinite(rise), rise, 0.0)
+    return values
 
 
 class Search:
@@ -149,7 +158,12 @@ class Search:
         starts = []
         for alpha, beta in product(_spreads(self.p), _spreads(self.q)):
             vectors, values = self._scan(mean, alpha, beta, totals)
-            starts += [(values.flat[place], vectors[place]) for place in grid_peaks(values, most, margin)]
+            values = _with_crests(np.fmax(values, -np.inf))
+            places = set(grid_peaks(values, most, margin))
+            # A peak at a beta of 0 may be parted from the next by only a shallow valley.
+            if values[0].max() > values.max() - _SHALLOW:
+                places.add(values[0].argmax())
+            starts += [(values.flat[place], vectors[place]) for place in sorted(places)]
         starts.sort(key=lambda start: -start[0])
         return [
             self.climb(vector)

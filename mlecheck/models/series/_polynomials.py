@@ -24,7 +24,8 @@ def to_partial(coefficients: Array, largest: float = np.inf) -> Array:
     partial = coefficients.astype(float)
     for k in range(partial.shape[-1] - 1, 0, -1):
         last = partial[..., k, None].clip(-largest, largest)
-        partial[..., :k] = (partial[..., :k] + last * partial[..., k - 1 :: -1]) / (1 - last * last)
+        earlier, mirrored = partial[..., :k], partial[..., k - 1 :: -1]
+        partial[..., :k] = (earlier + last * mirrored) / (1 - last * last)
     return partial.clip(-largest, largest)
 
 
