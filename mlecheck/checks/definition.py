@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from mlecheck.checks.definition_simulated import SURPRISE, model_flaw
+from mlecheck.checks.definition_simulated import LOG_THRESHOLD, model_flaw
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.core.family import Family
@@ -58,15 +58,16 @@ def _whole_numbers(model: Family, ordered: Array, params: Params) -> _Cells:
     return _Cells(x - 1, x, _density(model, x, params), counts / len(ordered))
 
 
-def _panels(model: Family, ordered: Array, params: Params) -> _Cells:
-    """Narrow panels between draws, less those that hold a pole, a jump or an atom: there two rules differ."""
+def _intervals(model: Family, ordered: Array, params: Params) -> _Cells:
+    """Narrow intervals between draws. Where Gauss's and Simpson's rules differ, as at a pole, one is left out."""
     n = len(ordered)
-    ranks = np.unique(np.rint((n - 1) * special.expit(np.arange(-15, 15, 0.005))).astype(int))
+    levels = special.expit(np.arange(-15, 15, 0.005))
+    ranks = np.unique(np.rint((n - 1) * levels).astype(int))
     low, high = ordered[ranks[:-1]], ordered[ranks[1:]]
     nodes = np.array([0, 0.5 - 0.15**0.5, 0.5, 0.5 + 0.15**0.5, 1])
-    heights = _density(model, low[:, None] + (high - low)[:, None] * nodes, params)
-    gauss, simpson = (high - low) * (np.array([[0, 5, 8, 5, 0], [3, 0, 12, 0, 3]]) @ heights.T) / 18
-    # A panel only a few floats wide holds whatever rounding sent there.
+    densities = _density(model, low[:, None] + (high - low)[:, None] * nodes, params)
+    gauss, simpson = (high - low) * (np.array([[0, 5, 8, 5, 0], [3, 0, 12, 0, 3]]) @ densities.T) / 18
+    # An interval only a few floats wide holds whatever rounding sent there.
     wide = high - low > 1e3 * np.spacing(np.abs(high))
     resolved = wide & np.isfinite(gauss) & (np.abs(gauss - simpson) <= _QUADRATURE / 10 * gauss)
     return _Cells(*(column[resolved] for column in (low, high, gauss, np.diff(ranks) / n)))
@@ -74,15 +75,15 @@ def _panels(model: Family, ordered: Array, params: Params) -> _Cells:
 
 def _mass_flaw(model: Family, x: Array, params: Params) -> str | None:
     """The density integrates to 1, the sampler follows it, and so does `logsf`."""
-    cells = (_whole_numbers if model.support.discrete else _panels)(model, np.sort(x), params)
+    cells = (_whole_numbers if model.support.discrete else _intervals)(model, np.sort(x), params)
     if not cells.mass.size:
         return None
     unseen = max(1 - cells.share.sum(), 0.0)
-    slack = _QUADRATURE + 3 * SURPRISE / len(x) + math.sqrt(2 * SURPRISE * unseen / len(x))
+    slack = _QUADRATURE + 3 * LOG_THRESHOLD / len(x) + math.sqrt(2 * LOG_THRESHOLD * unseen / len(x))
     excess = np.cumsum(cells.share - cells.mass)
     # Dvoretzky, Kiefer and Wolfowitz's bound on the distance between the two distribution functions.
     worst = np.abs(excess).argmax()
-    if abs(excess[worst]) > 2 * abs(excess[-1]) + slack + math.sqrt(SURPRISE / (2 * len(x))):
+    if abs(excess[worst]) > 2 * abs(excess[-1]) + slack + math.sqrt(LOG_THRESHOLD / (2 * len(x))):
         share = np.mean(x <= cells.high[worst])
         return (
             f"the sampler does not follow the density: {share:.1%} of {len(x):,} draws are at most "
@@ -123,7 +124,7 @@ def _score_flaw(model: Family, x: Array, params: Params) -> str | None:
     for name, axis in zip(coordinates.places, np.eye(coordinates.size), strict=True):
         for point in (coordinates.at(_SCORE_STEP * axis), coordinates.at(-_SCORE_STEP * axis)):
             gain = model.loglik(data, point) - truth.sum()
-            if SURPRISE < gain < np.inf:
+            if LOG_THRESHOLD < gain < np.inf:
                 return (
                     f"the score of {name} does not have mean zero: {data.n:,} draws are {gain:.0f} nats more "
                     f"likely at {name} = {point[name]:.4g}. Either the sampler and logpdf read {name} "
@@ -136,9 +137,9 @@ def _flaw(model: Family, rng: Generator, params: Params) -> str | None:
     x = _draws(model, rng, params)
     support = model.support
     # Rounding can put a right sampler's draw on an open end.
-    strays = x[~(support.contains(x) | (x == support.low) | (x == support.high))]
-    if strays.size:
-        return f"the sampler drew {strays[0]:.6g}, but the support is {support.words}"
+    outside = x[~(support.contains(x) | (x == support.low) | (x == support.high))]
+    if outside.size:
+        return f"the sampler drew {outside[0]:.6g}, but the support is {support.words}"
     return _mass_flaw(model, x, params) or _score_flaw(model, x, params)
 
 

@@ -18,7 +18,7 @@ from mlecheck.core.structures import OPAQUE, Rows
 from mlecheck.core.words import described
 from mlecheck.numerics.types import Array, Params
 
-SURPRISE = 23.0  # Each test errs with probability below exp(-23) = 10⁻¹⁰, and a run makes about a hundred.
+LOG_THRESHOLD = 23.0  # Each test errs with probability below exp(-23) = 10⁻¹⁰, and a run makes about a hundred.
 _SIZES = (100, 1000, 32, 1000, 316)  # One for each true point. Large data shows a small bias.
 _REPLICATES = 40
 _MOST_AXES = 10  # Coordinates tested at each point, besides one of each parameter.
@@ -72,7 +72,7 @@ def _score_flaw(model: Model, rng: Generator, truth: Params, samples: list[Data]
     values = np.array([model.loglik(data, points) for data in samples[1:]])
     gains = (values[:, 1:] - values[:, :1]).sum(axis=0)
     gains = np.where(gains < np.inf, gains, 0.0)  # A step that lands on a pole shows nothing.
-    if not gains.max() > SURPRISE:
+    if not gains.max() > LOG_THRESHOLD:
         return None
     if np.nan_to_num(gains, neginf=-1e300).sum() > 0 and (gains.reshape(2, -1).sum(axis=0) >= 0).all():
         return (
@@ -82,8 +82,8 @@ def _score_flaw(model: Model, rng: Generator, truth: Params, samples: list[Data]
     if all(np.array_equal(data.x, samples[0].x) for data in samples):
         return "simulate returns the same data every time. It must draw from the generator that it is given"
     axis = gains.argmax() % len(axes)
-    name, slopes = owners[axes[axis]], values[:, 1 + axis] - values[:, 1 + len(axes) + axis]
-    if abs(slopes.mean()) < 5 * slopes.std() / np.sqrt(len(slopes)):  # The score is only too widely spread.
+    name, scores = owners[axes[axis]], values[:, 1 + axis] - values[:, 1 + len(axes) + axis]
+    if abs(scores.mean()) < 5 * scores.std() / np.sqrt(len(scores)):  # The score is only too widely spread.
         return f"the variance of the score is above the information, since loglik {_TOO_SHARP}. {_PSEUDO}"
     return (
         f"the score of {name} does not have mean zero: {len(values)} data sets simulated with n = {samples[0].size} "
@@ -122,9 +122,9 @@ def _information_flaw(model: Model, rng: Generator, pairs: list[_Pair]) -> str |
         odds = values[coin] - values[1 - coin]
         if np.isfinite(odds):
             evidence += special.log_expit(np.array([*_FACTORS, data.n, -1.0]) * odds) - special.log_expit(odds)
-        if evidence.max() > SURPRISE or (count >= _FEWEST_PAIRS and evidence.max() < 0):
+        if evidence.max() > LOG_THRESHOLD or (count >= _FEWEST_PAIRS and evidence.max() < 0):
             break
-    if evidence.max() <= SURPRISE:
+    if evidence.max() <= LOG_THRESHOLD:
         return None
     lead, best = "The variance of the score is not the information, since loglik", evidence.argmax()
     if best == len(evidence) - 1:

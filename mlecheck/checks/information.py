@@ -8,13 +8,12 @@ import numpy as np
 from mlecheck.checks.trial import Trial
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.numerics.types import Array, Params
-from mlecheck.reference.uncertainty import covariance_roots, observed_information, pinned_end_points
+from mlecheck.reference.uncertainty import covariance_roots, observed_information, pinned_end_points, term_scores
 from mlecheck.subjects.answer import Answer
 
 MARGIN = 0.05
 _FLATTEST = 0.1  # Information below this, in local coordinates, leaves a parameter with no usable error.
 _DRAWS = 10_000
-_STEP = 1e-3
 _SINGULAR = 1e-4  # The scores' variance in some direction, as a share of the information.
 
 
@@ -56,9 +55,7 @@ def simulated_information(coordinates: Coordinates, rng: np.random.Generator) ->
 
 def _score_products(coordinates: Coordinates) -> Iterator[Array]:
     """The summed outer products of each term's score: with frequency weights, and then with sampling weights."""
-    model, data, steps = coordinates.model, coordinates.data, _STEP * np.eye(coordinates.size)
-    up, down = (model.terms(data, coordinates.at(side * steps)) for side in (1, -1))
-    scores = np.reshape(up - down, (coordinates.size, -1)) / (2 * _STEP)
+    model, data, scores = coordinates.model, coordinates.data, term_scores(coordinates)
     if data.weights is None or not model.structure.independent:
         yield scores @ scores.T
     else:
@@ -102,7 +99,8 @@ def _informations(trial: Trial) -> Iterator[tuple[str, Coordinates, Array, float
         return
     if model.structure.independent and model.variables and model.arguments == ("x",):
         estimates = [simulated_information(at_answer, trial.rng) for _ in range(4)]
-        errors = np.sqrt([np.diag(np.linalg.pinv(np.nan_to_num(estimate))) for estimate in estimates])
+        covariances = np.linalg.pinv(np.nan_to_num(estimates))
+        errors = np.sqrt(np.diagonal(covariances, axis1=1, axis2=2))
         noise = np.nan_to_num((np.ptp(errors, axis=0) / errors.mean(axis=0)).max(), nan=1.0)
         yield "the expected information", at_answer, np.mean(estimates, axis=0), MARGIN + 0.02 + 2 * noise
     else:

@@ -8,6 +8,7 @@ from mlecheck.checks.curves import brief
 from mlecheck.checks.trial import Trial
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.record.types import Recovery
+from mlecheck.reference.uncertainty import observed_information
 
 _MOST_ENTRIES = 3  # Of a vector or a matrix, from each case.
 _EXAMINED = 3  # Cases in which a direction must be flat before its parameters are called unidentified.
@@ -20,13 +21,12 @@ def _on_flat_ridge(trial: Trial) -> set[str]:
     coordinates = Coordinates(trial.model, trial.data, trial.case.best, trial.model.kinks)
     if not coordinates.size:
         return set()
-    local = coordinates.expand()
-    if local.finite:
-        local = coordinates.expand(local.basis(trial.data.count))
-    if not local.finite:
+    information = observed_information(coordinates)
+    if not np.isfinite(information).all():
         return set()
-    information, axes = np.linalg.eigh(-local.hessian)
-    shares = np.square(axes[:, np.abs(information) < _FLAT * trial.data.count]).sum(axis=1)
+    eigenvalues, axes = np.linalg.eigh(information)
+    flat_axes = axes[:, np.abs(eigenvalues) < _FLAT * trial.data.count]
+    shares = np.square(flat_axes).sum(axis=1)
     return {name for name, place in coordinates.places.items() if shares[place].sum() > _INVOLVED}
 
 

@@ -109,7 +109,7 @@ def _read_keywords(data: Data, columns: Mapping[str, Any], response: str) -> Non
         _require((flags == 0) | (flags == 1), "censored", flags, "the flags are true (1) or false (0)")
         data.censored = flags == 1
     if "window" in columns:
-        data.window = low, high = _window(columns["window"])
+        data.window = low, high = read_range("window", columns["window"])
         ends = values if data.upper is None else data.upper
         inside = (ends >= low) & (values <= high)
         _require(inside, response, values, f"only values from {low:g} to {high:g} could be seen")
@@ -154,14 +154,15 @@ def read_columns(model: Model, columns: Mapping[str, Any], batch: bool) -> Data:
     return data
 
 
-def _window(window: Any) -> tuple[float, float]:
+def read_range(name: str, given: Any) -> tuple[float, float]:
+    """A user's (low, high), in which None stands for an infinite end."""
     try:
-        low, high = (np.nan, np.nan) if isinstance(window, str) else window
+        low, high = (np.nan, np.nan) if isinstance(given, str) else given
         low, high = float(-np.inf if low is None else low), float(np.inf if high is None else high)
     except TypeError, ValueError, OverflowError:
         low = high = np.nan
     if not low < high:
-        raise UsageError(f"window must be (low, high) with low < high, not {window!r}")
+        raise UsageError(f"{name} must be (low, high) with low < high, not {given!r}")
     return low, high
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.core.batches import broadcast_batch
 from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import Interval
 from mlecheck.core.model import Model
@@ -35,7 +36,8 @@ def _arguments(penalty: Penalty, model: Model) -> list[str]:
         signature = inspect.signature(penalty)
         takes_all = any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values())
         names = [name for name in model.parameters if takes_all or name in signature.parameters]
-        names += ["n"] if "n" in signature.parameters and "n" not in names else []
+        if "n" in signature.parameters and "n" not in names:
+            names.append("n")
         signature.bind(**dict.fromkeys(names))
     except (TypeError, ValueError) as error:
         offered = ", ".join([*model.parameters, "n"])
@@ -86,30 +88,27 @@ class Penalised(Wrapped):
         """The penalty's arguments. N is the total weight, so merging tied rows leaves it alone."""
         return {name: params.get(name, data.count) for name in self._arguments}
 
-    def charge(self, data: Data, params: Params) -> Any:
+    def penalty_at(self, data: Data, params: Params) -> Any:
         """The penalty at each point of a batch."""
         given = self._given(data, params)
         if any(isinstance(value, Precise) for value in given.values()):
             return self.penalty(**given)
-        ndims = {name: self.parameters[name].ndim if name in self.parameters else 0 for name in given}
-        splits = {name: np.ndim(value) - ndims[name] for name, value in given.items()}
-        batch = np.broadcast_shapes(*(np.shape(given[name])[:split] for name, split in splits.items()))
-        # Copies, since a penalty may write to its arguments.
-        whole = {name: np.array(np.broadcast_to(v, batch + np.shape(v)[splits[name] :])) for name, v in given.items()}
+        batch, views = broadcast_batch(given, self.parameters)
+        whole = {name: view.copy() for name, view in views.items()}  # A penalty may write to its arguments.
         values = [self._call({name: value[at] for name, value in whole.items()}) for at in np.ndindex(batch)]
         return np.reshape(values, batch)
 
     def loglik(self, data: Data, params: Params) -> Array:
-        return np.fmax(self.inner.loglik(data, params) - self.charge(data, params), -np.inf)
+        return np.fmax(self.inner.loglik(data, params) - self.penalty_at(data, params), -np.inf)
 
     def terms(self, data: Data, params: Params) -> Array:
         """The inner model's terms, which share the penalty equally."""
         terms = self.inner.terms(data, params)
-        share = self.charge(data, params) / self.total(data, np.ones(terms.shape[-1]))
+        share = self.penalty_at(data, params) / self.total(data, np.ones(terms.shape[-1]))
         return terms - (share if isinstance(share, Precise) else np.asarray(share)[..., None])
 
     def lasso_weights(self, data: Data, params: Params) -> Params:
-        """Half the jump in the penalty's slope as each entry passes through 0."""
+        """Half the jump in the penalty's derivative as each entry passes through 0."""
         weights = {}
         for name in self._penalised:
             kind, value = self.parameters[name], params[name]
@@ -117,7 +116,7 @@ class Penalised(Wrapped):
                 continue
             entries = np.eye(np.size(value), dtype=bool).reshape(-1, *np.shape(value))
             tried = np.array([np.where(entries, _STEP * times, value) for times in (-2, -1, 0, 1, 2)])
-            values = self.charge(data, params | {name: tried})
+            values = self.penalty_at(data, params | {name: tried})
             # This fourth difference is 0 for a cubic, and 4 w times the step for w |entry|.
             jumps = np.array([-1, 4, -6, 4, -1]) @ values
             if (kinked := jumps > 1e-13 * np.abs(values).max(axis=0)).any():

@@ -33,11 +33,16 @@ def observed_information(coordinates: Coordinates) -> Array:
     return -local.hessian
 
 
-def score_information(coordinates: Coordinates) -> Array:
-    """The summed outer products of each observation's score, for where a kink leaves ℓ with no Hessian."""
+def term_scores(coordinates: Coordinates) -> Array:
+    """The score of each term of ℓ, by central differences, with a row for each coordinate."""
     steps = _STEP * np.eye(coordinates.size)
     up, down = (coordinates.model.terms(coordinates.data, coordinates.at(side * steps)) for side in (1, -1))
-    scores = (up - down) / (2 * _STEP)
+    return np.reshape(up - down, (coordinates.size, -1)) / (2 * _STEP)
+
+
+def score_information(coordinates: Coordinates) -> Array:
+    """The summed outer products of each observation's score, for where a kink leaves ℓ with no Hessian."""
+    scores = term_scores(coordinates)
     return coordinates.data.total(scores[:, None] * scores)
 
 

@@ -14,6 +14,7 @@ from mlecheck.models.families._ascent import maximise_from
 from mlecheck.numerics.branch import only, some
 from mlecheck.numerics.types import Array, Number, Params, Size
 from mlecheck.optimise.newton import Optimum, Point, Quadratic, Surface, stretch
+from mlecheck.optimise.scan import grid_peaks
 
 
 def take_step(loc: Array, scale: Array, shift: Array, growth: Array) -> Point:
@@ -41,9 +42,8 @@ def location_starts(family: Family, data: Data, others: Params) -> list[Params]:
     # Censoring or truncation can put the location beyond every value.
     beyond = (np.ptp(locations) + others["scale"]) * 2.0 ** np.arange(-4, 5)
     locations = np.concatenate([locations[0] - beyond[::-1], locations, locations[-1] + beyond])
-    values = np.pad(family.loglik(data, others | {"loc": locations}), 1, constant_values=-np.inf)
-    (maxima,) = np.nonzero((values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:]))
-    return [others | {"loc": locations[index]} for index in maxima[np.argsort(-values[maxima + 1])[:4]]]
+    values = family.loglik(data, others | {"loc": locations})
+    return [others | {"loc": locations[index]} for index in grid_peaks(values, most=4)]
 
 
 class LocationScale(Family):

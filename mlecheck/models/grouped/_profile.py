@@ -15,6 +15,7 @@ from mlecheck.models.grouped._reduced import Reduced
 from mlecheck.numerics.triangular import cholesky, invert_lower, log_diagonal
 from mlecheck.numerics.types import Array, Params
 from mlecheck.numerics.whitening import whiten
+from mlecheck.optimise.scan import grid_peaks
 from mlecheck.optimise.vector import from_values, maximise
 
 _MOST_AT_ONCE = 1 << 18  # Numbers in one pass of a scan.
@@ -45,12 +46,8 @@ def _shapes(size: int) -> Array:
 
 
 def _peaks(values: Array) -> Array:
-    """The flat places of the highest few local maxima along the last axis."""
-    edge = np.full((*values.shape[:-1], 1), -np.inf)
-    around = np.concatenate([edge, values, edge], axis=-1)
-    places = np.flatnonzero((values >= around[..., :-2]) & (values > around[..., 2:]))
-    places = places[np.argsort(-values.flat[places])[:_MOST_STARTS]]
-    return places[values.flat[places] >= values.max() - _WORTH_A_START]
+    """The flat indices of the highest few local maxima along the last axis."""
+    return grid_peaks(values, _MOST_STARTS, _WORTH_A_START, axes=[-1])
 
 
 class Profile:
@@ -64,7 +61,9 @@ class Profile:
     def _solve(self, gram: Array) -> tuple[Array, Array, Array]:
         """The inverse Cholesky factor of x's block, the change of coef from the origin, and the sum of squares."""
         inverse = invert_lower(cholesky(gram[..., :-1, :-1]))
-        explained = np.matvec(inverse, gram[..., :-1, -1]) * ("coef" not in self.fixed)
+        explained = np.matvec(inverse, gram[..., :-1, -1])
+        if "coef" in self.fixed:
+            explained = 0 * explained
         return inverse, np.vecmat(explained, inverse), gram[..., -1, -1] - np.vecdot(explained, explained)
 
     def _variance(self, squares: Array) -> Array:
@@ -117,8 +116,8 @@ class Profile:
         root = (basis.T @ point).T
         value, gradient, hessian = self._derivatives(root @ root)
         jacobian = (basis @ root + root @ basis).reshape(len(basis), -1)
-        curving = 2 * (gradient @ basis).reshape(len(basis), -1) @ basis.reshape(len(basis), -1).T
-        return value, jacobian @ gradient.ravel(), jacobian @ hessian @ jacobian.T + curving
+        second_order = 2 * (gradient @ basis).reshape(len(basis), -1) @ basis.reshape(len(basis), -1).T
+        return value, jacobian @ gradient.ravel(), jacobian @ hessian @ jacobian.T + second_order
 
     def _least_squares(self, total: float) -> float:
         """The sum of squares as Ψ grows without limit. It is 0 if the groups' effects and x leave no residual."""

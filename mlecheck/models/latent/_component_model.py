@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlecheck.core.batches import broadcast_batch
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
@@ -115,10 +116,8 @@ class ComponentModel(Model):
 
     def flattened(self, data: Data, params: Params) -> tuple[tuple[int, ...], list[Params]]:
         """The shape of a batch of points, and the points along one axis, in runs short enough to keep memory small."""
-        cuts = {name: np.ndim(params[name]) - kind.ndim for name, kind in self.parameters.items()}
-        batch = np.broadcast_shapes(*(np.shape(params[name])[:cut] for name, cut in cuts.items()))
-        shapes = {name: np.shape(params[name])[cut:] for name, cut in cuts.items()}
-        flat = {name: np.broadcast_to(params[name], batch + end).reshape(-1, *end) for name, end in shapes.items()}
+        batch, views = broadcast_batch({name: params[name] for name in self.parameters}, self.parameters)
+        flat = {name: view.reshape(-1, *view.shape[len(batch) :]) for name, view in views.items()}
         length = max(_MOST_AT_ONCE // (8 * data.x.size * self.components), 1)
         return batch, [pick(flat, slice(first, first + length)) for first in range(0, len(flat["means"]), length)]
 

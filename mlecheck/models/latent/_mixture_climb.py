@@ -1,7 +1,7 @@
-"""Climbing a normal mixture's likelihood from many starts at once, on one data set.
+"""Maximising a normal mixture's likelihood from many starts at once, on one data set.
 
 A point is an array (3, components): log shares, means and log sds. The shares need not sum to 1. What is
-climbed is ℓ less N times their sum, which has the same maxima, with a sum of 1, and no constraint.
+maximised is ℓ less N times their sum, which has the same maxima, with a sum of 1, and no constraint.
 """
 
 import numpy as np
@@ -22,10 +22,10 @@ def memberships(x: Array, weights: Array, points: Array) -> tuple[Array, Array, 
     """The objective at each point; and by component and value, the chance that it belongs and its z-score."""
     z = (x - points[:, 1, :, None]) * np.exp(-points[:, 2, :, None])
     logs = (points[:, 0] - points[:, 2])[..., None] - 0.5 * z * z
-    top = logs.max(axis=1, keepdims=True)
-    densities = np.exp(logs - top)
+    largest = logs.max(axis=1, keepdims=True)
+    densities = np.exp(logs - largest)
     total = densities.sum(axis=1, keepdims=True)
-    values = (np.log(total) + top)[:, 0] @ weights - np.exp(points[:, 0]).sum(axis=1)
+    values = (np.log(total) + largest)[:, 0] @ weights - np.exp(points[:, 0]).sum(axis=1)
     return values, densities / total, z
 
 
@@ -72,12 +72,14 @@ def maxima_from(x: Array, weights: Array, points: Array, held: Array) -> tuple[A
         steps[:, 1] *= np.exp(point.T[:, 2])
         return ((point.T + steps).T,)
 
-    def lost(point: Array) -> Array:
+    def gives_up(point: Array) -> Array:
         """Whether a component is shrinking onto one value, or the search has met an earlier one."""
         means, sds = point.T[:, 1], np.exp(point.T[:, 2])
         on_spike = ((values_near(x, means, 3 * sds) < 2) & np.isnan(held[2])).any(axis=1)
         flat = point.T.reshape(len(means), -1)
-        return on_spike | np.triu(np.abs(flat - flat[:, None]).max(axis=-1) < 1e-2, 1).any(axis=0)
+        distances = np.abs(flat - flat[:, None]).max(axis=-1)
+        met_earlier = np.triu(distances < 1e-2, 1).any(axis=0)
+        return on_spike | met_earlier
 
-    found = Surface(expand, move, lost, step_by_matrix, 1e-12, _MOST_STEPS, radius=0.5).climb((points.T,))
+    found = Surface(expand, move, gives_up, step_by_matrix, 1e-12, _MOST_STEPS, radius=0.5).climb((points.T,))
     return found.point[0].T[found.converged], found.value[found.converged]

@@ -17,7 +17,7 @@ from mlecheck.numerics.types import Array, Params, Size
 MOST_COMPONENTS = 10
 
 
-def _solid(values: Array, means: Array, sds: Array) -> Array:
+def _well_supported(values: Array, means: Array, sds: Array) -> Array:
     """Whether no component rests on a chance cluster. Any two close values make a high local maximum."""
     needed = np.where(sds < sds.max(axis=-1, keepdims=True) / 10, 10, 3)
     return (values_near(values, means, 2 * sds) >= needed).all(axis=-1)
@@ -70,7 +70,7 @@ class NormalMixture(Family):
         return found | fixed if fixed else self.ordered(found)
 
     def _highest(self, x: Array, weights: Array, fixed: Params) -> Array:
-        """The proportions, means and sds of one data set's highest solid maximum, or NaN."""
+        """The proportions, means and sds of one data set's highest well-supported maximum, or NaN."""
         missing = np.full((3, self.components), np.nan)
         values, places = np.unique(x[weights > 0], return_inverse=True)
         if len(values) < 3:
@@ -80,10 +80,10 @@ class NormalMixture(Family):
         shares, means, sds = (fixed.get(name, missing[0]) for name in self.parameters)
         held = np.array([np.log(shares), (means - centre) / width, np.log(sds / width)])
         mass = normalised(np.bincount(places, weights[weights > 0]))
-        tops = local_maxima(values, mass, held, lambda at: _solid(values, at[:, 1], np.exp(at[:, 2])))
-        if not len(tops):
+        maxima = local_maxima(values, mass, held, lambda at: _well_supported(values, at[:, 1], np.exp(at[:, 2])))
+        if not len(maxima):
             return missing
-        shares, means, sds = tops[0]
+        shares, means, sds = maxima[0]
         return np.array([normalised(np.exp(shares)), centre + width * means, width * np.exp(sds)])
 
     def starts(self, data: Data, fixed: Params) -> list[Params]:

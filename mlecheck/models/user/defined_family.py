@@ -12,6 +12,7 @@ from numpy.random import Generator
 
 from mlecheck.core.data import Data
 from mlecheck.core.family import Family
+from mlecheck.core.inputs import read_range
 from mlecheck.core.kinds.interval import Interval, Location, Scale
 from mlecheck.core.support import POSITIVE, REAL, UNIT, Support, between
 from mlecheck.errors import UsageError
@@ -35,18 +36,13 @@ def _support(given: Any, draws: Array) -> Support:
         raise UsageError("sample drew no finite number")
     discrete = bool((draws == np.floor(draws)).all())
     if given is not None:
-        try:
-            low, high = given
-            low, high = float(-math.inf if low is None else low), float(math.inf if high is None else high)
-        except TypeError, ValueError:
-            low = high = math.nan
-        if not low < high:
-            raise UsageError(f"support must be (low, high) with low < high, not {given!r}")
-        return between(low, high, discrete)
+        return between(*read_range("support", given), discrete)
     least, most = float(draws.min()), float(draws.max())
     if discrete:
         # An extreme that is drawn often is an end. A formula for counts from 1 up may say anything at 0.
-        low = least if (draws == least).sum() > 100 else 0.0 if least >= 0 else -math.inf
+        low = 0.0 if least >= 0 else -math.inf
+        if (draws == least).sum() > 100:
+            low = least
         return between(low, most if (draws == most).sum() > 100 else math.inf, discrete)
     return REAL if least < 0 else UNIT if most <= 1 else POSITIVE
 

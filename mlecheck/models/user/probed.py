@@ -10,6 +10,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Location, Scale
 from mlecheck.numerics.types import Array, Params
+from mlecheck.optimise.scan import grid_peaks
 
 _PROBES = 12
 _DRAWS = 4000
@@ -157,10 +158,9 @@ class ProbedFamily(Family):
                 values = np.unique(np.quantile(x, np.linspace(0, 1, len(_SCAN))))
             else:
                 values = kind.move(start[name], _SCAN, self.units(data, start).get(name, 1.0))
-            logliks = np.r_[-np.inf, self.loglik(data, start | {name: values}), -np.inf]
-            maxima = np.flatnonzero((logliks[1:-1] > logliks[:-2]) & (logliks[1:-1] >= logliks[2:]))
+            maxima = grid_peaks(self.loglik(data, start | {name: values}), most=3)
             if len(maxima) > 1:
-                yield from (start | {name: values[index]} for index in maxima[np.argsort(-logliks[maxima + 1])[:3]])
+                yield from (start | {name: values[index]} for index in maxima)
 
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         """The likeliest probes, once each is moved to the data's place and units."""
