@@ -1,5 +1,7 @@
 # mlecheck check --command "Rscript examples/arma.R 1 1 ML" --family "arma(1,1)"
 # mlecheck check --command "Rscript examples/arma.R 1 1 CSS" --family "arma(1,1,conditional)"
+#
+# With ML it fails on `unit-root` data: there arima() can stop short, and report a loglik that its answer does not have.
 
 words <- commandArgs(TRUE)
 p <- as.integer(words[1])
