@@ -94,7 +94,7 @@ def problems(python):
 
 
 def measure(model, dim, peers, n):
-    """Our seconds, and for each peer: its seconds on its defaults, the sets that it left short, and its seconds run on."""
+    """Our seconds. For each peer, its seconds on its defaults, the sets that it left short, and its seconds run on."""
     rng, ours, theirs = np.random.default_rng(0), 0.0, {name: np.zeros(3) for name in peers}
     for _ in range(SETS):
         data = model.simulate(rng, n, model.draw(dict.fromkeys(model.parameters, 0.5), rng, dim))

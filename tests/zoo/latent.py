@@ -148,7 +148,7 @@ def hidden_markov(x, fixed=None, k=2, stationary=False, em_only=None, starts=Non
         if stationary or "initial" in fixed:
             return climb(fixed.get("initial"), *point)
         # ℓ is linear in the first probabilities. Move to the best vertex until the peak there agrees.
-        first = None
+        first = found = None
         for _ in range(k + 1):
             best = _forward_backward(x[:200], even[None], *(part[None] for part in point))[1][0, :, 0].argmax()
             if best == first:

@@ -16,7 +16,7 @@ from mlecheck.models.families._gaussian import unit_free_condition
 from mlecheck.models.families.mvnormal import MODEL as MVNORMAL
 from mlecheck.models.latent._factor_search import FactorSearch
 from mlecheck.numerics.triangular import cholesky
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Number, Params, Size
 from mlecheck.numerics.whitening import whiten
 
 MOST_FACTORS = 20
@@ -30,7 +30,7 @@ class Loadings(Location):
     ndim: int = 2
     shifts = False
 
-    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+    def transform(self, value: Array, shift: Number, factor: Number) -> Array:
         return value * factor
 
 
@@ -199,7 +199,7 @@ class FactorAnalysis(Independent):
             loadings = np.nan_to_num(params.get("loadings", best["loadings"]))
             return best | params | {"loadings": _rotated_towards(loadings, answer["loadings"])}
 
-        factor, (_, loadings, unique) = _moments(data)[1], map(best.get, self.parameters)
+        factor, loadings, unique = _moments(data)[1], best["loadings"], best["uniquenesses"]
         variances, unbiased = np.vecdot(factor, factor), data.count / (data.count - 1)
         for divisor in (1.0, unbiased):
             for params in self._principal_components(divisor * factor @ factor.T):
@@ -214,7 +214,7 @@ class FactorAnalysis(Independent):
         reached = self.loglik(data, answer)
         if not self.loglik(data, given) - reached < 0.5 * (self.loglik(data, best) - reached):
             return
-        for words, scales in ((" of each column's variance", variances), ("", 1.0)):
+        for words, scales in ((" of each column's variance", variances), ("", np.ones(data.dim))):
             floor = (answer["uniquenesses"] / scales).min()
             if np.isclose(floor, float(f"{floor:.0e}"), rtol=1e-6, atol=0) and floor > (unique / scales).min():
                 yield f"the uniquenesses have a floor of {floor:.1g}{words}. They may be 0.", answer

@@ -43,7 +43,8 @@ class MultivariateNormalMixture(ComponentModel, Independent):
         self.sizes = (60 * components, 250 * components)
 
     def terms(self, data: Data, params: Params) -> Array:
-        proportions, means, covs = map(self.for_each_row(params).get, self.parameters)
+        rows = self.for_each_row(params)
+        proportions, means, covs = (rows[name] for name in self.parameters)
         parts = (
             np.log(proportions[..., j]) + MVNORMAL.logpdf(data.x, means[..., j, :], covs[..., j, :, :])
             for j in range(self.components)

@@ -104,7 +104,8 @@ class NormalHiddenMarkov(ComponentModel):
         """States that last two to ten steps, with means three to six sds apart."""
         k = self.components
         sds = Scale().draw(levels["sds"], rng, 1) * log_uniform(rng.random(k), 1, 2.5)
-        distances = (sds[1:] + sds[:-1]) * rng.uniform(1.5, 3, k - 1)
+        lower, upper = sds[:-1], sds[1:]
+        distances = (lower + upper) * rng.uniform(1.5, 3, k - 1)
         params = {
             "initial": Simplex(None).draw(levels.get("initial", 0.0), rng, k),
             "transitions": _chain(rng, log_uniform((levels["transitions"] + rng.random(k)) / 2, 0.1, 0.5)),
