@@ -102,6 +102,7 @@ def resembles(trial: Trial, params: Params) -> bool:
     point = trial.point
     if any(np.shape(params[name]) != np.shape(value) for name, value in point.items()):
         return False
+    params = trial.model.aligned(params, point)
     if all(np.allclose(params[name], value, rtol=1e-12, atol=0) for name, value in point.items()):
         return True
     if not trial.model.contains(params):
@@ -109,7 +110,8 @@ def resembles(trial: Trial, params: Params) -> bool:
     # Far from the maximum ℓ is steep or -∞, and an optimiser's last digits change it too much to go by.
     coordinates = Coordinates(trial.model, trial.data, point)
     if coordinates.places.keys() == point.keys():
-        apart, wrong = (np.abs(coordinates.step_to(at)).max() for at in (params, trial.best.params))
+        best = trial.model.aligned(trial.best.params, point)
+        apart, wrong = (np.abs(coordinates.step_to(at)).max() for at in (params, best))
         if apart < 0.005 * min(wrong, 2):
             return True
     if trial.loglik == -np.inf:

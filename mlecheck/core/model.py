@@ -277,6 +277,10 @@ class Model(ABC):
     # nothing held, the local coordinates include this, so that parameters which are nearly collinear move together.
     carried_along: Any = None
 
+    def aligned(self, params: Params, answer: Params) -> Params:
+        """Among parameters that name the same distribution, those with the answer's labels or rotation."""
+        return params
+
     def other_informations(self, data: Data, params: Params, free: Collection[str]) -> Iterator[tuple[str, Array]]:
         """Further matrices whose inverse is a usual covariance of the estimate, each with its name.
 

@@ -32,4 +32,8 @@ def resolve_model(family: str | Model, components: int | None = None) -> Model:
                 f"{family} is not a family or a model. Make one with mlecheck.define_family or define_model"
             )
         return get_model(found)
-    return get_model(family if components is None else f"{get_model(family).name}({components})")
+    if components is None:
+        return get_model(family)
+    # The number is the first option of a name, as in normal_hmm(3,stationary).
+    name, _, options = get_model(family).name.removesuffix(")").partition("(")
+    return get_model(f"{name}({','.join([str(components), *options.split(',')[1:]])})")

@@ -8,7 +8,7 @@ from mlecheck.models.registry import model_names
 def test_every_family_is_listed_with_its_parameters():
     result = cli("families")
     listed = dict(line.split(maxsplit=1) for line in result.stdout.partition("\n\n")[0].splitlines())
-    assert (result.exit_code, tuple(listed)) == (0, model_names())
+    assert (result.exit_code, tuple(name.partition("(")[0] for name in listed)) == (0, model_names())
     assert listed["negative_binomial"] == "mean, size [n, p]"
 
 

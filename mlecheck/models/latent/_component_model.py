@@ -53,10 +53,6 @@ class ComponentModel(Model):
 
     components: int
     multimodal = True
-    region = (
-        "that in which each component accounts for d + 2 distinct observations that do not lie in one plane, "
-        "and for 10 d of them if in some direction its sd is under a fifth of another's"
-    )
 
     @abstractmethod
     def search(self, x: Array, weights: Array, fixed: Params) -> Search:
@@ -130,8 +126,7 @@ class ComponentModel(Model):
         """By the means, or by their first column."""
         return self.relabelled(params, np.argsort(self.moments(params)[0][:, 0]))
 
-    def labelled_like(self, params: Params, answer: Params) -> Params:
-        """The same distribution, with its means in the order that the answer has them."""
+    def aligned(self, params: Params, answer: Params) -> Params:
         return self.relabelled(self.ordered(params), self.moments(answer)[0][:, 0].argsort().argsort())
 
     def stopped_early(self, data: Data, answer: Params) -> Iterator[tuple[str, Params]]:
@@ -148,7 +143,8 @@ class ComponentModel(Model):
         wanted = np.r_[1, np.zeros(data.dim), np.eye(data.dim).ravel()]
         if not np.isfinite(table).all() or np.abs(table @ np.linalg.lstsq(table, wanted)[0] - wanted).max() > 1e-3:
             return
-        search, points, values = self._search_on(scaled, {}), pick(point, None), []
+        search = self._search_on(scaled, {name: answer[name] for name in self.always_on_edge})
+        points, values = pick(point, None), []
         for _ in range(4):
             value, points = search.em_step(points)
             values.append(value[0])

@@ -51,12 +51,6 @@ def _moments(data: Data, mean: Array | None = None) -> tuple[Array, Array, Array
     return mean, factor.T / np.sqrt(data.count), inverse.T * np.sqrt(data.count)
 
 
-def _rotated_towards(loadings: Array, target: Array) -> Array:
-    """The solution of the orthogonal Procrustes problem, with each row of the target scaled to length 1."""
-    left, _, right = np.linalg.svd(loadings.T / (np.vecdot(target, target) + 1e-300) @ target)
-    return loadings @ left @ right
-
-
 class FactorAnalysis(Independent):
     """x is multivariate normal, with the covariance loadings · loadingsᵀ + diag(uniquenesses). loadings is d × k,
     in any rotation. The uniquenesses are variances, and may be 0.
@@ -149,6 +143,12 @@ class FactorAnalysis(Independent):
             loadings = loadings @ np.linalg.svd(np.linalg.solve(factor, loadings), full_matrices=False)[2].T
         return params | {"loadings": loadings * np.where(covariance.diagonal() ** -0.5 @ loadings < 0, -1, 1)}
 
+    def aligned(self, params: Params, answer: Params) -> Params:
+        """The solution of the orthogonal Procrustes problem, with each column in its own units."""
+        loadings, variances = params["loadings"], implied_covariance(answer).diagonal()
+        left, _, right = np.linalg.svd(np.nan_to_num(loadings.T / variances @ answer["loadings"]))
+        return params | {"loadings": loadings @ left @ right}
+
     def units(self, data: Data, params: Params) -> Params:
         covariance = implied_covariance(params)
         return {"mean": cholesky(covariance), "loadings": np.sqrt(covariance.diagonal())[:, None]}
@@ -195,20 +195,16 @@ class FactorAnalysis(Independent):
             yield {"loadings": loadings * np.sqrt(1 - noise / values[-k:]), "uniquenesses": noise * scales**2}
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
-        def aligned(params: Params) -> Params:
-            loadings = np.nan_to_num(params.get("loadings", best["loadings"]))
-            return best | params | {"loadings": _rotated_towards(loadings, answer["loadings"])}
-
         factor, loadings, unique = _moments(data)[1], best["loadings"], best["uniquenesses"]
         variances, unbiased = np.vecdot(factor, factor), data.count / (data.count - 1)
         for divisor in (1.0, unbiased):
             for params in self._principal_components(divisor * factor @ factor.T):
-                yield "these are principal components, not maximum-likelihood factors.", aligned(params)
-        yield "uniquenesses holds standard deviations. Return variances.", aligned({"uniquenesses": np.sqrt(unique)})
+                yield "these are principal components, not maximum-likelihood factors.", best | params
+        yield "uniquenesses holds standard deviations. Return variances.", best | {"uniquenesses": np.sqrt(unique)}
         text = "this is the fit to the correlations, as R's factanal gives it. Return it in the data's units."
-        yield text, aligned({"loadings": loadings / np.sqrt(variances)[:, None], "uniquenesses": unique / variances})
+        yield text, best | {"loadings": loadings / np.sqrt(variances)[:, None], "uniquenesses": unique / variances}
         text = "the sample covariance is divided by N-1. The MLE divides by N."
-        yield text, aligned({"loadings": loadings * np.sqrt(unbiased), "uniquenesses": unique * unbiased})
+        yield text, best | {"loadings": loadings * np.sqrt(unbiased), "uniquenesses": unique * unbiased}
         # The last two causes leave the loadings about right for the uniquenesses, and the variances matched.
         given = self.estimate(data, {"uniquenesses": answer["uniquenesses"]})
         reached = self.loglik(data, answer)

@@ -32,6 +32,10 @@ class MultivariateNormalMixture(ComponentModel, Independent):
         "covs": Stack(PositiveDefinite(None)),
     }
     support = VECTORS
+    region = (
+        "at least d + 2 distinct rows in each component, not all in one plane, "
+        "and 10 d in one whose sd in some direction is under a fifth of another's"
+    )
     rotates = True
     dims = (2, 4)
     max_dim = 6
@@ -130,7 +134,7 @@ class MultivariateNormalMixture(ComponentModel, Independent):
         return [Scenario("overlap", overlapping, True), Scenario("rare", rare, True), Scenario("units", own_units)]
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
-        best, identity = self.labelled_like(best, answer), np.eye(data.dim)
+        identity = np.eye(data.dim)
         yield "covs holds the precision matrices.", best | {"covs": symmetrised(np.linalg.inv(best["covs"]))}
         rows = (best["proportions"] * data.count)[:, None, None]
         text = "each covariance is divided by its component's count less 1. The MLE divides by the count."

@@ -41,6 +41,7 @@ class NormalHiddenMarkov(ComponentModel):
     """
 
     structure = SERIES
+    region = "at least 3 distinct values in each state, and 10 in one whose sd is under a fifth of another's"
 
     def __init__(self, states: int, stationary: bool) -> None:
         self.components, self.stationary = states, stationary
@@ -183,7 +184,6 @@ class NormalHiddenMarkov(ComponentModel):
             yield "the first state's probabilities are held equal.", peak
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
-        best = self.labelled_like(best, answer)
         text = "transitions is transposed, and then scaled to sum to 1. Row i must leave state i."
         counts = stationary_distribution(best["transitions"])[:, None] * best["transitions"]
         for matrix in (best["transitions"].T, counts.T):

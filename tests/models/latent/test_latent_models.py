@@ -15,6 +15,7 @@ from zoo import latent
 import mlecheck
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
+from mlecheck.engine.resolve import resolve_model
 from mlecheck.errors import NoMaximum, UsageError
 from mlecheck.models.latent.factor_analysis import implied_covariance
 from mlecheck.models.registry import get_model
@@ -123,7 +124,9 @@ def test_a_transition_that_never_happens_is_exactly_zero():
     np.testing.assert_allclose(found.params["transitions"], [[1 / 3, 2 / 3], [1, 0]], rtol=1e-6, atol=0)
     assert found.params["initial"].tolist() == [1, 0]
     assert found.aic == pytest.approx(2 * 7 - 2 * found.loglik)
-    np.testing.assert_allclose(found.stderr["means"], [x[states == s].std() / np.sqrt(n) for s, n in enumerate((60, 40))], rtol=1e-3)
+    np.testing.assert_allclose(
+        found.stderr["means"], [x[states == s].std() / np.sqrt(n) for s, n in enumerate((60, 40))], rtol=1e-3
+    )
 
 
 @each
@@ -185,7 +188,10 @@ def test_of_three_clusters_two_components_join_the_best_pair():
     x, peaks = np.vstack(clusters), []
     for alone in range(3):
         parts = clusters[alone], np.vstack(clusters[:alone] + clusters[alone + 1 :])
-        starts = {"means_init": [part.mean(axis=0) for part in parts], "weights_init": [len(part) / 200 for part in parts]}
+        starts = {
+            "means_init": [part.mean(axis=0) for part in parts],
+            "weights_init": [len(part) / 200 for part in parts],
+        }
         starts["precisions_init"] = [np.linalg.inv(np.cov(part.T)) for part in parts]
         peaks.append(200 * GaussianMixture(2, tol=1e-10, reg_covar=0, max_iter=999, **starts).fit(x).score(x))
     assert np.ptp(peaks) > 1
@@ -233,7 +239,13 @@ def test_what_cannot_be_fitted_is_refused_with_its_reason(name, x, error, words)
 def test_the_command_line_fits_and_verifies_a_table(tmp_path):
     _, data, truth = sample("mvnormal_mixture")
     np.savetxt(path := tmp_path / "rows.csv", data.x, delimiter=",", header="a,b,c", comments="")
-    found = json.loads(cli("fit", "mvnormal_mixture", str(path), "--json").stdout)["params"]
+    common = str(path), "--family", "mvnormal_mixture"
+    found = json.loads(cli("fit", *common, "--json").stdout)["params"]
     for params, code in ((found, 0), (truth, 1)):
-        given = [f"{name}={np.asarray(value).tolist()}" for name, value in params.items()]
-        assert cli("verify", "mvnormal_mixture", str(path), *given).exit_code == code
+        given = ",".join(f"{name}={np.asarray(value).tolist()}" for name, value in params.items())
+        assert cli("verify", *common, "--params", given).exit_code == code
+
+
+def test_the_number_of_components_is_the_first_option_of_a_name():
+    names = [resolve_model(name, 3).name for name in ("normal_hmm", "normal_hmm(2,stationary)", "factor_analysis")]
+    assert names == ["normal_hmm(3)", "normal_hmm(3,stationary)", "factor_analysis(3)"]
