@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from mlecheck.models.series._base import blocks, grid_peaks
+from mlecheck.models.series._base import blocks
 from mlecheck.models.series._innovations import conditional_innovations, exact_innovations
 from mlecheck.models.series._polynomials import ON_THE_CIRCLE, from_partial, is_stable, to_partial
 from mlecheck.numerics.types import Array, Params
 from mlecheck.optimise.newton import Optimum
+from mlecheck.optimise.scan import grid_peaks
 from mlecheck.optimise.vector import from_values, maximise
 
 _AR_REACH = 9.0  # The inverse tanh of the largest partial autocorrelation. ℓ can rise all the way to a unit root.

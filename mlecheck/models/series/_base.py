@@ -48,18 +48,3 @@ def blocks(points: int, n: int) -> list[slice]:
     """Runs of a batch of points, each short enough to evaluate at once on a series of n values."""
     length = max(_MOST_AT_ONCE // n, 1)
     return [slice(first, first + length) for first in range(0, points, length)]
-
-
-def grid_peaks(values: Array, most: int, margin: float) -> Array:
-    """The flat places of the highest few points of a grid that no neighbour along an axis beats.
-
-    Those more than `margin` below the highest are left out.
-    """
-    values = np.fmax(values, -np.inf)
-    is_peak = values > values.max() - margin
-    for axis in range(values.ndim):
-        along, flags = values.swapaxes(0, axis), is_peak.swapaxes(0, axis)
-        flags[1:] &= along[1:] > along[:-1]
-        flags[:-1] &= along[:-1] >= along[1:]
-    places = np.flatnonzero(is_peak)
-    return places[np.argsort(-values.flat[places])[:most]]

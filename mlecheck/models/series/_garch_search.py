@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from mlecheck.models.series._base import blocks, grid_peaks
+from mlecheck.models.series._base import blocks
 from mlecheck.models.series._variances import backcast, derivatives, lags, variances, with_start
 from mlecheck.numerics.banded import recursion
 from mlecheck.numerics.types import Array, Params
 from mlecheck.optimise.newton import Optimum
+from mlecheck.optimise.scan import grid_peaks
 from mlecheck.optimise.vector import maximise
 
 MOST_PERSISTENCE = 1 - 1e-10
-_SHARES = np.array([0.0, 0.04, 0.15, 0.35, 0.6, 0.85, 1.0])  # Of the room that beta leaves, for alpha.
+_SHARES = np.array([0.0, 0.012, 0.05, 0.15, 0.35, 0.6, 0.85, 1.0])  # Of the room that beta leaves, for alpha.
 _WORTH_A_START = 2.0  # Nats below the best point of the scan.
 _SHALLOW = 0.4  # Nats.
 _LONG = 2000  # On a longer series, a clear peak is taken without a scan.
-WEAK = 3.0  # Nats above a constant variance: about where a test at 5% begins to tell them apart.
 _CLEAR = 30.0  # Nats above a constant variance.
 _OUTLIER = 40.0  # A squared residual, in variances. One value so far out can make peaks of its own.
 
@@ -112,7 +112,7 @@ class Search:
 
     def climb(self, vector: Array, inset: float = 0.3, radius: float = 0.2) -> Optimum:
         """The peak uphill from a vector, as a vector."""
-        found = maximise(self._expand, self._coordinates(vector, inset), tolerance=1e-9, radius=radius)
+        found = maximise(self._expand, self._coordinates(vector, inset), tolerance=1e-7, radius=radius)
         return found._replace(point=self._at(found.point)[0], value=np.fmax(found.value, -np.inf))
 
     def _squares(self, mean: float) -> tuple[Array, Array]:
@@ -165,16 +165,17 @@ class Search:
                 places.add(values[0].argmax())
             starts += [(values.flat[place], vectors[place]) for place in sorted(places)]
         starts.sort(key=lambda start: -start[0])
-        return [
-            self.climb(vector)
-            for value, vector in starts[: most * max(self.p, self.q)]
-            if value > starts[0][0] - margin
-        ]
+        found: list[Optimum] = []
+        for value, vector in starts[: most * max(self.p, self.q)]:
+            # With alpha at 0, the scan has already found nearly all that Newton's method can.
+            reach = margin if vector[2 : 2 + self.p].any() or margin == np.inf else _SHALLOW
+            if all(value + reach > peak.value for peak in found):
+                found.append(self.climb(vector))
+        return found
 
     def highest(self) -> Array | None:
         found: list[Optimum] = []
-        is_free = len(self.free) == len(self.given)
-        if self.n > _LONG and is_free and max(self.p, self.q) == 1:
+        if self.n > _LONG and len(self.free) == len(self.given) and max(self.p, self.q) == 1:
             found = [self.climb(np.array([0.0, 0.1, 0.1, 0.8] if self.q else [0.0, 0.7, 0.3]))]
             if found[0].converged and found[0].value > _CLEAR - self.n / 2 and not self._has_outlier(found[0].point):
                 return found[0].point
@@ -187,11 +188,6 @@ class Search:
         if self._has_outlier(best.point):
             for mean in (np.median(self.x), -0.5, 0.5) if self.free[0] == 0 else (0.0,):
                 found += self._peaks(mean, totals, 3, np.inf)
-        elif self.q and is_free and best.value < WEAK - self.n / 2:
-            # A peak at a tiny alpha falls between the columns of the scan.
-            for beta in (0.1, 0.7, 0.93):
-                weights = np.append(np.full(self.p, 0.01 / self.p), np.full(self.q, beta / self.q))
-                found.append(self.climb(np.array([0.0, 1 - weights.sum(), *weights])))
         return max(found, key=lambda peak: peak.value).point
 
     def params(self, vector: Array) -> Params:

@@ -9,7 +9,7 @@ from mlecheck.core.kinds.interval import Interval, Location, Scale, log_uniform
 from mlecheck.core.model import Scenario
 from mlecheck.errors import UsageError, unknown
 from mlecheck.models.series._base import GaussianSeries, check_orders
-from mlecheck.models.series._garch_search import WEAK, Search
+from mlecheck.models.series._garch_search import Search
 from mlecheck.models.series._variances import backcast, variances
 from mlecheck.numerics.banded import solve_unit_lower
 from mlecheck.numerics.types import Array, Params, Size
@@ -17,6 +17,7 @@ from mlecheck.optimise.vector import from_values, maximise
 
 _NONE = np.zeros(0)  # The coefficients of a part of order 0.
 _SLACK = 1e-5  # How far past a persistence of 1 an optimiser that imposes stationarity may stop.
+_WEAK = 3.0  # Nats above a constant variance: about where a test at 5% begins to tell them apart.
 _ON_THE_CREST = 0.005  # Nats.
 _BURN_IN = 200
 
@@ -122,7 +123,7 @@ class Garch(GaussianSeries):
         right optimisers stop anywhere, so each point on the crest of that ridge counts as a peak.
         """
         value, constant = self.loglik(data, start), -data.n * (np.log(2 * np.pi * data.x.var()) + 1) / 2
-        if self.q and "beta" not in held and (abs(value - constant) < WEAK or start["alpha"].sum() < _SLACK):
+        if self.q and "beta" not in held and (abs(value - constant) < _WEAK or start["alpha"].sum() < _SLACK):
             crest = self._climb(data, start, {*held, "beta"})
             if self.loglik(data, crest) - value < _ON_THE_CREST:
                 return crest
