@@ -20,6 +20,7 @@ import numpy as np
 import mlecheck
 from mlecheck.cases.case import WORST_CONDITION
 from mlecheck.cases.draft import TOP, Draft, Recipe
+from mlecheck.cases.plan import Plan
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope
 from mlecheck.core.coordinates import Coordinates
@@ -44,9 +45,7 @@ def drafts(family: Family, seed: int, keywords: bool) -> Iterator[tuple[str, Dra
             if (regime.costly and turn % 10) or (regime.keyword and not keywords):
                 continue
             recipe = Recipe.of(rng.integers(TOP + 1, size=4 + len(family.parameters)).tolist())
-            draft = Draft(family, recipe, Scope(keywords=family.keywords), seed)
-            with np.errstate(all="ignore"):
-                regime.build(draft)
+            draft = Plan(family, Scope(), (regime,), recipe, int(rng.integers(2**32))).draft()
             yield name, draft
 
 

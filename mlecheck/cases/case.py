@@ -1,7 +1,7 @@
 """One data set to put to a subject, with its maximum."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,7 +15,11 @@ from mlecheck.reference.fitting import plain
 from mlecheck.reference.gap import tolerance
 from mlecheck.reference.maximum import find_maximum
 
+if TYPE_CHECKING:
+    from mlecheck.cases.plan import Plan
+
 WORST_CONDITION = 1e12
+NO_MAXIMUM = "no maximum"  # The cause of a failure on such data.
 
 
 @dataclass(slots=True)
@@ -32,6 +36,15 @@ class Case:
     truth: Params | None = None
     altered: bool = False  # Whether values were changed in a way that the model at `truth` does not describe.
     magnitude: float = float("nan")  # Of whatever the regime varies.
+    plan: Plan | None = None  # What makes it again, unless it was derived from another case.
+    ingredients: tuple[str, ...] = ()  # The regimes that made it, or the case that it was derived from.
+    hard: bool = False  # Whether any of those is hard or was widened, so that a refusal is honest.
+    has_maximum: bool = True  # If not, `best` is only the point that the data was made from.
+
+    @property
+    def typical(self) -> bool:
+        """Whether it is a plain draw from its regime, so that it counts towards how often a subject misses."""
+        return self.truth is not None and not (self.plan and (self.plan.steered or self.plan.widened))
 
     @property
     def x(self) -> Array:
@@ -76,7 +89,10 @@ class Case:
     def vary(self, sample: Data, **changes: Any) -> Case | None:
         """A case like this one on other data, if that can be answered."""
         same: dict[str, Any] = {"fixed": self.fixed, "dtype": self.dtype, "hint": self.best}
-        return admit(self.model, sample, **same | changes)
+        case = admit(self.model, sample, **same | changes)
+        if case is not None:
+            case.ingredients, case.hard = self.ingredients, self.hard
+        return case
 
     def transformed(self, variable: Variable, shift: Number, factor: Number) -> Case | None:
         """This case with one of its variables at `shift + factor * values`."""
@@ -127,21 +143,47 @@ def _rounded(model: Model, best: Params, fixed: Params, dtype: str) -> Params:
     return best | {name: value * (1 - 2.0**-53) for name, value in free.items()}
 
 
+def _nudged(model: Model, best: Params, fixed: Params, dtype: str, steps: int) -> Params:
+    """The answer with each entry out by so many rounding steps, upwards and downwards in turn."""
+    share, nudged = steps * (2.0**-24 if dtype == "float32" else 2.0**-53), dict(best)
+    for name, value in best.items():
+        if name not in fixed and name not in model.end_points:
+            moved = value * (1 - share * (-1.0) ** np.indices(np.shape(value)).sum(axis=0))
+            nudged[name] = model.parameters[name].tidy(np.asarray(moved))
+    return nudged if model.contains(nudged) else best
+
+
 def admit(
-    model: Model, sample: Data, fixed: Params, dtype: str | None = None, hint: Params | None = None
+    model: Model,
+    sample: Data,
+    fixed: Params,
+    dtype: str | None = None,
+    hint: Params | None = None,
+    room: int = 0,
+    without_maximum: bool = False,
 ) -> Case | None:
-    """A case, or None for data that has no maximum or that no code could answer in floating point."""
+    """A case, or None for data that has no maximum or that no code could answer in floating point.
+
+    `room` is a number of rounding steps by which the answer must be free to err. If `without_maximum`, data that
+    has none is a case too, with the `hint` in place of its maximum.
+    """
     dtype = dtype or usual_dtype(model)
     if not sample.n or not _possible(model, sample, dtype):
         return None
     data = model.effective(sample)
     best = find_maximum(model, data, fixed, [hint] if hint else [], wide=not hint)
     if best is None:
+        if not (without_maximum and hint):
+            return None
+        return Case(model, sample, data, fixed, dtype, hint, float(model.loglik(data, hint)), has_maximum=False)
+    if fixed and model.unrestricted(data, best):  # A fitter that imposes the usual restrictions may refuse it.
         return None
     top = float(model.loglik(data, best))
     if not np.isfinite(top) or model.condition(data, best) > WORST_CONDITION:
         return None
     if top - model.loglik(data, _rounded(model, best, fixed, dtype)) > tolerance(data) / 100:
+        return None
+    if room and top - model.loglik(data, _nudged(model, best, fixed, dtype, room)) > tolerance(data) / 100:
         return None
     return Case(model, sample, data, fixed, dtype, best, top)
 
@@ -156,4 +198,7 @@ def restore(model: Model, stored: Arguments) -> Case | None:
     fixed = {name: np.asarray(value, dtype=float)[()] for name, value in (stored.fixed or {}).items()}
     better = getattr(stored, "better", None) or {}
     hint = {name: np.asarray(value, dtype=float)[()] for name, value in better.items()}
-    return admit(model, sample, fixed, stored.dtype, hint)
+    case = admit(model, sample, fixed, stored.dtype, hint, without_maximum=getattr(stored, "cause", "") == NO_MAXIMUM)
+    if case is not None:
+        case.ingredients, case.hard = tuple(getattr(stored, "ingredients", ())), bool(getattr(stored, "hard", False))
+    return case

@@ -18,6 +18,7 @@ from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 
 from mlecheck.cases.case import Case
 from mlecheck.cases.draft import TOP, Recipe
+from mlecheck.cases.plan import Plan
 from mlecheck.cases.regime import Regime
 from mlecheck.cases.scope import Scope
 from mlecheck.cases.strategies import places
@@ -25,6 +26,7 @@ from mlecheck.core.model import Model
 
 _MOST_DRAWS = 10  # For each case wanted, before a regime is given up as one that has few.
 _BATCH = 100  # Hypothesis limits the size of one example.
+_WIDEN_EVERY = 5
 _home_in_use = threading.Lock()
 
 
@@ -38,7 +40,7 @@ def examples[T](strategy: hypothesis.strategies.SearchStrategy[T], count: int, s
     if hypothesis.currently_in_test_context():
         # Hypothesis refuses one test inside another, and keeps track of that for each thread.
         with ThreadPoolExecutor(1) as thread:
-            return thread.submit(examples, strategy, count, seed).result()
+            return thread.submit(lambda: examples(strategy, count, seed)).result()
     drawn: list[T] = []
 
     @hypothesis.seed(seed)
@@ -88,14 +90,24 @@ def _recipes(model: Model, regime: Regime, count: int, seed: int) -> list[Recipe
     return recipes[len(corners) :] + corners
 
 
-def draw_cases(model: Model, regime: Regime, scope: Scope, count: int, seed: int) -> Iterator[Case]:
-    """`count` cases of a regime, or fewer if it has hardly any that can be answered."""
+def draw_cases(
+    model: Model, regime: Regime, scope: Scope, count: int, seed: int, without_maximum: bool = False
+) -> Iterator[Case]:
+    """`count` cases of a regime, or fewer if it has hardly any that can be answered.
+
+    If `without_maximum`, the data sets that were drawn again for having none come too, and are not counted.
+    """
     salts, made = itertools.count(seed), 0
     while (spent := next(salts) - seed) < _MOST_DRAWS * count:
         for recipe in _recipes(model, regime, min(count, _BATCH), derive(seed, spent)):
+            widened = regime.widens and made > 0 and made % _WIDEN_EVERY == 0
             # The same true parameters get a second sample, so that hard ones are not thinned out.
-            case = regime.case(model, recipe, scope, next(salts)) or regime.case(model, recipe, scope, next(salts))
-            if case is not None:
-                yield case
-                if (made := made + 1) == count:
-                    return
+            for widen in (widened, False):
+                plan = Plan(model, scope, (regime,), recipe, next(salts), widened=widen)
+                if case := plan.case(without_maximum and not widen):
+                    yield case
+                    if case.has_maximum:
+                        made += 1
+                        break
+            if made == count:
+                return

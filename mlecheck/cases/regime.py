@@ -1,64 +1,85 @@
-"""What a regime is: ordinary data made hard in one way."""
+"""What a regime is: one way of making ordinary data hard."""
 
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum, auto
 
-import numpy as np
-
-from mlecheck.cases.case import Case, admit
-from mlecheck.cases.draft import Draft, Recipe
+from mlecheck.cases.draft import Draft
 from mlecheck.cases.scope import Scope, Span
 from mlecheck.core.model import Model, Scenario
 
 
-def _sentence(function: Callable[..., object]) -> str:
-    return " ".join((inspect.getdoc(function) or "").split())
+class Stage(IntEnum):
+    """The order in which steps are taken, so that none undoes an earlier one."""
+
+    SIZE = auto()
+    SIMULATION = auto()  # The steps above choose what to simulate, and those below change the sample.
+    SCENARIO = auto()
+    EXPOSURE = auto()
+    KEYWORD_SCENARIO = auto()
+    WINDOW = auto()
+    ENTRY = auto()
+    OUTLIERS = auto()
+    BOUNDARY = auto()
+    TIES = auto()
+    UNITS = auto()
+    OFFSET = auto()
+    DTYPES = auto()
+    CENSORING = auto()
+    WEIGHTS = auto()
+    FIXED = auto()
+
+
+@dataclass(frozen=True)
+class Step:
+    """One thing that a regime can do to a draft."""
+
+    stage: Stage
+    apply: Callable[[Draft], None]  # Its docstring is what the report and the docs show.
+    applies: Callable[[Model], bool] = lambda model: True
+    prepare: Callable[[Draft], None] | None = None  # What it needs of the simulation, once sizes have been chosen.
+    widened: bool = False  # It goes beyond the regime's usual range, so a refusal is honest. It is never crossed.
+    share: int = 1  # How often it is chosen, against the regime's other steps.
+
+    @classmethod
+    def of(cls, scenario: Scenario, stage: Stage) -> Step:
+        def apply(draft: Draft) -> None:
+            draft.sample, draft.truth = scenario.build(draft.rng, draft.sample, draft.truth, draft.hardness)
+
+        def lengthen(draft: Draft) -> None:
+            draft.n = draft.n or draft.count(draft.model.sizes, 0.55 + 0.45 * draft.size)
+
+        apply.__doc__ = scenario.build.__doc__
+        return cls(stage, apply, prepare=lengthen if scenario.long else None)
 
 
 @dataclass(frozen=True)
 class Regime:
-    """Each case comes from `build`, which serves every model, or from one of a model's own `scenarios`."""
+    """Each of its cases takes one of its steps. Those here serve every model, and a model's scenarios add more."""
 
     name: str
-    build: Callable[[Draft], None] | None  # Its docstring is what the report and the docs show.
+    steps: tuple[Step, ...] = ()
     magnitude: str = "N"  # What `Draft.magnitude` measures.
-    applies: Callable[[Model], bool] = lambda model: True  # Whether `build` does.
     keyword: str | None = None  # The keyword that it tests.
     sizes: Callable[[Model, Scope], Span] | None = None  # Its own range of N, if that is what makes it hard.
     costly: bool = False  # It has a tenth of the cases, smallest first, and its calls may be too slow to finish.
-    scenarios: tuple[Scenario, ...] = ()
+    summary: str = ""  # For a regime that has no steps of its own.
 
     @property
     def description(self) -> str:
-        builders = [self.build, *(scenario.build for scenario in self.scenarios)]
-        return " ".join(_sentence(builder) for builder in builders if builder)
+        return self.summary or " ".join(" ".join(inspect.getdoc(step.apply) or "" for step in self.steps).split())
 
     @property
     def may_refuse(self) -> bool:
-        """Whether saying "I can't" is an honest answer here."""
-        return self.name != "ordinary" and not self.keyword
+        """Whether its data is hard, so that saying "I can't" is an honest answer."""
+        return self.name not in ("ordinary", "crossed") and not self.keyword
 
-    def _fill(self, draft: Draft) -> None:
-        ways: list[Scenario | Callable[[Draft], None]] = [*self.scenarios, *([self.build] if self.build else [])]
-        way = draft.choose(ways) if len(ways) > 1 else ways[0]
-        if not isinstance(way, Scenario):
-            way(draft)
-            return
-        draft.simulate(draft.count(draft.model.sizes, 0.55 + 0.45 * draft.size) if way.long else None)
-        draft.sample, draft.truth = way.build(draft.rng, draft.sample, draft.truth, draft.hardness)
+    @property
+    def widens(self) -> bool:
+        return any(step.widened for step in self.steps)
 
-    @np.errstate(all="ignore")
-    def case(self, model: Model, recipe: Recipe, scope: Scope, salt: int = 0) -> Case | None:
-        """The case that a recipe makes, or None if it has to be drawn again."""
-        draft = Draft(model, recipe, scope, salt)
-        self._fill(draft)
-        if not scope.holds(draft.truth) or not scope.allows_size(draft.sample.size):
-            return None
-        case = admit(model, draft.sample, draft.fixed, draft.dtype, draft.truth)
-        if case is not None:
-            case.truth, case.altered = draft.truth, draft.altered
-            case.magnitude = float(
-                draft.sample.size if self.magnitude == "N" or draft.magnitude is None else draft.magnitude
-            )
-        return case
+    def choices(self, widened: bool) -> list[Step]:
+        """The steps to choose among, each as often as its share."""
+        steps = [step for step in self.steps if step.widened == widened] or self.steps
+        return [step for step in steps for _ in range(step.share)]

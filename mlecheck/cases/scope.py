@@ -21,7 +21,7 @@ class Scope:
     sizes: Span | None = None
     dims: Span | None = None
     ranges: Mapping[str, Range] = field(default_factory=dict)
-    keywords: tuple[str, ...] = ()  # Those that may be paired with a keyword regime's own.
+    regimes: tuple[str, ...] = ()  # Those that may be crossed with each other.
     largest: int = 20_000  # The top of `large-n`.
 
     def validate(self, model: Model) -> None:
@@ -59,7 +59,7 @@ def _within(kind: Interval, low: Array, high: Array) -> Interval:
         return kind
     low = single.move(high, np.array([-5.0]), 1.0) if low <= kind.low else low
     high = single.move(low, np.array([5.0]), 1.0) if high >= kind.high else high
-    return replace(kind, ordinary=(low, high))
+    return replace(kind, ordinary=(float(low), float(high)))
 
 
 def overlap(span: Span, limit: Span | None) -> Span | None:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from mlecheck.cases.case import Case
 from mlecheck.cases.draft import Recipe
+from mlecheck.cases.plan import Plan
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope, Span
 from mlecheck.core.kinds.interval import Range
@@ -42,6 +43,12 @@ def cases(
     regimes = regimes_of(model)
     if regime not in regimes:
         raise unknown(f"regime for {model.name}", regime, regimes)
-    row = places(Recipe.width(model), 1)
-    made = row.map(lambda rows: regimes[regime].case(model, Recipe.of(rows[0].tolist()), scope))
-    return made.filter(lambda case: case is not None)  # type: ignore[return-value]
+
+    def make(rows: Array) -> Case | None:
+        # Drawn seeds repeat, so the simulation is seeded by all the draws together.
+        return Plan(
+            model, scope, (regimes[regime],), Recipe.of(rows[0].tolist()), int.from_bytes(rows.tobytes())
+        ).case()
+
+    made = places(Recipe.width(model), 1).map(make)
+    return made.filter(lambda case: case is not None)

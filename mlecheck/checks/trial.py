@@ -127,11 +127,20 @@ class Trial:
         return nearest.converged or beyond_valley(self.model, self.data, self.point, self.best.params, self.case.fixed)
 
     @cached_property
+    def unrestricted(self) -> bool:
+        """Whether the answer rightly ignores a restriction on witnesses. It must then be a local maximum."""
+        return self.valid and self.model.unrestricted(self.data, self.point)
+
+    @cached_property
     def best(self) -> Maximum:
         """The highest regular maximum known. The answer is one more start, where it might lead to a higher one."""
         known = Maximum(self.case.best, self.case.loglik)
+        if not self.case.has_maximum:
+            return known
         ahead = self.loglik - known.loglik
-        if ahead > self.notable or (self.model.multimodal and ahead < -self.notable):
+        if self.unrestricted and ahead < -self.limit:
+            return known
+        if self.unrestricted or ahead > self.notable or (self.model.multimodal and ahead < -self.notable):
             nearest = self.local_optimum
             if nearest.value > known.loglik and (
                 not self.model.region or (nearest.converged and self.model.regular(self.data, nearest.point))
@@ -172,7 +181,11 @@ class Trial:
         value = float(self.model.loglik(self.data, better)) if value is None else value
         if not value - self.loglik > self.notable:
             return None
-        if not (value < np.inf and self.model.contains(better) and self.model.regular(self.data, better)):
+        if not (
+            value < np.inf
+            and self.model.contains(better)
+            and (self.unrestricted or self.model.regular(self.data, better))
+        ):
             return None
         if self.model.region and value > self.best.loglik:  # It may be on its way up a spike.
             return self.challenge(self.best.params, message, self.best.loglik)

@@ -18,6 +18,7 @@ from mlecheck.subjects.subject import Reply, Subject
 
 _REMEMBERED = 4
 _PROBES = 5
+_PATIENCE = 10.0  # Seconds for data that has no maximum, on which right code may search for ever.
 
 
 class Examiner:
@@ -49,7 +50,8 @@ class Examiner:
         return {name: case.neutral(name) for name, always in self.keywords.items() if always} | case.keywords
 
     def _call(self, case: Case) -> Reply:
-        return self.subject.call(case.arguments, self.keywords_for(case), self.reader.names, self.options.timeout)
+        timeout = self.options.timeout if case.has_maximum else min(self.options.timeout, _PATIENCE)
+        return self.subject.call(case.arguments, self.keywords_for(case), self.reader.names, timeout)
 
     def _read(self, reply: Reply) -> Answer | None:
         if reply.outcome != "answered":

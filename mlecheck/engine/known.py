@@ -56,12 +56,15 @@ class Known(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
         bare = ":" not in subject and self.subject.rpartition(":")[2] == subject
         return (bare or any(_fits(name, self.subject) for name in names)) and _fits(family, self.family)
 
+    def names(self, regime: str) -> bool:
+        return _fits(regime, self.regime)
+
     def covers(self, result: Result) -> bool:
         """Whether the entry's names match the result, however large its gap."""
         return (
             self.concerns(result.subject, result.family)
             and (self.check == leading_check(result) or _fits(result.check, self.check))
-            and _fits(result.regime or "", self.regime)
+            and any(map(self.names, [result.regime or "", *(result.failure.ingredients if result.failure else ())]))
         )
 
     def allows(self, result: Result) -> bool:
@@ -172,6 +175,10 @@ def _new_entries(record: Record, old: list[Known]) -> Iterator[Known]:
         if entry.max_gap is None:
             entry = replace(entry, check=results[0].check)
         limit = entry.max_gap or math.inf
+        # A regime that has an entry is no longer crossed, so what failed only with it needs no entry of its own.
+        ingredients = results[0].failure.ingredients if results[0].regime == "crossed" and results[0].failure else []
+        if any(other.regime in ingredients and other.concerns(results[0].subject, results[0].family) for other in made):
+            continue
         if not any(other.covers(results[0]) and (other.max_gap or math.inf) >= limit for other in made):
             made.append(entry)
             yield entry

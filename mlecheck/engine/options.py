@@ -21,12 +21,14 @@ class Effort(NamedTuple):
     largest: int  # The top of `large-n`.
     replicates: float  # As a multiple of each study's own number.
     shrinks: int  # Calls of the subject to shrink one failure.
+    crossed: int  # Cases that cross regimes, or as many as it takes to cover every pair.
+    further: int  # In a regime that has not failed, about the most cases that are aimed, and that are steered.
 
 
 EFFORTS = {
-    "quick": Effort(25, 20_000, 0.5, 60),
-    "normal": Effort(100, 20_000, 1, 150),
-    "thorough": Effort(500, 1_000_000, 4, 600),
+    "quick": Effort(25, 20_000, 0.5, 60, 15, 4),
+    "normal": Effort(100, 20_000, 1, 150, 200, 20),
+    "thorough": Effort(500, 1_000_000, 4, 600, 1500, 100),
 }
 
 

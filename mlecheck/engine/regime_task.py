@@ -1,10 +1,15 @@
 """The task of one subject in one regime."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from mlecheck.cases.generation import draw_cases
+from mlecheck.cases.aims import draw_aimed
+from mlecheck.cases.case import Case
+from mlecheck.cases.crossing import draw_crossed
+from mlecheck.cases.generation import derive, draw_cases
 from mlecheck.cases.regime import Regime
+from mlecheck.cases.regimes import CROSSED, regimes_of
 from mlecheck.cases.scope import Scope
+from mlecheck.cases.twins import near_twin
 from mlecheck.checks import curves
 from mlecheck.checks.exact.answers import answers
 from mlecheck.checks.recovery import recovery
@@ -13,6 +18,7 @@ from mlecheck.checks.trial import Trial
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.limits import too_large
 from mlecheck.engine.options import EFFORTS
+from mlecheck.engine.steering import Steering
 from mlecheck.engine.tally import MakeResult, Tally
 from mlecheck.record.types import Result, Sweep
 
@@ -21,52 +27,132 @@ _FOLLOW_EVERY = 8
 _ENOUGH_FAILURES = 20
 
 
-def _follow_up(examiner: Examiner, tally: Tally, trial: Trial, scope: Scope) -> Trial:
-    """Make the further calls that checks ask for. Returns the last trial."""
-    last = trial
-    for check in tally.checks:
-        case = check.follow_up(trial) if check.follow_up and not last.reply.lost else None
-        if case and scope.allows_size(case.sample.size) and (scope.holds(case.best) or case is trial.case):
-            last = examiner.attempt(case, trial.standard, trial.index, first=trial)
-            tally.judge(last, (answers, check))
-    return last
+class _Search:
+    """The cases of one task: those that were planned, and then, if none failed, those that hunt for a fault."""
+
+    def __init__(self, examiner: Examiner, regime: Regime, scope: Scope, make: MakeResult) -> None:
+        self.examiner, self.regime, self.scope, self.make = examiner, regime, scope, make
+        self.effort = EFFORTS[examiner.options.effort]
+        self.tally = Tally(check for check in CHECKS.values() if examiner.options.wants(check.name))
+        self.trials: list[Trial] = []
+        self.failed: list[bool] = []  # For each of the trials.
+        self.lost = False
+        self.too_slow: str | None = None  # Why the subject is given no more costly cases.
+
+    def _allows(self, case: Case) -> bool:
+        return self.scope.allows_size(case.sample.size) and self.scope.holds(case.best)
+
+    def _follow_up(self, trial: Trial) -> None:
+        """Make the further calls that checks ask for."""
+        for check in self.tally.checks:
+            case = check.follow_up(trial) if check.follow_up and not self.lost else None
+            if case and (case is trial.case or self._allows(case)):
+                again = self.examiner.attempt(case, trial.standard, trial.index, first=trial)
+                self.tally.judge(again, (answers, check))
+                self.lost = again.reply.lost
+
+    def _call_twin(self, trial: Trial) -> None:
+        twin = near_twin(trial.case, trial.rng)
+        if twin and self._allows(twin):
+            again = self.examiner.attempt(twin, trial.standard, trial.index)
+            if not again.refused:  # The model did not make its data.
+                self.tally.judge(again)
+            self.lost = again.reply.lost
+
+    def put(self, case: Case) -> Trial | None:
+        """Call the subject and judge its answer, unless it cannot be expected to cope."""
+        costly = case.plan is not None and case.plan.costly
+        if self.lost or (costly and self.too_slow):
+            return None
+        trial = self.examiner.attempt(case, self.examiner.standard(case.hard), len(self.trials))
+        if costly and (reason := too_large(self.examiner, trial)):
+            self.too_slow = reason
+            return None
+        self.trials.append(trial)
+        self.failed.append(self.tally.judge(trial))
+        self.lost = trial.reply.lost
+        return trial
+
+    def _put_until_failure(self, case: Case) -> Trial | None:
+        return None if any(self.failed) else self.put(case)
+
+    def _planned(self, seed: int) -> tuple[Iterator[Case], int]:
+        """The cases, and about how many they are."""
+        model, count = self.examiner.model, self.effort.cases
+        if self.regime is CROSSED:
+            regimes = [regime for name, regime in regimes_of(model).items() if name in self.scope.regimes]
+            return draw_crossed(model, regimes, self.scope, self.effort.crossed, seed), self.effort.crossed
+        count = max(4, count // 10) if self.regime.costly else count
+        return draw_cases(model, self.regime, self.scope, count, seed, not self.regime.costly), count
+
+    def run(self, seed: int, advance: Callable[[float], None]) -> None:
+        # A failure that is known must not end the task: a worse one, or one of another check, may come later.
+        failures = [self.make(check.name, "fail", 0) for check in self.tally.checks]
+        may_be_excused = any(entry.covers(one) for entry in self.examiner.options.known or () for one in failures)
+        (cases, count), without_maximum = self._planned(seed), []
+        for case in cases:
+            if not case.has_maximum:
+                without_maximum.append(case)
+            elif trial := self.put(case):
+                if trial.right and trial.index % _FOLLOW_EVERY == 1:
+                    self._follow_up(trial)
+                elif trial.right and trial.index % _FOLLOW_EVERY == 5 and not self.regime.costly:
+                    self._call_twin(trial)
+                advance(1 / count if trial.index < count else 0.0)
+            if self.lost or (self.too_slow and self.regime.costly):
+                return
+            if sum(self.failed) >= _ENOUGH_FAILURES and not may_be_excused:
+                return
+        if self.trials and not any(self.failed):
+            self._hunt(derive(seed, "aims"), without_maximum)
+
+    def _hunt(self, seed: int, without_maximum: list[Case]) -> None:
+        examiner, further = self.examiner, self.effort.further
+        most = 2 * further if self.regime.name == "ordinary" else further // 2 if self.regime.costly else further
+        for case in draw_aimed(examiner.model, self.regime, self.scope, examiner.subject.numbers(), most, seed):
+            if not self._put_until_failure(case):
+                break
+        Steering(self._put_until_failure, examiner.rng, further).follow(self.trials[:])
+        for case in without_maximum[: further if self.regime.name == "ordinary" else further // 4]:
+            if self.lost or any(self.failed):
+                break
+            trial = examiner.attempt(case, examiner.standard(case.hard))
+            self.tally.judge(trial)
+            if trial.reply.lost:  # That only warns here, but one is enough.
+                break
+
+    def _magnitude(self, case: Case) -> float:
+        return case.sample.size if self.regime.magnitude == "N" else case.magnitude
+
+    def results(self) -> list[Result]:
+        tally, ordinary = self.tally, self.regime.name == "ordinary"
+        results = tally.results(self.examiner, self.make)
+        sweep = Sweep(
+            label=self.regime.magnitude,
+            magnitudes=curves.brief([self._magnitude(trial.case) for trial in self.trials], 3),
+            gaps=curves.brief([trial.gap for trial in self.trials], 2),
+            failed=self.failed,
+        )
+        unfinished = self.too_slow if self.regime.costly else None
+        for result in results:
+            if result.status in ("pass", "skip") and (unfinished or not self.trials):
+                result.status = "skip"
+                result.reason = self.too_slow or "no data could be drawn that has a maximum and is in range"
+            elif result.status == "pass" and result.check == "answers" and self.too_slow:
+                result.reason = f"{self.too_slow}, so it was given no more large or widened data"
+            if result.check == "maximum" and self.trials:
+                result.sweep = sweep
+                if ordinary:
+                    result.recovery = recovery([trial for trial in self.trials if trial.case.typical]) or None
+                if result.status == "pass" and ordinary and tally.right:
+                    result.slice = curves.slice_through(tally.right[0], None)
+        return results
 
 
 def run_regime(
     examiner: Examiner, regime: Regime, scope: Scope, seed: int, make: MakeResult, advance: Callable[[float], None]
 ) -> tuple[list[Result], bool]:
     """The results, and whether the task ended in a hang or a crash."""
-    options = examiner.options
-    count = max(4, EFFORTS[options.effort].cases // 10) if regime.costly else EFFORTS[options.effort].cases
-    tally = Tally(check for check in CHECKS.values() if options.wants(check.name))
-    standard = examiner.standard(regime.may_refuse)
-    sweep = Sweep(label=regime.magnitude, magnitudes=[], gaps=[], failed=[])
-    # A failure that is known must not end the task: a worse one, or one of another check, may come later.
-    known = options.known or ()
-    may_be_excused = any(entry.covers(make(check.name, "fail", 0)) for entry in known for check in tally.checks)
-    lost, too_slow, trials = False, None, []
-    for index, case in enumerate(draw_cases(examiner.model, regime, scope, count, seed)):
-        trial = examiner.attempt(case, standard, index)
-        if regime.costly and (too_slow := too_large(examiner, trial)):
-            break
-        sweep.failed.append(tally.judge(trial))
-        sweep.magnitudes.append(case.magnitude)
-        sweep.gaps.append(trial.gap)
-        if regime.name == "ordinary":
-            trials.append(trial)
-        followed = trial.right and index % _FOLLOW_EVERY == 1
-        lost = (_follow_up(examiner, tally, trial, scope) if followed else trial).reply.lost
-        advance(1 / count)
-        if lost or (sum(sweep.failed) >= _ENOUGH_FAILURES and not may_be_excused):
-            break
-    results = tally.results(examiner, make)
-    sweep.magnitudes, sweep.gaps = curves.brief(sweep.magnitudes, 3), curves.brief(sweep.gaps, 2)
-    for result in results:
-        if result.status in ("pass", "skip") and (too_slow or not sweep.failed):
-            result.status = "skip"
-            result.reason = too_slow or "no data could be drawn that has a maximum and is in range"
-        if result.check == "maximum" and sweep.failed:
-            result.sweep, result.recovery = sweep, recovery(trials) or None
-            if result.status == "pass" and regime.name == "ordinary" and tally.right:
-                result.slice = curves.slice_through(tally.right[0], None)
-    return results, lost
+    search = _Search(examiner, regime, scope, make)
+    search.run(seed, advance)
+    return search.results(), search.lost

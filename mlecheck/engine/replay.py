@@ -49,7 +49,9 @@ def _replay_regime(session: Session, regime: str | None, results: list[Result]) 
         for earlier in filter(None, (restore(model, data) for data in failure.earlier)):
             examiner.attempt(earlier, standard)
         before = tally.cases.copy()
-        trial = examiner.attempt(case, standard)
+        trial = examiner.attempt(case, dataclasses.replace(standard, may_refuse=standard.may_refuse or case.hard))
+        if not case.has_maximum:  # A run does not count such data, but here it is all that there is.
+            tally.cases.update(("answers", "maximum"))
         if tally.judge(trial):
             continue
         judged = tally.cases - before

@@ -3,11 +3,14 @@
 import inspect
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from mlecheck.cases.crossing import combinations
 from mlecheck.cases.generation import derive
-from mlecheck.cases.regimes import regimes_of
+from mlecheck.cases.regime import Regime
+from mlecheck.cases.regimes import CROSSED, REGIMES, regimes_of
 from mlecheck.cases.scope import Scope, overlap
 from mlecheck.checks.definition import claim, examine
 from mlecheck.checks.registry import CHECKS, STUDIES
@@ -48,14 +51,16 @@ class Session:
         self._sources = {"family": family} if isinstance(family, str) and ":" in family else {}
         if penalty is not None:
             self.model, self._sources["penalty"] = with_penalty(self.model, penalty)
-        self.regimes = regimes_of(self.model)
         self._tasks_lost = 0
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("examiner", "regimes")}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, regimes=regimes_of(state["model"]))
+    @cached_property
+    def regimes(self) -> dict[str, Regime]:
+        """Those that apply to the model, in the order of a run."""
+        own = regimes_of(self.model) | {CROSSED.name: CROSSED}
+        return {name: own[name] for name in (*REGIMES, *own) if name in own}
 
     @cached_property
     def examiner(self) -> Examiner:
@@ -64,20 +69,36 @@ class Session:
     @cached_property
     def scope(self) -> Scope:
         options = self.options
-        # A keyword that is known to fail would spread its failure to the regimes that it was paired with.
-        known = [entry.regime for entry in options.known or () if entry.concerns(self.subject.name, self.model.name)]
-        paired = [
-            regime.keyword
-            for name, regime in self.regimes.items()
-            if regime.keyword and regime.keyword in self.examiner.keywords
-            if name in (options.regimes or self.regimes) and name not in known
-        ]
         largest = EFFORTS[options.effort].largest
         if limit := self.model.size_limit:
             largest = limit[0]
-        scope = Scope(options.sizes, options.dims, options.ranges or {}, tuple(paired), largest)
+        scope = Scope(options.sizes, options.dims, options.ranges or {}, largest=largest)
         scope.validate(self.model)
-        return scope
+        return replace(scope, regimes=self._crossable(scope))
+
+    def _crossable(self, scope: Scope) -> tuple[str, ...]:
+        """The regimes in play. If the user chose `crossed` alone, that is all of them."""
+        chosen = set(self.options.regimes or ()) - {CROSSED.name}
+        # A regime that is known to fail would spread its failure to those that it was crossed with.
+        known = [
+            entry
+            for entry in self.options.known or ()
+            if entry.concerns(self.subject.name, self.model.name) and not entry.names(CROSSED.name)
+        ]
+        return tuple(
+            name
+            for name, regime in self.regimes.items()
+            if regime.steps and name in (chosen or self.regimes) and not self._unfit(regime, scope)
+            if not any(entry.names(name) for entry in known)
+        )
+
+    def _unfit(self, regime: Regime, scope: Scope) -> str | None:
+        """Why the subject cannot be tried in a regime, if it cannot."""
+        if regime.keyword and regime.keyword not in self.examiner.keywords:
+            return "the subject does not take this keyword"
+        if regime.sizes and not overlap(regime.sizes(self.model, scope), scope.sizes):
+            return "outside the sizes given"
+        return "a command sees only JSON numbers" if regime.name == "dtypes" and not self.subject.typed else None
 
     def _why_not(self, task: str) -> str | None:
         chosen, regime = self.options.regimes, self.regimes.get(task)
@@ -87,13 +108,11 @@ class Session:
             if self.model.pseudo:
                 return self.model.pseudo
             return None if ladder(STUDIES[task], self.scope) else "the sizes given span less than a factor of 10"
-        if regime.keyword and regime.keyword not in self.examiner.keywords:
-            return "the subject does not take this keyword"
-        if chosen and task not in chosen:
-            return "left out by the user"
-        if regime.sizes and not overlap(regime.sizes(self.model, self.scope), self.scope.sizes):
-            return "outside the sizes given"
-        return "a command sees only JSON numbers" if task == "dtypes" and not self.subject.typed else None
+        if regime is CROSSED:
+            pairs = combinations([self.regimes[name] for name in self.scope.regimes], 2)
+            return None if pairs else "left out by the user" if chosen else "there are no two regimes to cross"
+        unfit = self._unfit(regime, self.scope)
+        return "left out by the user" if chosen and task not in chosen and not (unfit and regime.keyword) else unfit
 
     @cached_property
     def _plan(self) -> dict[str, str | None]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlecheck.checks import lower_peaks
+from mlecheck.checks import lower_peaks, no_maximum
 from mlecheck.checks.check import Check
 from mlecheck.checks.trial import LOWER_PEAK, Severity, Trial
 from mlecheck.engine.diagnose import diagnose
@@ -28,6 +28,7 @@ class Tally:
         self.checks = list(checks)
         self.cases: Counter[str] = Counter()
         self.refused = 0
+        self._typical = 0  # Answers judged on cases that were plain draws.
         self.right: deque[Trial] = deque(maxlen=_KEPT_RIGHT)
         self.worst_gap: float | None = None
         self._sightings: dict[tuple[str, str], list[Sighting]] = defaultdict(list)  # By check and severity.
@@ -35,6 +36,8 @@ class Tally:
 
     def judge(self, trial: Trial, checks: Iterable[Check] | None = None) -> bool:
         """Returns whether any check failed."""
+        if not trial.case.has_maximum:
+            return self._judge_without_maximum(trial)
         severities = set()
         for check in self.checks if checks is None else checks:
             if check.applies(trial):
@@ -50,8 +53,17 @@ class Tally:
             if trial.right:
                 self.right.append(trial)
             if trial.judged:
+                self._typical += trial.case.typical
                 self.worst_gap = float(np.fmax(self.worst_gap or 0.0, trial.gap))
         return "fail" in severities
+
+    def _judge_without_maximum(self, trial: Trial) -> bool:
+        """Such data does not count among the cases."""
+        faults = {"answers": no_maximum.unanswered(trial), "maximum": no_maximum.below_truth(trial)}
+        found = [(check.name, fault) for check in self.checks if (fault := faults.get(check.name))]
+        for name, fault in found:
+            self._sightings[name, fault.severity].append(Sighting(trial, fault))
+        return any(fault.severity == "fail" for _, fault in found)
 
     def results(self, examiner: Examiner, make: MakeResult, shrinks: bool = True) -> list[Result]:
         def is_news(check: Check) -> bool:
@@ -73,7 +85,7 @@ class Tally:
         lower = [seen for seen in warnings if seen.fault.cause == LOWER_PEAK]
         if not lower:
             return
-        failing, extent = lower_peaks.assess([seen.trial for seen in lower], self.cases["maximum"])
+        failing, extent = lower_peaks.assess([seen.trial for seen in lower], self.cases["maximum"], self._typical)
         if self._sightings["maximum", "fail"]:  # An answer that is at no peak at all is the plainer witness.
             failing = []
         # A mistake can put the answer on a peak, as a variance held at 0 does.

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from mlecheck.cases.case import Case, listed
+from mlecheck.cases.regimes import REGIMES
 from mlecheck.checks import curves
 from mlecheck.checks.check import Check
 from mlecheck.checks.exact.purity import UNSTEADY, purity
@@ -24,6 +25,7 @@ from mlecheck.reference.gap import Proof, prove
 
 # Numbers in a data set that are worth 50 digits: for a witness, and for the worst case beside it.
 _MOST_PRECISE, _MOST_PRECISE_WORST = 30_000, 200
+_SAMPLES = 3
 _STATE = "state", "it keeps state: in a fresh process the same data gets a right answer, until the earlier call."
 _CHANCE = "state", "state or chance: in a fresh process the same data gets a right answer."
 
@@ -51,6 +53,12 @@ def proven(sighting: Sighting, most: float = _MOST_PRECISE) -> Proof | None:
 def _on_edge(case: Case) -> bool:
     variables = [variable for variable in case.model.variables if variable.column == "x"]
     return any(np.isin(variable.values(case.sample), variable.support.edges).any() for variable in variables)
+
+
+def _ingredients(case: Case) -> list[str]:
+    """Those that are left, now that shrinking may have dropped a keyword."""
+    keywords = {name: regime.keyword for name, regime in REGIMES.items() if regime.keyword}
+    return [name for name in case.ingredients if name not in keywords or keywords[name] in case.keywords]
 
 
 def _kind(fault: Fault) -> str:
@@ -105,6 +113,21 @@ class Investigation:
                 return _Witness(again, _STATE, earlier)
         return _Witness(seen, _CHANCE, trial.earlier)
 
+    def _reduced(self, check: Check, seen: Sighting) -> Sighting:
+        """The same fault on a case that has only the ingredients that it needs."""
+        rerun, plan = self._rerun(seen.trial), seen.trial.case.plan
+        if plan is None or len(plan.ingredients) < 2:
+            return seen
+        for ingredient in plan.ingredients:
+            fewer = plan.without(ingredient)
+            # The same draws come first. A fault that shows only now and then gets a few other samples.
+            for seed in range(fewer.recipe.seed, fewer.recipe.seed + _SAMPLES):
+                simpler = replace(fewer, recipe=fewer.recipe._replace(seed=seed % 256), steered=True)
+                if again := self._again(check, rerun(simpler.case()), seen.fault):
+                    seen, plan = again, simpler
+                    break
+        return seen
+
     def _shrunk(self, check: Check, seen: Sighting) -> Sighting:
         found, rerun, options = [seen], self._rerun(seen.trial), self.examiner.options
         # Fewer points, or rounder ones, would make a refusal an honest one.
@@ -150,6 +173,7 @@ class Investigation:
         if not trial.right and not predicted(wrong, self.right) and (stateful := self._depends_on_history(check, seen)):
             self.impure = self._failure(stateful, UNSTEADY)
             return stateful
+        seen = self._reduced(check, seen)
         # Only after the search for state, which a known failure of another check must not hide.
         if not self.shrinks(check):
             return _Witness(seen, diagnose(wrong, self.right) if seen.fault.better else None)
@@ -181,8 +205,10 @@ class Investigation:
         """What to show for faults of one severity. None if no gap among them stands up to proof."""
 
         # A hang ended the task, so it comes first. A gap near the limit leaves no room to shrink.
-        def usefulness(seen: Sighting) -> tuple[bool, bool, int]:
-            return not seen.trial.reply.lost, seen.fault.gap <= 2 * seen.trial.limit, seen.trial.data.x.size
+        def usefulness(seen: Sighting) -> tuple[int, ...]:
+            trial, case = seen.trial, seen.trial.case
+            near_limit = seen.fault.gap <= 2 * trial.limit
+            return not case.has_maximum, not trial.reply.lost, case.hard, near_limit, trial.data.x.size
 
         for seen in sorted(sightings, key=usefulness):
             witness = self._witness(check, seen, sightings)
@@ -217,6 +243,8 @@ class Investigation:
             warnings=reply.warnings,
             output=reply.output,
             reproducer=reproducer(self.examiner, trial, fault.better, witness.earlier),
+            ingredients=_ingredients(trial.case),
+            hard=trial.case.hard,
         )
         failure.cause, failure.diagnosis = witness.cause or (None, None)
         if fault.better and (proof := self._proof(witness.sighting)):

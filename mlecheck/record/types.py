@@ -77,6 +77,8 @@ class Failure(Arguments, kw_only=True, omit_defaults=True):
     warnings: list[str] = []
     output: str = ""  # What the subject printed during the call, and its traceback.
     reproducer: str | None = None
+    ingredients: list[str] = []  # The regimes that its data needs. Ordinary data has none.
+    hard: bool | None = None  # Whether any of them is hard, or was widened. None where that was not recorded.
     slice: Slice | None = None
     densities: Densities | None = None
     in_order: bool = False  # The data is a series, in order of time.

@@ -24,6 +24,7 @@ class Reply:
     output: str = ""
     changed: list[str] = field(default_factory=list)  # The arguments that the call altered.
     out_of_memory: bool = False
+    new_branches: int = 0  # Those of the user's own code that no earlier call of this task took.
 
     @property
     def lost(self) -> bool:

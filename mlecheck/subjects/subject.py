@@ -37,6 +37,10 @@ class Subject(ABC):
     def seed(self, seed: int) -> None:  # noqa: B027
         """Seed whatever global random state it has, so that a task can be repeated."""
 
+    def numbers(self) -> Sequence[float]:
+        """The numbers that are written in its code, if that can be read."""
+        return ()
+
     def refresh(self) -> None:  # noqa: B027
         """Take up whatever the caller has changed since it started, as a pytest fixture may have."""
 

@@ -29,9 +29,17 @@ def worst_gap(results: Iterable[Result]) -> float | None:
     return max((gap for gap in gaps if isinstance(gap, float | int) and not math.isnan(gap)), default=None)
 
 
+def kind_of_data(result: Result) -> str:
+    """Its regime, or the ingredients that its failure needs, such as "small-n + offset"."""
+    failure = result.failure
+    if failure and failure.hard is not None:
+        return " + ".join(failure.ingredients) or (result.regime if result.regime != "crossed" else "") or "ordinary"
+    return result.regime or ""
+
+
 def place(result: Result) -> str:
     """Such as "my_fit on normal, ordinary data"."""
-    return f"{result.subject} on {result.family}" + (f", {result.regime} data" if result.regime else "")
+    return f"{result.subject} on {result.family}" + (f", {kind_of_data(result)} data" if result.regime else "")
 
 
 @dataclass
@@ -55,6 +63,10 @@ class Finding:
         text = f"Likely cause: {failure.diagnosis}" if failure.diagnosis else failure.message
         # Any other first word may be a name, which keeps its case.
         return re.sub("^(the|it|with|in) ", lambda word: word[0].title(), text.strip().partition("\n")[0])
+
+    @property
+    def kind_of_data(self) -> str:
+        return kind_of_data(self.lead)
 
     @property
     def plain(self) -> bool:
@@ -124,7 +136,7 @@ def _cause(result: Result) -> tuple[str, str | None]:
 def _clarity(result: Result) -> tuple[int | bool, ...]:
     """Sorts the easiest witness to read first."""
     points = length(result.failure) if result.failure else 0
-    unusual = result.check != "maximum", result.regime != "ordinary"
+    unusual = result.check != "maximum", result.regime != "ordinary", result.regime == "crossed"
     # Among witnesses of about one length, a point more matters less than plain data does.
     return SEVERITY.index(result.status), not points, max(points, 8).bit_length(), *unusual, points
 

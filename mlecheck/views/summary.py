@@ -127,6 +127,14 @@ class Summary:
         return f", on {listed(failing)} data" if len(failing) < 4 else f", in {len(failing)} of {len(tried)} regimes"
 
     @property
+    def _hardness(self) -> str:
+        """Whether it takes hard data to make it fail. A keyword alone does not make data hard."""
+        hard = {r.failure.hard for r in self.results if r.status == "fail" and r.failure and r.regime}
+        if False in hard:
+            return ". Ordinary data shows it"
+        return ". Only hard data shows it" if hard == {True} and "ordinary" in self.regimes else ""
+
+    @property
     def verdict(self) -> str:
         """Follows the subject's name."""
         tally = [
@@ -135,7 +143,7 @@ class Summary:
             if (count := sum(finding.lead.status == status for finding in self.findings))
         ]
         if self.status == "fail":
-            return f"does not conform: {listed(tally)}{self._failing}"
+            return f"does not conform: {listed(tally)}{self._failing}{self._hardness}"
         if self.status == "error":
             return "could not be judged, because the run broke"
         if self.status == "skip":

@@ -67,10 +67,9 @@ def test_each_type_arrives_with_values_that_it_holds(draw):
     assert all((case.x == case.sample.x).all() for case in drawn)
 
 
-def test_keywords_come_in_pairs_and_fixed_in_every_subset(draw):
-    drawn = draw("fixed", count=300, keywords=("fixed", "weights"))
+def test_fixed_comes_in_every_subset(draw):
+    drawn = draw("fixed", count=300)
     assert {tuple(case.fixed) for case in drawn} == {("mean",), ("sd",), ("mean", "sd")}
-    assert {tuple(sorted(case.keywords)) for case in drawn} == {("fixed",), ("fixed", "weights")}
     assert any(case.fixed.get("mean") == 0 for case in drawn)
 
 

@@ -35,9 +35,10 @@ def test_the_tolerance_has_its_tiers(gap, options, status):
     assert report.ok == (status != "fail")
 
 
-def test_normal_effort_judges_100_cases_a_regime_and_10_large_ones():
+def test_normal_effort_judges_at_least_100_cases_a_regime_and_10_large_ones():
     report = check(short_by(0), effort=None, regimes="small-n,large-n")
-    assert [result(report, "maximum", regime).cases for regime in ("small-n", "large-n")] == [100, 10]
+    assert 100 <= result(report, "maximum", "small-n").cases <= 135
+    assert 10 <= result(report, "maximum", "large-n").cases <= 25
 
 
 def test_narrowed_data_stays_within_the_limits_and_the_report_says_so():
@@ -73,7 +74,7 @@ def test_a_refusal_fails_only_on_ordinary_data_and_keywords(regime, status):
 
 
 def test_a_fault_of_ours_is_an_error_and_not_the_subjects(monkeypatch):
-    monkeypatch.setattr("mlecheck.cases.regime.admit", lambda *_: 1 / 0)
+    monkeypatch.setattr("mlecheck.cases.plan.admit", lambda *_: 1 / 0)
     report = check(short_by(0))
     assert (report.record.exit_code, having(report, "fail")) == (2, [])
     assert "ZeroDivisionError" in having(report, "error")[0].reason

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mlecheck.cases.regime import Regime
+from mlecheck.cases.regime import Regime, Stage, Step
 from mlecheck.cases.regimes import dtypes, keywords, magnitudes, sizes, values
 from mlecheck.core.model import Model
 from mlecheck.models.registry import get_model, model_names
+
+CROSSED = Regime("crossed", summary="Two or three of the other regimes at once: every pair, and keywords in threes.")
 
 REGIMES = {
     regime.name: regime
@@ -22,25 +24,25 @@ REGIMES = {
         dtypes.DTYPES,
         values.OUTLIERS,
         *keywords.REGIMES,
-        Regime(
-            "slopes", None, applies=lambda model: "z" in model.keywords, keyword="z"
-        ),  # A model's scenarios fill it.
+        Regime("slopes", keyword="z"),  # A model's scenarios fill it.
+        CROSSED,
     )
 }
 
 
 def regimes_of(model: Model) -> dict[str, Regime]:
-    """The regimes that apply to a model, in order, each with the model's own scenarios for it."""
+    """The single regimes that apply to a model, in order, each with the model's own scenarios among its steps."""
     regimes = {}
     for name in dict.fromkeys([*REGIMES, *(scenario.regime for scenario in model.scenarios)]):
-        regime = REGIMES.get(name) or Regime(name, None)
-        scenarios = tuple(scenario for scenario in model.scenarios if scenario.regime == name)
-        build = regime.build if regime.applies(model) else None
-        if scenarios:
-            # A scenario and `build` vary different things, so N is all that their cases can be plotted against.
-            regimes[name] = replace(regime, build=build, scenarios=scenarios, magnitude="N")
-        elif build:
-            regimes[name] = regime
+        regime = REGIMES.get(name) or Regime(name)
+        general = [step for step in regime.steps if step.applies(model)]
+        stage = Stage.KEYWORD_SCENARIO if regime.keyword else Stage.SCENARIO
+        # A scenario is chosen as often as the general steps together.
+        share = sum(step.share for step in general if not step.widened) or 1
+        own = [replace(Step.of(one, stage), share=share) for one in model.scenarios if one.regime == name]
+        if general or own:
+            # A scenario and a general step vary different things, so N is all that both can be plotted against.
+            regimes[name] = replace(regime, steps=(*general, *own), magnitude="N" if own else regime.magnitude)
     return regimes
 
 

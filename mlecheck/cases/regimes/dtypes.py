@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mlecheck.cases.draft import Draft
-from mlecheck.cases.regime import Regime
+from mlecheck.cases.draft import Draft, Unsuitable
+from mlecheck.cases.regime import Regime, Stage, Step
 from mlecheck.cases.regimes.values import on_grid
 from mlecheck.core.kinds.interval import log_uniform
 from mlecheck.core.model import Model
@@ -32,6 +32,24 @@ def _types(model: Model, variable: Variable) -> list[str]:
     return types
 
 
+def _choose_type(draft: Draft) -> None:
+    model, variable = draft.model, _variable(draft.model)
+    assert variable
+    types = _types(model, variable)
+    if "large-n" in draft.ingredients:  # Plain sums in a narrow type are right code, and fall short on long data.
+        types = [dtype for dtype in types if dtype in ("int32", "int64")]
+    if "offset" in draft.ingredients:  # No other type keeps the digits of timestamps.
+        types = [dtype for dtype in types if dtype == "int64"]
+    if not types:
+        raise Unsuitable
+    draft.dtype = draft.choose(types)
+    # Sums overflow only in long data, and squares of counts only if the counts are large.
+    if draft.rng.random() < 0.5:
+        draft.n = draft.n or draft.count(model.sizes, 1.0)
+    if variable.support.discrete and draft.dtype != "uint8" and draft.hardness > 0.5:
+        draft.extreme = True
+
+
 def _float32_offset(draft: Draft, variable: Variable) -> float:
     x = variable.values(draft.sample)
     if x.ndim == 1 or variable is not draft.model.response:
@@ -47,21 +65,20 @@ def _make_whole(draft: Draft, variable: Variable, dtype: str) -> None:
         least = variable.values(draft.sample).min(initial=0)
         draft.transform(variable, draft.rng.uniform(0, 3) * variable.spread(draft.sample) - least, 1.0)
     largest = np.abs(variable.values(draft.sample)).max(initial=1e-300)
-    draft.transform(variable, 0.0, log_uniform(draft.hardness, *_LARGEST[dtype]) / largest)
+    span = (1e11, 1e13) if "offset" in draft.ingredients else _LARGEST[dtype]
+    draft.transform(variable, 0.0, log_uniform(draft.hardness, *span) / largest)
     draft.alter(variable, on_grid(variable.support, variable.values(draft.sample), 1.0))
 
 
 def dtypes(draft: Draft) -> None:
     """int64, int32, uint8, float32 and bool. The values fit the type; their sums and squares need not."""
-    model, variable = draft.model, _variable(draft.model)
+    variable, dtype = _variable(draft.model), draft.dtype
     assert variable
-    draft.dtype = dtype = draft.choose(_types(model, variable))
+    assert dtype
     discrete = variable.support.discrete
-    # Sums overflow only in long data, and squares of counts only if the counts are large.
-    longest = draft.count(model.sizes, 1.0) if draft.rng.random() < 0.5 else None
-    draft.simulate(longest, extreme=discrete and dtype != "uint8" and draft.hardness > 0.5)
     if dtype == "float32":
-        if variable.shifts:
+        # Single precision has no digits to spare for a second kind of hard data.
+        if variable.shifts and len(draft.ingredients) == 1:
             chosen = variable.choose_columns(draft.rng, draft.sample)
             draft.transform(variable, chosen * _float32_offset(draft, variable), 1.0)
         draft.set(x=draft.sample.x.astype(dtype).astype(float))
@@ -72,4 +89,6 @@ def dtypes(draft: Draft) -> None:
     draft.magnitude = np.abs(draft.sample.x).max()
 
 
-DTYPES = Regime("dtypes", dtypes, "largest value", lambda model: _variable(model) is not None)
+DTYPES = Regime(
+    "dtypes", (Step(Stage.DTYPES, dtypes, lambda model: _variable(model) is not None, _choose_type),), "largest value"
+)

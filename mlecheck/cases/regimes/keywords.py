@@ -1,21 +1,20 @@
-"""A regime for each keyword: ordinary data with that keyword, and at times with a second one."""
+"""A regime for each keyword: ordinary data with that keyword."""
 
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import replace
-from functools import wraps
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from mlecheck.cases.draft import Draft
-from mlecheck.cases.regime import Regime
+from mlecheck.cases.regime import Regime, Stage, Step
+from mlecheck.cases.regimes.design import Design
 from mlecheck.cases.regimes.values import on_grid, round_step
 from mlecheck.core.kinds.interval import log_uniform
 from mlecheck.core.support import NON_NEGATIVE
-from mlecheck.models.regression._design import DesignModel
 from mlecheck.numerics.types import Array
 
-_PAIRED = 0.25  # The share of cases that have a second keyword.
+_MOST_WEIGHT = 250_000
 _TIED = 0.4  # The share of a regression's censored or delayed cases whose times are rounded.
 
 
@@ -31,15 +30,46 @@ def weights(draft: Draft) -> None:
     draft.set(weights=values * (rng.random(n) >= draft.choose((0.0, 0.1, 0.4))))
 
 
-def censored(draft: Draft) -> None:
-    """Up to 90% of the values right-censored, all at one time or each at its own. A regression's times may tie."""
-    x, share = draft.sample.response, 0.05 + 0.85 * draft.hardness
+def _choose_short(draft: Draft) -> None:
+    """A frequency table has few rows. Past a total of 250,000, the tolerance grows no further."""
+    fewest = max(draft.model.sizes[0], 3 * draft.draw_dim())
+    draft.n = draft.count((fewest, 2 * fewest))
+
+
+def frequencies(draft: Draft) -> None:
+    """Frequency weights of up to 100,000."""
+    shares = draft.rng.uniform(0.1, 1, draft.sample.n) ** 3
+    largest = log_uniform(np.sqrt(draft.hardness), 100, 1e5)
+    shares *= min(largest, _MOST_WEIGHT / shares.sum())
+    shares[draft.rng.integers(len(shares))] = largest
+    draft.set(weights=np.ceil(shares))
+
+
+def _censor(draft: Draft, share: float) -> None:
+    x = draft.sample.response
     scatter = draft.choose((0, 1)) * min(share, 1 - share)
-    times = np.quantile(x, np.clip(1 - share + draft.rng.uniform(-scatter, scatter, len(x)), 0, 1))
+    levels = np.clip(1 - share + draft.rng.uniform(-scatter, scatter, len(x)), 0, 1)
+    # Where values lie on a grid, or are of a narrow type, so are the times of censoring. They then tie with events.
+    times = np.quantile(x, levels, method="lower" if draft.altered or draft.dtype else "linear")
     if draft.sample.entry is not None:  # A row cannot be lost before it enters.
         times = np.where(times > draft.sample.entry, times, np.inf)
     _observe(draft, np.minimum(x, times), censored=x > times)
     draft.magnitude = np.mean(x > times)
+
+
+def censored(draft: Draft) -> None:
+    """Up to 90% of the values right-censored, all at one time or each at its own. A regression's times may tie."""
+    _censor(draft, 0.05 + 0.85 * draft.hardness)
+    _tie_times(draft)
+
+
+def _choose_longest(draft: Draft) -> None:
+    draft.n = draft.count(draft.model.sizes, 1.0)
+
+
+def nearly_all_censored(draft: Draft) -> None:
+    """90% to 99% censored."""
+    _censor(draft, 1 - log_uniform(draft.hardness**0.5, 0.1, 0.01))
 
 
 def fixed(draft: Draft) -> None:
@@ -50,8 +80,9 @@ def fixed(draft: Draft) -> None:
     for name in sorted(rng.choice(names, count, replace=False).tolist(), key=names.index):
         kind, true = model.parameters[name], draft.truth[name]
         step = rng.standard_normal(kind.size(true)) / np.sqrt(kind.size(true)) * draft.choose((0, 0.2, 0.2, 2))
-        value = kind.move(true, step, units.get(name))
-        draft.fixed[name] = true * 0 + 0.0 if rng.random() < 0.25 and kind.interior(true * 0) else value
+        value = kind.move(true, step, units.get(name, 1.0))
+        at_zero = rng.random() < 0.25 and kind.interior(true * 0) and "offset" not in draft.ingredients
+        draft.fixed[name] = true * 0 + 0.0 if at_zero else value
 
 
 def upper(draft: Draft) -> None:
@@ -67,14 +98,20 @@ def upper(draft: Draft) -> None:
     _observe(draft, np.where(exact, x, ends[0]), upper=np.where(exact, x, ends[1]))
 
 
+def _simulate_more(draft: Draft) -> None:
+    draft.surplus = 4
+
+
 def window(draft: Draft) -> None:
     """Truncated data: values below a limit, above one, or both could not have been seen."""
     x, hidden = draft.sample.response, 0.05 + 0.55 * draft.hardness
     # Libraries disagree on what a censored value means when the window also has a top.
-    below = 1.0 if "censored" in draft.scope.keywords else draft.choose((1.0, 0.0, 0.5))
+    below = 1.0 if "censored" in draft.ingredients else draft.choose((1.0, 0.0, 0.5))
     low, high = np.quantile(x, (hidden * below, 1 - hidden * (1 - below))).tolist()
     low, high = low if below > 0 else -np.inf, high if below < 1 else np.inf
     draft.sample = replace(draft.sample.take((x > low) & (x < high)), window=(low, high))
+    if "entry" not in draft.ingredients:
+        draft.sample = draft.sample.take(slice(draft.n))
 
 
 def entry(draft: Draft) -> None:
@@ -82,12 +119,14 @@ def entry(draft: Draft) -> None:
     rng, x = draft.rng, draft.sample.response
     times = np.quantile(x, rng.uniform(0, 0.1 + 0.8 * draft.hardness, len(x)))
     times = np.where(rng.random(len(x)) < draft.choose((0.0, 0.3, 0.7)), 0.0, times)
-    draft.sample = replace(draft.sample, entry=times).take(times < x)
+    draft.sample = replace(draft.sample, entry=times).take(times < x).take(slice(draft.n))
+    if "censored" not in draft.ingredients:
+        _tie_times(draft)
 
 
 def exposure(draft: Draft) -> None:
     """An offset that is the log of each row's exposure. Exposures span up to four decades, in units of any size."""
-    model, rng = cast(DesignModel, draft.model), draft.rng
+    model, rng = cast(Design, draft.model), draft.rng
     half_width = np.log(10) * (0.25 + 1.75 * draft.hardness)
     unit = np.log(10) * draft.choose((0.0, rng.uniform(-2, 5)))
     draft.truth = model.add_to_predictor(draft.truth, model.coefficients[0], -unit)
@@ -96,8 +135,10 @@ def exposure(draft: Draft) -> None:
 
 
 def _tie_times(draft: Draft) -> None:
-    """Round the times, so that events tie with each other, with censorings and with the entries of other rows."""
+    """At times, round a regression's times, so that events tie with each other, with censorings and with entries."""
     sample, response = draft.sample, draft.model.response
+    if sample.y is None or sample.window or response.support.discrete or draft.rng.random() >= _TIED:
+        return
     step = round_step(response.spread(sample) * log_uniform(draft.rng.random(), 0.03, 0.5))
     draft.alter(response, on_grid(response.support, sample.response, step))
     if sample.entry is not None:
@@ -105,49 +146,31 @@ def _tie_times(draft: Draft) -> None:
         draft.set(entry=np.where(times < draft.sample.response, times, 0.0))
 
 
-# The step for each keyword, in the order in which they can be applied.
-_STEPS = {
-    "offset": exposure,
-    "window": window,
-    "entry": entry,
-    "upper": upper,
-    "censored": censored,
-    "weights": weights,
-    "fixed": fixed,
-}
-_TRUNCATING = {"window", "entry"}
-_CLASHES = ({"upper", "censored"}, {"upper", "window"}, {"upper", "entry"})
+def _step(keyword: str, stage: Stage, apply: Callable[[Draft], None], **options: Any) -> Step:
+    return Step(stage, apply, lambda model: keyword in model.keywords, **options)
 
 
-def _apply(draft: Draft, used: Collection[str]) -> None:
-    n, model = draft.sample.n, draft.model
-    if _TRUNCATING.intersection(used):  # Simulate enough for N rows to be left.
-        draft.sample = model.simulate(draft.rng, 4 * n, draft.truth)
-    steps = [step for keyword, step in _STEPS.items() if keyword in used]
-    for step in steps:
-        step(draft)
-        if step in (window, entry) and not (step is window and entry in steps):
-            draft.sample = draft.sample.take(slice(n))
-    lifetimes = "censored" in used or "entry" in used
-    can_tie = lifetimes and "window" not in used and draft.sample.y is not None and not model.support.discrete
-    if can_tie and draft.rng.random() < _TIED:
-        _tie_times(draft)
-
-
-def _regime(keyword: str) -> Regime:
-    own = _STEPS[keyword]
-
-    @wraps(own)
-    def build(draft: Draft) -> None:
-        draft.simulate()
-        others = [other for other in draft.scope.keywords if other != keyword and {keyword, other} not in _CLASHES]
-        used = (keyword, draft.choose(others)) if others and draft.rng.random() < _PAIRED else (keyword,)
-        draft.scope = replace(draft.scope, keywords=used)
-        _apply(draft, used)
-        draft.magnitude = draft.magnitude if own is censored else None
-
-    magnitude = "share censored" if own is censored else "N"
-    return Regime(own.__name__, build, magnitude, lambda model: keyword in model.keywords, keyword=keyword)
-
-
-REGIMES = [_regime(keyword) for keyword in ("weights", "censored", "fixed", "upper", "window", "entry", "offset")]
+REGIMES = [
+    Regime(
+        "weights",
+        (
+            _step("weights", Stage.WEIGHTS, weights),
+            _step("weights", Stage.WEIGHTS, frequencies, prepare=_choose_short, widened=True),
+        ),
+        keyword="weights",
+    ),
+    Regime(
+        "censored",
+        (
+            _step("censored", Stage.CENSORING, censored),
+            _step("censored", Stage.CENSORING, nearly_all_censored, prepare=_choose_longest, widened=True),
+        ),
+        "share censored",
+        keyword="censored",
+    ),
+    Regime("fixed", (_step("fixed", Stage.FIXED, fixed),), keyword="fixed"),
+    Regime("upper", (_step("upper", Stage.CENSORING, upper),), keyword="upper"),
+    Regime("window", (_step("window", Stage.WINDOW, window, prepare=_simulate_more),), keyword="window"),
+    Regime("entry", (_step("entry", Stage.ENTRY, entry, prepare=_simulate_more),), keyword="entry"),
+    Regime("exposure", (_step("offset", Stage.EXPOSURE, exposure),), keyword="offset"),
+]

@@ -1,14 +1,13 @@
 """Regimes that differ only in N."""
 
 from mlecheck.cases.draft import Draft
-from mlecheck.cases.regime import Regime
+from mlecheck.cases.regime import Regime, Stage, Step
 from mlecheck.cases.scope import Scope, Span
 from mlecheck.core.model import Model
 
 
 def ordinary(draft: Draft) -> None:
-    """10 to 500 points from the model, with scales from 0.1 to 10 and moderate shapes."""
-    draft.simulate()
+    """10 to 500 points from the model, or more for a series, with scales from 0.1 to 10 and moderate shapes."""
 
 
 def _small_sizes(model: Model, scope: Scope) -> Span:
@@ -16,12 +15,12 @@ def _small_sizes(model: Model, scope: Scope) -> Span:
 
 
 def small(draft: Draft) -> None:
-    """From the fewest points that have a maximum, up to 9."""
+    """From the fewest points that have a maximum, up to the fewest of ordinary data."""
     model, most = draft.model, _small_sizes(draft.model, draft.scope)[1]
-    dim, fewest_dims = draft.dim(), (draft.scope.dims or model.dims)[0]
+    dim, fewest_dims = draft.draw_dim(), (draft.scope.dims or model.dims)[0]
     while dim > fewest_dims and model.fewest(dim) > most:
         dim -= 1
-    draft.simulate(draft.count((min(model.fewest(dim), most), most)), dim=dim)
+    draft.n, draft.dim = draft.count((min(model.fewest(dim), most), most)), dim
 
 
 def _large_sizes(model: Model, scope: Scope) -> Span:
@@ -32,9 +31,9 @@ def _large_sizes(model: Model, scope: Scope) -> Span:
 
 def large(draft: Draft) -> None:
     """Up to 20,000 points, or a million at thorough effort."""
-    draft.simulate(draft.count(_large_sizes(draft.model, draft.scope)))
+    draft.n = draft.count(_large_sizes(draft.model, draft.scope))
 
 
-ORDINARY = Regime("ordinary", ordinary)
-SMALL = Regime("small-n", small, sizes=_small_sizes)
-LARGE = Regime("large-n", large, sizes=_large_sizes, costly=True)
+ORDINARY = Regime("ordinary", (Step(Stage.SIZE, ordinary),))
+SMALL = Regime("small-n", (Step(Stage.SIZE, small),), sizes=_small_sizes)
+LARGE = Regime("large-n", (Step(Stage.SIZE, large),), sizes=_large_sizes, costly=True)

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
 from mlecheck.cases.draft import Draft
-from mlecheck.cases.regime import Regime
+from mlecheck.cases.regime import Regime, Stage, Step
+from mlecheck.cases.regimes.design import Design
 from mlecheck.core.kinds.interval import log_uniform
 from mlecheck.core.model import Model
 from mlecheck.core.structures import Exchangeable
+from mlecheck.core.summaries import typical_spread
 from mlecheck.core.support import Support
 from mlecheck.core.variables import Variable
 from mlecheck.numerics.types import Array
@@ -25,13 +28,30 @@ def _is_continuous(variable: Variable) -> bool:
 
 def boundary(draft: Draft) -> None:
     """Some, all but one, or all of the values on an edge of the support: zeros, or all heads."""
-    draft.simulate()
     variable, n = draft.choose_variable(_has_edges), draft.sample.n
     on_edge = draft.choose((n, n, n - 1, 1, max(1, round(draft.hardness * n))))
     values = variable.values(draft.sample).copy()
     values[draft.rng.permutation(n)[:on_edge]] = draft.choose(variable.support.edges)
     draft.alter(variable, values)
     draft.magnitude = on_edge / n
+
+
+def _has_classes(model: Model) -> bool:
+    return "y" in model.arguments and model.support.discrete and model.support.high < np.inf and bool(model.variables)
+
+
+def _choose_longest(draft: Draft) -> None:
+    draft.n = draft.count(draft.model.sizes, 0.7 + 0.3 * draft.size)
+
+
+def barely_overlapping(draft: Draft) -> None:
+    """Classes that overlap only in a thin layer, so that the slopes are up to 300 times the usual."""
+    regressors, stretch = draft.model.variables[0], log_uniform(draft.hardness, 10, 300)
+    in_layer = draft.rng.random(draft.sample.n) < 0.25
+    values = regressors.values(draft.sample) * np.where(in_layer, 1.0, stretch)[:, None]
+    design = regressors.with_values(draft.sample, values)
+    draft.sample = cast(Design, draft.model).respond(draft.rng, design, draft.truth)
+    draft.transform(regressors, 0.0, 1 / stretch)
 
 
 def on_grid(support: Support, x: Array, step: float) -> Array:
@@ -50,7 +70,6 @@ def round_step(length: float) -> float:
 
 def ties(draft: Draft) -> None:
     """Values rounded as an instrument would, so that many are equal."""
-    draft.simulate()
     variable = draft.choose_variable(_is_continuous)
     spread = variable.spread(draft.sample)
     step = round_step(spread * log_uniform(draft.hardness, 0.05, 2.0))
@@ -64,22 +83,22 @@ def _kept_inside(support: Support, new: Array, old: Array, closer: float) -> Arr
     return support.tidy(np.where(support.within(new), new, np.where(new < old, low, high)))
 
 
-def _sort(draft: Draft) -> None:
-    """Put the rows in order of the response, upwards or downwards."""
-    first = draft.sample.response.reshape(draft.sample.n, -1)[:, 0]
-    draft.sample = draft.sample.take(np.argsort(first)[:: draft.choose((1, -1))])
+def in_order(draft: Draft) -> None:
+    """Rows in sorted order, or sorted batches laid end to end."""
+    sample = draft.sample
+    keys = [sample.response, draft.choose_variable(lambda variable: True).values(sample)]
+    key = draft.choose(keys if sample.groups is None else [*keys, sample.groups]).reshape(sample.n, -1)[:, 0]
+    batch = np.arange(sample.n) * draft.choose((1, 1, 2, 2, 3, 5)) // sample.n
+    draft.sample = sample.take(np.lexsort((draft.choose((1, 1, -1)) * key, batch)))
+    draft.magnitude = np.abs(key - np.median(key)).max() / typical_spread(key)
 
 
 def outliers(draft: Draft) -> None:
-    """Data that the model did not make: one value 10 to 1,000 scales out, heavy tails, skew, or sorted order."""
-    draft.simulate()
+    """Data that the model did not make: one value 10 to 1,000 scales out, heavy tails, or skew."""
     rng, variable = draft.rng, draft.choose_variable(lambda variable: True)
     x, spread = variable.values(draft.sample), variable.spread(draft.sample)
     centre, far = np.median(x, axis=0), log_uniform(draft.hardness, 10, 1000)
-    ways = ["far", "far", "heavy", "skewed"]
-    if isinstance(draft.model.structure, Exchangeable):
-        ways.append("sorted")
-    how, new = draft.choose(ways), x.copy()
+    how, new = draft.choose(("far", "far", "heavy", "skewed")), x.copy()
     if how == "far":
         row = draft.choose((0, -1, rng.integers(len(x))))
         far_out = centre + rng.choice((-1, 1), x.shape[1:]) * far * spread
@@ -89,8 +108,6 @@ def outliers(draft: Draft) -> None:
     elif how == "skewed":
         new = centre + spread * np.expm1(np.minimum((x - centre) / spread * 0.8, np.log(far)))
     draft.alter(variable, _kept_inside(variable.support, new, x, far))
-    if how == "sorted":
-        _sort(draft)
     draft.magnitude = np.abs(variable.values(draft.sample) - centre).max(initial=0) / spread
 
 
@@ -98,6 +115,24 @@ def _with_a_variable(suits: Callable[[Variable], bool]) -> Callable[[Model], boo
     return lambda model: any(map(suits, model.variables))
 
 
-BOUNDARY = Regime("boundary", boundary, "share on the edge", _with_a_variable(_has_edges))
-TIES = Regime("ties", ties, "rounding step in scales", _with_a_variable(_is_continuous))
-OUTLIERS = Regime("outliers", outliers, "farthest value in scales", lambda model: bool(model.variables))
+def _can_be_sorted(model: Model) -> bool:
+    return bool(model.variables) and isinstance(model.structure, Exchangeable)
+
+
+BOUNDARY = Regime(
+    "boundary",
+    (
+        Step(Stage.BOUNDARY, boundary, _with_a_variable(_has_edges)),
+        Step(Stage.SCENARIO, barely_overlapping, _has_classes, _choose_longest, widened=True),
+    ),
+    "share on the edge",
+)
+TIES = Regime("ties", (Step(Stage.TIES, ties, _with_a_variable(_is_continuous)),), "rounding step in scales")
+OUTLIERS = Regime(
+    "outliers",
+    (
+        Step(Stage.OUTLIERS, outliers, lambda model: bool(model.variables), share=3),
+        Step(Stage.OUTLIERS, in_order, _can_be_sorted),
+    ),
+    "farthest value in scales",
+)

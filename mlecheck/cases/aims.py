@@ -1,0 +1,117 @@
+"""Plans that aim at particular numbers: sizes, dimensions, estimates and values at which code may change path."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.cases.case import Case
+from mlecheck.cases.draft import TOP, Draft, Recipe, Unsuitable
+from mlecheck.cases.plan import Plan
+from mlecheck.cases.regime import Regime, Stage, Step
+from mlecheck.cases.scope import Scope, overlap
+from mlecheck.core.kinds.interval import log_uniform
+from mlecheck.core.model import Model
+
+# Tried on any code: blocks that divide these sizes, and the values at which families have special cases.
+_BLOCKS = (1000, 1024, 4096, 10_000)
+_SPECIAL = (0.0, 0.5, 1.0, 2.0)
+_FEWEST_BLOCK = 4  # Smaller whole numbers are in all code, and the regimes draw them often.
+_MOST_DIMENSIONS = 65
+_CORRECTIONS = 2
+_FARTHEST = 1e4  # In scales, for a value that the data cannot be moved to.
+
+
+def drawn_range(model: Model, name: str, extreme: bool) -> tuple[float, float]:
+    """The range of a scalar parameter's true values."""
+    rng = np.random.default_rng(0)
+    ends = [model.draw(dict.fromkeys(model.parameters, end), rng, model.dims[0], extreme)[name] for end in (0.0, 1.0)]
+    return float(min(ends)), float(max(ends))
+
+
+def _sizes(plan: Plan, numbers: Sequence[float]) -> list[Plan]:
+    """Each whole number as N, with one more, one fewer and its double."""
+    (regime,), model, scope = plan.regimes, plan.model, plan.scope
+    low, high = overlap(regime.sizes(model, scope) if regime.sizes else model.sizes, scope.sizes) or (1, 0)
+    blocks = [int(number) for number in numbers if number >= _FEWEST_BLOCK and number % 1 == 0]
+    sizes = {n for block in blocks for n in (block - 1, block, block + 1, 2 * block, 2 * block + 1)}
+    if regime.costly:
+        sizes |= {block + extra for block in _BLOCKS for extra in (0, 1)}
+    # The fewest columns keep a short data set from being hard in a second way.
+    few_columns = replace(plan, recipe=plan.recipe._replace(dim=0))
+    return [replace(few_columns, n=n) for n in sorted(sizes) if low <= n <= high and not model.few_sizes]
+
+
+def _dimensions(plan: Plan, numbers: Sequence[float]) -> list[Plan]:
+    model = plan.model
+    most = _MOST_DIMENSIONS if model.max_dim >= 30 else model.max_dim if model.dims[1] > 1 else 0
+    low, high = overlap((model.dims[1] + 1, most), plan.scope.dims) or (1, 0)
+    dims = {int(number) + extra for number in numbers if number % 1 == 0 for extra in (0, 1)}
+    return [replace(plan, dim=dim) for dim in sorted(dims) if low <= dim <= high]
+
+
+def _estimates(plan: Plan, numbers: Sequence[float], rng: Generator) -> Iterator[Plan]:
+    """Each number as the estimate of each scalar parameter that can take it, just above it and just below."""
+    model, extreme = plan.model, "shape" in plan.ingredients
+    longest = replace(plan, recipe=plan.recipe._replace(size=TOP))  # Where a small error costs most.
+    for name, kind in model.parameters.items():
+        if kind.ndim:
+            continue
+        (low, high), usual = drawn_range(model, name, extreme), drawn_range(model, name, False)
+        for number in sorted({*numbers, *(() if kind.rescales else _SPECIAL)}):
+            if low <= number <= high and not (extreme and usual[0] <= number <= usual[1]):
+                for side in (-1, 1):
+                    miss = side * log_uniform(rng.random(), 0.003, 0.03) * (abs(number) or 1.0)
+                    yield replace(longest, truth={name: np.float64(number + miss)})
+
+
+def _holding(plan: Plan, number: float) -> Plan:
+    def hold(draft: Draft) -> None:
+        variable = draft.choose_variable(lambda variable: bool(variable.support.within(np.float64(number))))
+        row = draft.rng.integers(draft.sample.n)
+        value = np.ravel(variable.values(draft.sample)[row])[0]
+        if variable.shifts:
+            draft.transform(variable, number - value, 1.0)
+        elif variable.rescales and number * value > 0:
+            draft.transform(variable, 0.0, number / value)
+        elif abs(number - value) > _FARTHEST * variable.spread(draft.sample):
+            raise Unsuitable
+        values = variable.values(draft.sample).copy()
+        values.reshape(len(values), -1)[row, 0] = number
+        draft.alter(variable, variable.support.tidy(values))
+
+    return replace(plan, regimes=(replace(plan.regimes[0], steps=(Step(Stage.OUTLIERS, hold),)),))
+
+
+def _with_estimate(plan: Plan) -> Case | None:
+    """The plan's case, with the truth corrected until the estimate is about where the truth was put."""
+    target, case = plan.truth, plan.case()
+    for _ in range(_CORRECTIONS if target else 0):
+        if case is None:
+            break
+        plan = replace(plan, truth={name: plan.truth[name] + target[name] - case.best[name] for name in target})
+        case = plan.case() or case
+    return case
+
+
+def draw_aimed(
+    model: Model, regime: Regime, scope: Scope, numbers: Sequence[float], most: int, seed: int
+) -> Iterator[Case]:
+    """At most so many cases, each aimed at one of the `numbers` in a way that belongs to this regime."""
+    rng = np.random.default_rng(seed)
+    plan = Plan(model, scope, (regime,), Recipe.of([TOP // 2] * Recipe.width(model)), 0, steered=True)
+    plans: list[Plan] = []
+    if regime.name in ("ordinary", "large-n"):
+        plans += _sizes(plan, numbers)
+    if regime.name in ("ordinary", "shape"):
+        plans += _estimates(plan, numbers, rng)
+    if regime.name == "shape":
+        plans += _dimensions(plan, numbers)
+    if regime.name == "outliers":
+        plans += [_holding(plan, number) for number in numbers if number == 0 or 1e-9 <= abs(number) <= 1e6]
+    for index in sorted(rng.permutation(len(plans))[:most]):  # In order, so that sizes ascend.
+        parameters = tuple(rng.integers(TOP + 1, size=len(model.parameters)).tolist())
+        recipe = plans[index].recipe._replace(parameters=parameters)
+        if case := _with_estimate(replace(plans[index], recipe=recipe, salt=int(rng.integers(2**32)))):
+            yield case

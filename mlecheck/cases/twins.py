@@ -1,0 +1,76 @@
+"""Near twins of a case. Called just after it, they find a cache whose key leaves something out."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+
+from mlecheck.cases.case import Case
+from mlecheck.core.variables import Variable
+
+_FEWEST = 10  # Rows. With fewer, little lies between the ends.
+
+type Maker = Callable[[], Case | None]
+
+
+def _with(case: Case, **columns: object) -> Case | None:
+    return case.vary(replace(case.sample, **columns))  # type: ignore[arg-type]
+
+
+def _other_fixed(case: Case, rng: Generator) -> Case | None:
+    units, fixed = case.model.units(case.data, case.best), {}
+    for name, value in case.fixed.items():
+        kind = case.model.parameters[name]
+        size = kind.size(value)
+        fixed[name] = kind.move(value, 0.3 * rng.standard_normal(size) / np.sqrt(size), units.get(name, 1.0))
+    return case.vary(case.sample, fixed=fixed)
+
+
+def _other_keywords(case: Case, rng: Generator) -> Iterator[Maker]:
+    """The same values with other flags, weights, limits or fixed values. Totals stay as they were."""
+    sample = case.sample
+    for name in ("weights", "censored", "offset"):
+        if (column := getattr(sample, name)) is not None:
+            yield partial(_with, case, **{name: rng.permutation(column)})
+    if sample.entry is not None:
+        yield partial(_with, case, entry=sample.entry * (rng.random(sample.n) < 0.5))
+    if sample.window:
+        yield partial(_with, case, window=None)
+    if sample.upper is not None:
+        wider = np.minimum(2 * sample.upper - sample.response, case.model.support.high)
+        yield partial(_with, case, upper=np.where(np.isfinite(sample.response), wider, sample.upper))
+    if case.fixed:
+        yield partial(_other_fixed, case, rng)
+        yield partial(case.vary, sample, fixed={})
+
+
+def _other_middle(case: Case, variable: Variable, rng: Generator) -> Case | None:
+    """The same length, first and last rows, least and greatest value, and half of the time the same sum."""
+    values = variable.values(case.sample).copy()
+    margin, first = max(1, len(values) // 10), values.reshape(len(values), -1)[:, 0]
+    middle = np.setdiff1d(np.arange(margin, len(values) - margin), [first.argmin(), first.argmax()])
+    if rng.random() < 0.5:
+        # Each of a pair of rows gives the other a part of their difference.
+        one, other = rng.permutation(middle)[: len(middle) // 2 * 2].reshape(2, -1)
+        part = 0.3 * (values[one] - values[other])
+        part = np.rint(part) if variable.support.discrete else part
+        values[one] -= part
+        values[other] += part
+    else:
+        values[middle] = values[rng.choice(middle, len(middle))]
+    return case.vary(variable.with_values(case.sample, values))
+
+
+def near_twin(case: Case, rng: Generator) -> Case | None:
+    """A case that shares much with this one, but has another maximum."""
+    model, sample = case.model, case.sample
+    makers = list(_other_keywords(case, rng))
+    if not makers and sample.n >= _FEWEST:
+        makers = [partial(_other_middle, case, variable, rng) for variable in model.variables]
+        if sample.groups is not None:
+            makers.append(partial(_with, case, groups=rng.permutation(sample.groups)))
+    if not makers and not model.variables and case.truth:
+        return case.vary(model.simulate(rng, sample.size, case.truth), hint=case.truth)
+    return makers[rng.integers(len(makers))]() if makers else None
