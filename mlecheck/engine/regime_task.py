@@ -114,7 +114,8 @@ class _Search:
                 break
         Steering(self._put_until_failure, examiner.rng, further).follow(self.trials[:])
         for case in without_maximum[: further if self.regime.name == "ordinary" else further // 4]:
-            if self.lost or any(self.failed):
+            # Right code may search such data for ever.
+            if self.lost or any(self.failed) or not examiner.subject.can_time_out:
                 break
             trial = examiner.attempt(case, examiner.standard(case.hard))
             self.tally.judge(trial)

@@ -29,6 +29,10 @@ class Function(Subject):
     def _function(self) -> Any:
         return targets.load(self._given) if isinstance(self._given, str) else self._given
 
+    @property
+    def can_time_out(self) -> bool:
+        return False
+
     def keywords(self, arguments: Sequence[str]) -> Mapping[str, bool]:
         return targets.for_users(named_keywords, self._function, self.name, arguments, KEYWORDS)
 

@@ -18,6 +18,11 @@ class Subject(ABC):
     notes: Sequence[str] = ()  # For the report.
     versions: Mapping[str, str] = {}  # Of the libraries that it wraps.
 
+    @property
+    def can_time_out(self) -> bool:
+        """Whether a call that never ends can be stopped."""
+        return True
+
     def start(self) -> None:  # noqa: B027
         """Begin starting up, without waiting for it."""
 

@@ -56,6 +56,10 @@ class Worker(Function):
         dropped: dict[str, Any] = {"_function": None, "_process": None, "_loaded": False, "_environment": {}}
         return vars(self) | dropped | {"_given": self._payload}
 
+    @property
+    def can_time_out(self) -> bool:
+        return not self._stranded
+
     def start(self) -> None:
         if os.environ.get(LOADING):
             raise UsageError("its module starts a check when it is imported; pass `check` the function itself")

@@ -51,9 +51,9 @@ def test_small_and_large_data_reach_the_ends(draw):
     assert (sizes[0], sizes[-1], sizes == sorted(sizes)) == (501, 20_000, True)
 
 
-def test_shape_reaches_30_dimensions_and_a_condition_of_1e8(draw):
+def test_shape_reaches_33_dimensions_and_a_condition_of_1e8(draw):
     drawn = draw("shape", "mvnormal")
-    assert max(case.x.shape[1] for case in drawn) == 30
+    assert max(case.x.shape[1] for case in drawn) == 33
     assert max(np.linalg.cond(case.truth["cov"]) for case in drawn) > 5e7
 
 
