@@ -46,6 +46,8 @@ def mixed_units(draft: Draft) -> None:
 def offset(draft: Draft) -> None:
     """Data or regressors that lie 10⁴ to 10⁹ of their own scales from zero, as years and timestamps do."""
     variable = draft.choose_variable(lambda variable: variable.shifts)
+    if "fixed" in draft.ingredients and variable is not draft.model.response:
+        raise Unsuitable  # With a regressor far from zero, nobody could know an intercept well enough to fix it.
     draft.magnitude = log_uniform(draft.hardness, 1e4, 1e9)
     shift, factor = variable.far_from_zero(draft.sample, draft.choose((-1, 1)) * draft.magnitude)
     chosen = variable.choose_columns(draft.rng, draft.sample)
