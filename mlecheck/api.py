@@ -1,4 +1,4 @@
-"""The Python door: `check` and `replay`."""
+"""The Python interface: `check` and `replay`."""
 
 import contextlib
 import os

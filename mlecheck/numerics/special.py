@@ -15,15 +15,15 @@ VAST = 1e300
 _STIRLING = 40.0
 
 
-def _exact_gamma_rest(mp: Any, a: Any) -> Any:
+def _exact_gamma_remainder(mp: Any, a: Any) -> Any:
     if not 0 < a < mp.inf:
         return mp.inf if a == 0 else mp.nan
     with mp.extraprec(max(mp.mag(a), 0) + 20):
         return mp.loggamma(a) - a * mp.ln(a) + a
 
 
-@primitive(_exact_gamma_rest)
-def gamma_rest(a: Array) -> Array:
+@primitive(_exact_gamma_remainder)
+def gamma_remainder(a: Array) -> Array:
     """log Γ(a) - a log a + a: what is left of log Γ without the terms that cancel in a density."""
     large, log = a > _STIRLING, np.log(a)
     direct = special.gammaln(a) - a * log + a
@@ -45,8 +45,8 @@ def _trigamma(a: Array) -> Array:
     return total + inverse + r * (0.5 + inverse * series)
 
 
-def gamma_rest_slopes(a: Array) -> tuple[Array, Array]:
-    """a R′(a) and a² R″(a), for R = `gamma_rest`. They run from -1 and 1 at a = 0 to -½ and ½."""
+def remainder_derivatives(a: Array) -> tuple[Array, Array]:
+    """a R′(a) and a² R″(a), for R = `gamma_remainder`. They run from -1 and 1 at a = 0 to -½ and ½."""
     large = a > _STIRLING
     first, second = a * (special.psi(a) - np.log(a)), 1 + a * (a * _trigamma(a + 1) - 1)
     if not some(large):
@@ -71,14 +71,14 @@ def deviance(count: Array, excess: Array, log_ratio: Array) -> Array:
 
 def log_gamma_kernel(a: Array, z: Array, log_z: Array) -> Array:
     """log(zᵃ exp(-z) / Γ(a))."""
-    return -deviance(a, z - a, log_z - np.log(a)) - gamma_rest(a)
+    return -deviance(a, z - a, log_z - np.log(a)) - gamma_remainder(a)
 
 
 def log_beta_kernel(a: Array, b: Array, excess: Array, log_p: Array, log_q: Array) -> Array:
     """log(pᵃ qᵇ / B(a, b)) for p + q = 1, given `excess` = b p - a q."""
     log_n = np.log(a + b)
     deviances = deviance(a, excess, log_n - np.log(a) + log_p) + deviance(b, -excess, log_n - np.log(b) + log_q)
-    return gamma_rest(a + b) - gamma_rest(a) - gamma_rest(b) - deviances
+    return gamma_remainder(a + b) - gamma_remainder(a) - gamma_remainder(b) - deviances
 
 
 def log_poisson(x: Array, rate: Array) -> Array:

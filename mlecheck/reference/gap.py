@@ -36,28 +36,28 @@ class Proof(NamedTuple):
 
 
 def _precise_loglik(model: Model, data: Data, params: Params) -> Precise:
-    lifted = {name: Precise(column) for name, column in data.columns().items() if name not in ("censored", "groups")}
-    precise = replace(data, **lifted)
+    columns = {name: Precise(column) for name, column in data.columns().items() if name not in ("censored", "groups")}
+    precise = replace(data, **columns)
     values = model.terms(precise, {name: Precise(value) for name, value in params.items()})
     return Precise(model.total(precise, values))
 
 
-def _graininess(model: Model, data: Data, params: Params) -> float:
+def _quantisation_error(model: Model, data: Data, params: Params) -> float:
     """The error in a typical term of a formula such as log(1 + tiny), which is flat between its jumps.
 
     Tiny changes never reach a jump. A sixth difference over wide steps does, and leaves little else.
     """
-    coordinates, grain = Coordinates(model, data, params, model.kinks), 0.0  # A kink is not rounding.
+    coordinates, quantisation = Coordinates(model, data, params, model.kinks), 0.0  # A kink is not rounding.
     for axis in _WIDE_STEP * np.eye(coordinates.size):
         down, centre, up = model.terms(data, coordinates.at(np.outer([-1, 0, 1], axis)))
-        slope, curvature = np.median(np.abs([(up - down) / 2, up + down - 2 * centre]), axis=1)
-        shorter = np.fmax(np.fmax(slope, np.sqrt(curvature)) / _WIDE_STEP, 1.0)
+        gradient, curvature = np.median(np.abs([(up - down) / 2, up + down - 2 * centre]), axis=1)
+        shorter = np.fmax(np.fmax(gradient, np.sqrt(curvature)) / _WIDE_STEP, 1.0)
         reach = 3 if len(centre) > _FEW_TERMS else 8  # A few terms give too few differences for a quantile.
         values = model.terms(data, coordinates.at(np.outer(np.arange(-reach, reach + 1), axis / shorter)))
         # A quantile, since a kink or an end of the support disturbs the few terms beside it.
         noise = np.nan_to_num(np.abs(np.diff(values, 6, axis=0)), nan=0.0, posinf=0.0)
-        grain = max(grain, float(np.quantile(noise, 0.7)))
-    return grain
+        quantisation = max(quantisation, float(np.quantile(noise, 0.7)))
+    return quantisation
 
 
 def _in_single_precision(model: Model, data: Data, params: Params) -> bool:
@@ -67,18 +67,18 @@ def _in_single_precision(model: Model, data: Data, params: Params) -> bool:
 
 
 def _rounding_bound(model: Model, data: Data, params: Params, values: Array) -> float:
-    """A generous bound on the rounding error of ℓ: its terms' size, and its jitter under tiny changes."""
+    """A generous bound on the rounding error of ℓ: its terms' size, and how they respond to tiny changes."""
     if not np.isfinite(values).all():
         return 0.0
     single = not model.stable and _in_single_precision(model, data, params)
     epsilon, share = (2.0**-23, 1e-6) if single else (2.0**-52, 1e-13)
-    jitter = 0.0
+    sensitivity = 0.0
     for name, value in params.items():
-        nudged = [model.terms(data, params | {name: value * (1 + ulps * epsilon)}) for ulps in (-8, 8)]
-        noise = np.nan_to_num(np.abs(nudged[0] + nudged[1] - 2 * values), nan=0.0, posinf=0.0)
-        jitter = max(jitter, float(model.total(data, noise)))
-    grain = 0.0 if model.stable else _graininess(model, data, params)
-    return 10 * jitter + float(model.total(data, grain + share * np.abs(values)))
+        perturbed = [model.terms(data, params | {name: value * (1 + ulps * epsilon)}) for ulps in (-8, 8)]
+        noise = np.nan_to_num(np.abs(perturbed[0] + perturbed[1] - 2 * values), nan=0.0, posinf=0.0)
+        sensitivity = max(sensitivity, float(model.total(data, noise)))
+    quantisation = 0.0 if model.stable else _quantisation_error(model, data, params)
+    return 10 * sensitivity + float(model.total(data, quantisation + share * np.abs(values)))
 
 
 def prove(model: Model, data: Data, returned: Params, better: Params, most: float = np.inf) -> Proof:

@@ -59,7 +59,7 @@ class LocationScale(Family):
     @abstractmethod
     def log_survival(self, z: Array) -> Array: ...
 
-    def log_below(self, z: Array) -> Array:
+    def log_distribution(self, z: Array) -> Array:
         """The log of the distribution function. This default is right for a symmetric Z."""
         return self.log_survival(-z)
 
@@ -67,7 +67,7 @@ class LocationScale(Family):
     def draw_standard(self, rng: Generator, size: Size) -> Array: ...
 
     @abstractmethod
-    def slopes(self, z: Array) -> tuple[Array, Array, Array]:
+    def standard_derivatives(self, z: Array) -> tuple[Array, Array, Array]:
         """The log-density, its first derivative, and minus its second derivative."""
 
     def hazard(self, z: Array, log_ratio: Array) -> Array:
@@ -84,7 +84,7 @@ class LocationScale(Family):
 
     def logcdf(self, x: Array, **params: Array) -> Array:
         loc, scale = self._in_order(params)
-        return self.log_below((x - loc) / scale)
+        return self.log_distribution((x - loc) / scale)
 
     def sample(self, rng: Generator, size: Size, **params: Array) -> Array:
         loc, scale = self._in_order(params)
@@ -93,7 +93,7 @@ class LocationScale(Family):
     def score(self, data: Data, **params: Array) -> Params:
         loc, scale = self._in_order(params)
         z = (data.x - loc) / scale
-        first = self.slopes(z)[1]
+        first = self.standard_derivatives(z)[1]
         return self.named(-data.total(first) / scale, -data.total(first * z + 1) / scale)
 
     def information(self, data: Data, **params: Array) -> Array:
@@ -108,11 +108,11 @@ class LocationScale(Family):
 
     def _exact_terms(self, x: Array, loc: Array, scale: Array) -> Point:
         z = (x - loc) / scale
-        return derivative_terms(z, *self.slopes(z))
+        return derivative_terms(z, *self.standard_derivatives(z))
 
     def _censored_terms(self, x: Array, loc: Array, scale: Array) -> Point:
         z = (x - loc) / scale
-        value, first, _ = self.slopes(z)
+        value, first, _ = self.standard_derivatives(z)
         survival = self.log_survival(z)
         hazard = self.hazard(z, value - survival)
         return derivative_terms(z, survival, -hazard, hazard * (hazard + first))

@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 
 from mlecheck.numerics.branch import choose, only
-from mlecheck.numerics.special import gamma_rest, gamma_rest_slopes
+from mlecheck.numerics.special import gamma_remainder, remainder_derivatives
 from mlecheck.numerics.types import Array
 from mlecheck.optimise.newton import Point, Quadratic, Step, Surface, stretch
 
@@ -19,17 +19,17 @@ def _expand(_: None, *point: Array) -> Quadratic:
     """A point is the alphas, then the mean logs. A step is a relative change of each alpha.
 
     The curvature is a diagonal less a matrix of rank one, given as pairs: each alpha, and then their total, with
-    the scaled second derivative of `gamma_rest` there.
+    the scaled second derivative of `gamma_remainder` there.
     """
     alphas, logs = point[: len(point) // 2], point[len(point) // 2 :]
     # Summed from both ends: subtracting a very large alpha from the total would lose the others.
     *before, total = _running_sums(alphas)
     after = _running_sums(alphas[:0:-1])[::-1]
-    value, (total_first, total_second) = gamma_rest(total), gamma_rest_slopes(total)
+    value, (total_first, total_second) = gamma_remainder(total), remainder_derivatives(total)
     gradient, diagonal = [], []
     for alpha, log, left, right in zip(alphas, logs, before, after, strict=True):
-        fit, (first, second) = alpha * (np.log1p((left + right) / alpha) + log), gamma_rest_slopes(alpha)
-        value = value + fit - gamma_rest(alpha)
+        fit, (first, second) = alpha * (np.log1p((left + right) / alpha) + log), remainder_derivatives(alpha)
+        value = value + fit - gamma_remainder(alpha)
         gradient.append(fit + alpha / total * total_first - first)
         diagonal.append((alpha, second))
     return value, gradient, [*diagonal, (total, total_second)]

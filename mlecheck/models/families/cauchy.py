@@ -28,7 +28,7 @@ class Cauchy(LocationScale):
     def draw_standard(self, rng: Generator, size: Size) -> Array:
         return rng.standard_cauchy(size)
 
-    def slopes(self, z: Array) -> tuple[Array, Array, Array]:
+    def standard_derivatives(self, z: Array) -> tuple[Array, Array, Array]:
         weight = 2 / (1 + z * z)
         return np.log(weight / (2 * np.pi)), -z * weight, weight * (weight - 1)
 

@@ -7,7 +7,7 @@ from mlecheck.core.family import Family
 from mlecheck.core.kinds.interval import Shape
 from mlecheck.core.kinds.simplex import COMPOSITIONS, normalised
 from mlecheck.models.families._proportions import match_mean_logs
-from mlecheck.numerics.special import gamma_rest, gamma_rest_slopes, log_gamma_kernel
+from mlecheck.numerics.special import gamma_remainder, log_gamma_kernel, remainder_derivatives
 from mlecheck.numerics.types import Array, Params, Size
 
 
@@ -25,7 +25,7 @@ class Dirichlet(Family):
     def logpdf(self, x: Array, alpha: Array) -> Array:
         total, log = alpha.sum(axis=-1, keepdims=True), np.log(x)
         kernels = log_gamma_kernel(alpha, total * x, np.log(total) + log)
-        return (kernels - log).sum(axis=-1) + gamma_rest(total[..., 0])
+        return (kernels - log).sum(axis=-1) + gamma_remainder(total[..., 0])
 
     def sample(self, rng: Generator, size: Size, alpha: Array) -> Array:
         return normalised(np.maximum(rng.gamma(alpha, size=np.append(size, len(alpha))), 1e-300))
@@ -41,7 +41,7 @@ class Dirichlet(Family):
 
     def information(self, data: Data, alpha: Array) -> Array:
         total = alpha.sum()
-        own, shared = alpha + gamma_rest_slopes(alpha)[1], total + gamma_rest_slopes(total)[1]
+        own, shared = alpha + remainder_derivatives(alpha)[1], total + remainder_derivatives(total)[1]
         return data.count * (np.diag(own) - shared * np.outer(alpha / total, alpha / total))
 
 

@@ -9,7 +9,7 @@ from mlecheck.core.parametrisation import RATE
 from mlecheck.core.summaries import log_mean_ratio, mean_log
 from mlecheck.core.support import POSITIVE
 from mlecheck.numerics.branch import choose, some
-from mlecheck.numerics.special import gamma_rest, gamma_rest_slopes, log_gamma_kernel
+from mlecheck.numerics.special import gamma_remainder, log_gamma_kernel, remainder_derivatives
 from mlecheck.numerics.tails import log_gamma_tail
 from mlecheck.numerics.types import Array, Params, Size
 from mlecheck.optimise.newton import Quadratic, Surface, stretch
@@ -20,7 +20,7 @@ def shape_for_log_ratio(log_ratio: Array) -> Array:
     # This approximation is within 1.5%, from where Newton's method in 1 / a is exact in three steps.
     shape = (3 - log_ratio + ((log_ratio - 3) ** 2 + 24 * log_ratio) ** 0.5) / (12 * log_ratio)
     for _ in range(6):
-        first, second = gamma_rest_slopes(shape)
+        first, second = remainder_derivatives(shape)
         step = (first + shape * log_ratio) / second
         shape = shape / (1 + step)
         if not some(abs(step) > 1e-6):
@@ -29,8 +29,8 @@ def shape_for_log_ratio(log_ratio: Array) -> Array:
 
 
 def _given_scale(_: None, shape: Array, mean_log: Array) -> Quadratic:
-    (first, second), excess = gamma_rest_slopes(shape), shape * (mean_log - np.log(shape))
-    return excess + shape - gamma_rest(shape), (excess - first,), ((second + shape,),)
+    (first, second), excess = remainder_derivatives(shape), shape * (mean_log - np.log(shape))
+    return excess + shape - gamma_remainder(shape), (excess - first,), ((second + shape,),)
 
 
 _GIVEN_SCALE = Surface(_given_scale, lambda shape, mean_log, step: (shape * stretch(step), mean_log))
@@ -73,11 +73,11 @@ class Gamma(Family):
 
     def score(self, data: Data, shape: Array, scale: Array) -> Params:
         z = data.x / scale
-        by_shape = data.total(np.log(z / shape)) - data.count * gamma_rest_slopes(shape)[0] / shape
+        by_shape = data.total(np.log(z / shape)) - data.count * remainder_derivatives(shape)[0] / shape
         return {"shape": by_shape, "scale": data.total(z - shape) / scale}
 
     def information(self, data: Data, shape: Array, scale: Array) -> Array:
-        return data.count * (shape + np.diag([gamma_rest_slopes(shape)[1], 0.0]))
+        return data.count * (shape + np.diag([remainder_derivatives(shape)[1], 0.0]))
 
 
 MODEL = Gamma()

@@ -46,13 +46,13 @@ class GumbelOfMinima(LocationScale):
     def log_survival(self, z: Array) -> Array:
         return -np.exp(z)
 
-    def log_below(self, z: Array) -> Array:
+    def log_distribution(self, z: Array) -> Array:
         return log_exponential_cdf(z)
 
     def draw_standard(self, rng: Generator, size: Size) -> Array:
         return -rng.gumbel(size=size)
 
-    def slopes(self, z: Array) -> tuple[Array, Array, Array]:
+    def standard_derivatives(self, z: Array) -> tuple[Array, Array, Array]:
         hazard = np.exp(z)
         return z - hazard, 1 - hazard, hazard
 

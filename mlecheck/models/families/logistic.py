@@ -25,7 +25,7 @@ class Logistic(LocationScale):
     def draw_standard(self, rng: Generator, size: Size) -> Array:
         return rng.logistic(size=size)
 
-    def slopes(self, z: Array) -> tuple[Array, Array, Array]:
+    def standard_derivatives(self, z: Array) -> tuple[Array, Array, Array]:
         left = -abs(z)
         larger_tail = 1 / (1 + np.exp(left))
         tanh = 2 * larger_tail - 1  # Of |z| / 2.

@@ -9,7 +9,7 @@ from mlecheck.core.parametrisation import Parametrisation
 from mlecheck.core.summaries import log_mean_ratio, root_mean_square
 from mlecheck.core.support import POSITIVE
 from mlecheck.models.families import gamma
-from mlecheck.numerics.special import gamma_rest_slopes, log_gamma_kernel
+from mlecheck.numerics.special import log_gamma_kernel, remainder_derivatives
 from mlecheck.numerics.tails import log_gamma_tail
 from mlecheck.numerics.types import Array, Params, Size
 
@@ -54,7 +54,7 @@ class Nakagami(Family):
         return {"shape": gamma.shape_for_log_ratio(log_ratio), "scale": scale}
 
     def information(self, data: Data, shape: Array, scale: Array) -> Array:
-        return data.count * np.diag([gamma_rest_slopes(shape)[1], 4 * shape])
+        return data.count * np.diag([remainder_derivatives(shape)[1], 4 * shape])
 
 
 MODEL = Nakagami()

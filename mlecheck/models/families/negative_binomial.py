@@ -9,7 +9,7 @@ from mlecheck.core.parametrisation import Parametrisation
 from mlecheck.core.summaries import frequencies
 from mlecheck.core.support import COUNTS
 from mlecheck.numerics.branch import choose, only
-from mlecheck.numerics.special import VAST, gamma_rest, gamma_rest_slopes, log_beta_kernel
+from mlecheck.numerics.special import VAST, gamma_remainder, log_beta_kernel, remainder_derivatives
 from mlecheck.numerics.types import Array, Params, Size
 from mlecheck.optimise.newton import Point, Quadratic, Surface
 
@@ -26,16 +26,16 @@ def _log_mass(x: Array, mean: Array, size: Array) -> Array:
 def _terms(x: Array, mean: Array, size: Array) -> Point:
     """The terms of ℓ that depend on the size, with two derivatives. No large parts cancel when the size is large."""
     share, u = size / (x + size), (x - mean) / (mean + size)
-    log, (first, second) = np.log1p(u), gamma_rest_slopes(x + size)
-    value = gamma_rest(x + size) + (x + size) * log - (x - mean)
+    log, (first, second) = np.log1p(u), remainder_derivatives(x + size)
+    value = gamma_remainder(x + size) + (x + size) * log - (x - mean)
     return value, size * (log - u) + share * first, share * (share * second + size * u * u)
 
 
 def _expand(data: Data, mean: Array, size: Array) -> Quadratic:
     value, first, second = data.means(_terms, mean, size)
-    size_first, size_second = gamma_rest_slopes(size)
+    size_first, size_second = remainder_derivatives(size)
     first = first - size_first
-    return value - gamma_rest(size), (first,), ((size_second - second - first,),)
+    return value - gamma_remainder(size), (first,), ((size_second - second - first,),)
 
 
 _SURFACE = Surface(_expand, lambda mean, size, step: (mean, size * np.exp(step)))

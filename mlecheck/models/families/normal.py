@@ -30,7 +30,7 @@ class Normal(LocationScale):
     def draw_standard(self, rng: Generator, size: Size) -> Array:
         return rng.standard_normal(size)
 
-    def slopes(self, z: Array) -> tuple[Array, Array, Array]:
+    def standard_derivatives(self, z: Array) -> tuple[Array, Array, Array]:
         return self.log_density(z), -z, np.ones_like(z)
 
     def hazard(self, z: Array, log_ratio: Array) -> Array:

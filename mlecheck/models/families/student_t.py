@@ -10,7 +10,7 @@ from mlecheck.core.kinds.interval import Location, Scale, Shape
 from mlecheck.core.summaries import mean_and_sd, not_degenerate, rough_median_and_spread, shortest_interval
 from mlecheck.models.families._ascent import converged_if, maximise_from, search_further
 from mlecheck.models.families._location_scale import location_starts, take_step
-from mlecheck.numerics.special import VAST, gamma_rest, gamma_rest_slopes, log1p_square, log_complement
+from mlecheck.numerics.special import VAST, gamma_remainder, log1p_square, log_complement, remainder_derivatives
 from mlecheck.numerics.tails import log_beta_tail
 from mlecheck.numerics.types import Array, Number, Params, Size
 from mlecheck.optimise.newton import Optimum, Point, Quadratic, Surface, stretch
@@ -21,7 +21,11 @@ _NEARLY_NORMAL = 1e6
 
 def _log_constant(df: Array) -> Array:
     """log(Γ((df + 1) / 2) / (Γ(df / 2) √(df π)))."""
-    return gamma_rest((df + 1) / 2) - gamma_rest(df / 2) + ((df + 1) * np.log1p(1 / df) - 1 - np.log(2 * np.pi)) / 2
+    return (
+        gamma_remainder((df + 1) / 2)
+        - gamma_remainder(df / 2)
+        + ((df + 1) * np.log1p(1 / df) - 1 - np.log(2 * np.pi)) / 2
+    )
 
 
 def _terms(x: Array, df: Array, loc: Array, scale: Array) -> Point:
@@ -36,7 +40,7 @@ def _expand(data: Data, df: Array, loc: Array, scale: Array) -> Quadratic:
     """ℓ in the coordinates of `take_step`, then a relative change of 1 / df, in which ℓ is smooth at the normal."""
     log, p, pp, zq, zqp = data.means(_terms, df, loc, scale)
     n, ratio, pq, step = df + 1, 1 + 1 / df, p - pp, np.log1p(1 / df)
-    (first_up, second_up), (first, second) = gamma_rest_slopes(n / 2), gamma_rest_slopes(df / 2)
+    (first_up, second_up), (first, second) = remainder_derivatives(n / 2), remainder_derivatives(df / 2)
     by_df = first_up / ratio - first + (df * (step - log) + n * p - 1) / 2
     by_df_twice = second_up / ratio**2 - second + (1 / n + n * pp - 2 * p) / 2
     value = _log_constant(df) - n / 2 * log - np.log(scale)
@@ -130,7 +134,7 @@ class StudentT(Family):
     def information(self, data: Data, df: Array, loc: Array, scale: Array) -> Array:
         df = np.minimum(df, VAST)
         one, three = df / (df + 1), df / (df + 3)
-        by_df = gamma_rest_slopes(df / 2)[1] - one**2 * gamma_rest_slopes((df + 1) / 2)[1] - one * three / df
+        by_df = remainder_derivatives(df / 2)[1] - one**2 * remainder_derivatives((df + 1) / 2)[1] - one * three / df
         cross = -2 * one * three / df
         return data.count * np.array([[by_df, 0, cross], [0, three / one, 0], [cross, 0, 2 * three]])
 

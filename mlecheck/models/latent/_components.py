@@ -139,7 +139,10 @@ class Search(ABC):
             chosen = _highest_distinct(reached, 0.3 / steps / part.n)[: 4 * polished]
             if polished > 1 and len(chosen):
                 regular = chosen[part.regular(pick(points, chosen))]
-                chosen = regular[part.n * (reached[regular[0]] - reached[regular]) < 10] if len(regular) else chosen
+                if len(regular):
+                    candidates = reached[regular]
+                    shortfalls = part.n * (candidates[0] - candidates)
+                    chosen = regular[shortfalls < 10]
             if not len(chosen):
                 continue
             values, peaks, memberships = part._peaks(pick(points, chosen[:polished]))

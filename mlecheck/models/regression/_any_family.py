@@ -13,10 +13,10 @@ from mlecheck.core.kinds.interval import Interval, Location
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError, unknown
 from mlecheck.models.regression._design import Coefficients
-from mlecheck.models.regression._fitting import Basis, checked, climb, confirm, highest
+from mlecheck.models.regression._fitting import Basis, best_of, checked, climb, confirm
 from mlecheck.models.regression._links import LINKS, Link
 from mlecheck.models.regression._regression import Regression
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Flags, Params, Size
 lazy from mlecheck.models.registry import get_model
 
 # The regressions that have files of their own, with exact derivatives.
@@ -42,7 +42,7 @@ def _each_row_apart(function: Callable[..., Array], y: Array, params: Params) ->
 class FamilyRegression(Regression):
     """It knows only the family's density, tails and starts, and is as well or as badly behaved as the family."""
 
-    information = None
+    information = None  # type: ignore[assignment]
     dims, max_dim = (2, 4), 8
 
     def __init__(self, family: Family, on: str, link: Link) -> None:
@@ -124,7 +124,7 @@ class FamilyRegression(Regression):
         lengths = {name: step for name, step in steps if isinstance(self.parameters[name], Location)}
         return lengths | super().units(data, params)
 
-    def regular(self, data: Data, params: Params) -> Array:
+    def regular(self, data: Data, params: Params) -> Flags:
         if not self.region:
             return np.True_
         eta = np.mean(self.by_row(data, params)[0], axis=-1)
@@ -144,8 +144,8 @@ class FamilyRegression(Regression):
             trend = data.x @ basis.least_squares(power * np.log(y) - offset) + offset
             trends.insert(0, (trend, y * np.exp(-trend / power)))
         starts = []
-        for trend, rest in trends:
-            for start in self.family.starts(Data(rest, weights=data.weights), {})[:2]:
+        for trend, detrended in trends:
+            for start in self.family.starts(Data(detrended, weights=data.weights), {})[:2]:
                 level = self.link.function(start[self.on])
                 coef = basis.least_squares(trend + (level if np.isfinite(level) else 0.0) - offset)
                 starts.append({"coef": coef} | {name: start[name] for name in self.row_names[1:]} | fixed)
@@ -167,7 +167,7 @@ class FamilyRegression(Regression):
         starts = sorted(self._starts(data, fixed, basis), key=lambda start: -self.loglik(data, start))
         ends = [climb(self, data, fixed, start, basis) for start in starts[: 3 if data.n < 100 else 1]]
         ends = [end for end in ends if self.regular(data, end.params)]
-        peak = confirm(self, data, fixed, highest(self, data, ends)) if ends else None
+        peak = confirm(self, data, fixed, best_of(self, data, ends)) if ends else None
         if peak and self.regular(data, peak):
             return checked(self, data, fixed, peak)
         has_edges = any(getattr(kind, "ends", ()) for kind in self.parameters.values())

@@ -37,11 +37,6 @@ def orthonormal_unit(x: Array, weights: Array | None) -> Array:
     return whiten(x, weights)[1] * np.sqrt(len(x) if weights is None else weights.sum())
 
 
-def usable_unit(unit: Array, data: Data) -> Array:
-    """An `orthonormal_unit`, or one that only rescales the columns where they are not independent."""
-    return unit if np.isfinite(unit).all() else np.diag(1 / (np.abs(data.x).max(axis=0) + 1e-100))
-
-
 class ConcaveRegression(DesignModel):
     """A subclass gives an `objective` with exact derivatives, a `start`, and its `separation`."""
 
@@ -55,10 +50,11 @@ class ConcaveRegression(DesignModel):
 
     def estimate(self, data: Data, fixed: Params) -> Params:
         start = self.start(data, fixed) | fixed
-        nowhere = {name: value * np.nan for name, value in start.items()}
+        no_maximum = {name: value * np.nan for name, value in start.items()}
         if not self.contains(start):
-            return nowhere
-        objective, hessians = self.objective(data, fixed), []
+            return no_maximum
+        objective = self.objective(data, fixed)
+        hessians: list[Array] = []  # It holds only the latest.
 
         def expand(point: Array) -> tuple[Any, Array, Array]:
             value, gradient, hessian = objective.expand(point)
@@ -67,15 +63,17 @@ class ConcaveRegression(DesignModel):
 
         first = objective.point(start)
         if not np.isfinite(first).all():
-            return nowhere
-        # A monotone ℓ could be climbed for a long time, so a search that is slow or goes far pauses for the test.
+            return no_maximum
+        # A monotone ℓ could be followed for a long time, so a search that is slow or goes far pauses for the test.
         climb = partial(maximise, expand, tolerance=1e-14, radius=4.0)
         found = climb(first, most_steps=15, lost=lambda point: abs(point - first).max() > _FAR)
         if not (found.converged and np.linalg.eigvalsh(-hessians[0])[0] > _CLEARLY_CURVED):
-            rows, sides, _ = self.separation(data, fixed)  # type: ignore[misc]
+            separation = self.separation(data, fixed)
+            assert separation is not None
+            rows, sides, _ = separation
             flat = len(rows) < rows.shape[1] or np.isnan(whiten(rows)[1]).any()
             if flat or not np.isfinite(found.value) or is_monotone(rows, sides):
-                return nowhere
+                return no_maximum
             found = climb(found.point, most_steps=300)
         return objective.params(found.point) | fixed
 

@@ -15,7 +15,7 @@ from mlecheck.core.variables import Variable
 from mlecheck.models.regression._monotone import name_columns, why_monotone
 from mlecheck.models.regression._regressors import Regressors, easier_designs
 from mlecheck.numerics.triangular import rows_times
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Number, Params, Size
 from mlecheck.numerics.whitening import whiten
 
 
@@ -34,18 +34,19 @@ class Coefficients(Location):
 
     rescales = shifts
 
-    def draw(self, level: float, rng: Generator, dim: int, extreme: bool = False) -> Array:
+    def draw(self, level: float, rng: Generator, dim: Size, extreme: bool = False) -> Array:
         if self.response:
             return super().draw(level, rng, dim)
         # Over standard regressors the predictor's sd stays under 1.5, so that small samples can overlap.
-        direction = rng.standard_normal(dim - 1 if self.intercept else dim)
+        length = self.shape_for(dim)[0]
+        direction = rng.standard_normal(length - 1 if self.intercept else length)
         direction /= np.linalg.norm(direction) or 1.0
         if self.intercept:
             low, high = self.intercepts
             return np.append(low + level * (high - low), direction * rng.uniform(0, 1.5))
         return direction * 1.5 * level
 
-    def transform(self, value: Array, shift: Array, factor: Array) -> Array:
+    def transform(self, value: Array, shift: Number, factor: Number) -> Array:
         return value * factor + shift * np.eye(value.shape[-1])[0] if self.response else value
 
 
@@ -55,13 +56,20 @@ def predictor(data: Data, coef: Array) -> Array:
     return eta if data.offset is None else eta + data.offset
 
 
+def usable_unit(unit: Number, data: Data) -> Array:
+    """The unit steps of coefficients, or steps that only rescale the columns where those are not independent."""
+    if np.isfinite(unit).all():
+        return np.asarray(unit)
+    return np.diag(1 / (np.abs(data.x).max(axis=0) + 1e-100))
+
+
 class DesignModel(Model):
     """A model of a response y, given a design matrix x. A subclass gives `terms` and `respond`.
 
     Without an `intercept` column, the model must absorb a constant in its predictor: see `add_to_predictor`.
     """
 
-    arguments = ("x", "y")
+    arguments: tuple[str, ...] = ("x", "y")
     dims = (2, 6)
     max_dim = 30
 
@@ -79,7 +87,7 @@ class DesignModel(Model):
             x[..., 0] = 1
         return self.respond(rng, Data(x, 1), params)
 
-    def add_to_predictor(self, params: Params, name: str, constant: Array) -> Params:
+    def add_to_predictor(self, params: Params, name: str, constant: Number) -> Params:
         """Some or all of the parameters, with a constant added to the predictor x · params[name].
 
         A model without an intercept moves whatever takes its place, such as cut points. By default nothing does.
@@ -140,8 +148,9 @@ class DesignModel(Model):
     def _own_scales(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
         """Each regressor has a scale of its own, from 0.1 to 10."""
         regressors = self.regressors
-        factor = log_uniform(rng.random(regressors.values(data).shape[1]), 0.1, 10)
-        shift = factor * rng.uniform(-2, 2, len(factor))
+        count = regressors.values(data).shape[1]
+        factor = log_uniform(rng.random(count), 0.1, 10)
+        shift = factor * rng.uniform(-2, 2, count)
         return regressors.transform_data(data, shift, factor), regressors.transform_params(truth, shift, factor)
 
     def _collinear(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
@@ -175,9 +184,11 @@ class DesignModel(Model):
         mended = self.is_maximum(data, best, reordered)
         yield "the intercept comes last. It belongs first.", answer if mended else rolled
         name = self.coefficients[0]
-        if data.dim > 1 and not answer[name][0].any() and (rest := self.estimate(replace(data, x=data.x[:, 1:]), {})):
-            padded = {name: np.insert(rest[name], 0, 0.0, axis=0) for name in self.coefficients}
-            yield "the intercept is dropped.", rest | padded
+        if data.dim == 1 or answer[name][0].any():
+            return
+        if without_intercept := self.estimate(replace(data, x=data.x[:, 1:]), {}):
+            padded = {name: np.insert(without_intercept[name], 0, 0.0, axis=0) for name in self.coefficients}
+            yield "the intercept is dropped.", without_intercept | padded
 
     def remedies(self, data: Data, best: Params) -> Iterator[tuple[str, Data]]:
         return easier_designs(data, self.intercept)

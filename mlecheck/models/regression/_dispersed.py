@@ -1,4 +1,4 @@
-"""Regressions with a mean and a precision whose tails are dear: the gamma and the beta."""
+"""Regressions with a mean and a precision whose tails are costly: the gamma and the beta."""
 
 from abc import abstractmethod
 from itertools import chain
@@ -27,14 +27,16 @@ class MeanAndPrecision(Regression):
             return self.density_derivatives(data.y, eta, precision)
         if data.y.ndim > 1 or watched(data) is not None or (exact := data.exact).all():
             return super().derivatives(data, eta, precision)
-        value, slopes, curvature = self.density_derivatives(data.y, eta, precision)
+        value, gradients, curvature = self.density_derivatives(data.y, eta, precision)
         tails = super().derivatives(data.take(~exact), eta[~exact], precision)
-        for whole, part in zip(chain([value], slopes, *curvature), chain([tails[0]], tails[1], *tails[2]), strict=True):
+        for whole, part in zip(
+            chain([value], gradients, *curvature), chain([tails[0]], tails[1], *tails[2]), strict=True
+        ):
             whole[~exact] = part
-        return value, slopes, curvature
+        return value, gradients, curvature
 
     def estimate(self, data: Data, fixed: Params) -> Params | None:
-        # Following ℓ up to a vast precision would take seconds, so such data is turned away first.
+        # Following ℓ up to a huge precision would take seconds, so such data is turned away first.
         if not (data.complete or fixed or data.y.ndim > 1) and self._fits_exactly(data):
             return checked(self, data, fixed, None)
         return super().estimate(data, fixed)

@@ -46,8 +46,8 @@ class Basis:
         return np.matvec(self.directions, np.vecmat(sums, self.directions)) / values.shape[-1]
 
 
-class End(NamedTuple):
-    """Where a climb ended. It is `certain` if ℓ curves down so clearly that nothing more need be tested."""
+class SearchResult(NamedTuple):
+    """Where a search ended. It is `certain` if ℓ curves down so clearly that nothing more need be tested."""
 
     params: Params
     converged: Any
@@ -80,19 +80,20 @@ class _Rows(NamedTuple):
 
     @classmethod
     def of(cls, model: Regression, data: Data, start: Params, units: Params) -> _Rows:
-        return cls.weighing(data, model.by_row(data, start), model.columns(data, units))
+        return cls.with_weights(data, model.by_row(data, start), model.columns(data, units))
 
     @classmethod
-    def weighing(cls, data: Data, centre: list[Any], columns: dict[int, Array]) -> _Rows:
+    def with_weights(cls, data: Data, centre: list[Any], columns: dict[int, Array]) -> _Rows:
         if data.weights is None:
             return cls(data, centre, columns, columns)
-        return cls(data, centre, columns, {i: each * data.weights[..., None, :] for i, each in columns.items()})
+        weights = data.weights[..., None, :]
+        return cls(data, centre, columns, {i: each * weights for i, each in columns.items()})
 
     def among(self, kept: Array) -> _Rows:
         """Some of the data sets of a batch."""
         data = replace(self.data, x=self.data.x[..., :0]).rows(kept)
         columns = {i: each[kept] for i, each in self.columns.items()}
-        return self.weighing(data, [value[kept] for value in self.centre], columns)
+        return self.with_weights(data, [value[kept] for value in self.centre], columns)
 
     def expand(self, model: Regression, step: Array) -> tuple[Array, Array, Array]:
         """ℓ, its gradient and minus its Hessian, after a step from the start."""
@@ -104,12 +105,12 @@ class _Rows(NamedTuple):
                 values[i] = kind.move(values[i], move[..., None] if step.ndim > 1 else move, 1.0)
             else:
                 values[i] = values[i] + (np.vecmat(part, columns) if step.ndim > 1 else part.dot(columns))
-        terms, slopes, curvature = model.derivatives(self.data, *values)
-        gradient = sum_gradient(self.weighted, slopes)
+        terms, gradients, curvature = model.derivatives(self.data, *values)
+        gradient = sum_gradient(self.weighted, gradients)
         return self.data.total(terms), gradient, sum_curvature(self.weighted, self.columns, curvature)
 
 
-def _climb(model: Regression, data: Data, start: Params, units: Params) -> End:
+def _climb(model: Regression, data: Data, start: Params, units: Params) -> SearchResult:
     if data.weights is not None:
         data = replace(data, weights=data.weights / data.weights.mean(axis=-1, keepdims=True))
     batch, n = data.y.shape[:-1], data.n
@@ -132,10 +133,10 @@ def _climb(model: Regression, data: Data, start: Params, units: Params) -> End:
     found = maximise(expand, np.zeros((*batch, size)), active, tolerance=_TOLERANCE, radius=3.0)
     converged = found.status == CONVERGED
     certain = converged & (cholesky(curvatures - _CURVED * n * _identity(size))[..., -1, -1] > 0)
-    return End(_moved(model, start, units, found.point), converged, certain, curvatures, units)
+    return SearchResult(_moved(model, start, units, found.point), converged, certain, curvatures, units)
 
 
-def climb(model: Regression, data: Data, fixed: Params, start: Params, basis: Basis) -> End:
+def climb(model: Regression, data: Data, fixed: Params, start: Params, basis: Basis) -> SearchResult:
     """Go uphill from `start` in every parameter that is not fixed."""
     start = {name: fixed[name] if name in fixed else start[name] for name in model.parameters}
     batch = data.y.shape[:-1]
@@ -149,14 +150,14 @@ def climb(model: Regression, data: Data, fixed: Params, start: Params, basis: Ba
             units[name] = (basis.directions.T * unit).T if name in model.coefficients else unit
     if not batch and data.n >= 4 * _PILOT:
         pilot = _climb(model, data.take(np.arange(0, data.n, data.n // _PILOT)), start, units)
-        # Rows that the pilot has not seen may lie so far out that it is wild there.
+        # Rows that the pilot has not seen may lie so far out that its fit is absurd there.
         moves = data.x @ (pilot.params["coef"] - start["coef"])
         if pilot.certain and np.abs(moves).max() < 10 * model.large_steps(data, start)["coef"]:
             start = pilot.params
     return _climb(model, data, start, units)
 
 
-def _curvature_units(model: Regression, data: Data, end: End) -> Params:
+def _curvature_units(model: Regression, data: Data, end: SearchResult) -> Params:
     """Units in which ℓ curves alike in every direction of the coefficients, at the point reached."""
     curvature = model.derivatives(data, *model.by_row(data, end.params))[2]
     units = {name: unit for name, unit in model.large_steps(data, end.params).items() if name in end.units}
@@ -167,7 +168,7 @@ def _curvature_units(model: Regression, data: Data, end: End) -> Params:
     return units
 
 
-def _falls_all_round(model: Regression, data: Data, end: End) -> bool:
+def _is_lower_all_round(model: Regression, data: Data, end: SearchResult) -> bool:
     """Whether ℓ is lower one standard error away along each principal axis. On the way to a limit it is not."""
     eigenvalues, axes = np.linalg.eigh(end.curvature)
     steps = (axes / np.sqrt(eigenvalues)).T
@@ -183,8 +184,8 @@ def _is_monotone(model: Regression, data: Data, fixed: Params, params: Params) -
     return bool((sides * (rows @ params["coef"]) > 0).all()) or is_monotone(rows, sides)
 
 
-def confirm(model: Regression, data: Data, fixed: Params, end: End) -> Params | None:
-    """The maximum that one climb ended at or near, or None if it was on its way to infinity."""
+def confirm(model: Regression, data: Data, fixed: Params, end: SearchResult) -> Params | None:
+    """The maximum that one search ended at or near, or None if it was on its way to infinity."""
     if end.certain:
         return end.params
     if not model.contains(end.params) or _is_monotone(model, data, fixed, end.params):
@@ -195,12 +196,15 @@ def confirm(model: Regression, data: Data, fixed: Params, end: End) -> Params | 
         # A far regressor, or a spread far below that of the start, leaves the first basis badly scaled.
         end = _climb(model, data, end.params, _curvature_units(model, data, end))
         if end.converged:
-            return end.params if _falls_all_round(model, data, end) else None
+            return end.params if _is_lower_all_round(model, data, end) else None
     return None
 
 
-def highest(model: Regression, data: Data, ends: list[End]) -> End:
-    return ends[0] if len(ends) == 1 else max(ends, key=lambda end: model.loglik(data, end.params) + 1e-7 * end.certain)
+def best_of(model: Regression, data: Data, ends: list[SearchResult]) -> SearchResult:
+    """The search that reached the highest ℓ. A tie goes to one that is certain."""
+    if len(ends) == 1:
+        return ends[0]
+    return max(ends, key=lambda end: model.loglik(data, end.params) + (1e-7 if end.certain else 0.0))
 
 
 def maximum(model: Regression, data: Data, fixed: Params) -> Params:

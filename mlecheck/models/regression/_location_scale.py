@@ -18,13 +18,13 @@ from mlecheck.models.regression._rowwise import Derivatives, Triangle
 from mlecheck.numerics.types import Array, Params
 
 
-def _at_a_point(z: Array, value: Array, slope: Array, bend: Array) -> list[Array]:
-    """A function of z = (y - eta) / scale, given with its slope and minus its second derivative.
+def _at_a_point(z: Array, value: Array, score: Array, curvature: Array) -> list[Array]:
+    """A function of z = (y - eta) / scale, given with its first derivative and minus its second derivative.
 
     This gives its value, its gradient and the lower triangle of minus its Hessian, by eta / scale and log(scale).
     """
-    cross = bend * z - slope
-    return [value, -slope, -slope * z, bend, cross, cross * z]
+    cross = curvature * z - score
+    return [value, -score, -score * z, curvature, cross, cross * z]
 
 
 def _over_an_interval(errors: LocationScale, low: Array, high: Array) -> list[Array]:
@@ -34,11 +34,11 @@ def _over_an_interval(errors: LocationScale, low: Array, high: Array) -> list[Ar
     for sign, end in ((-1, low), (1, high)):
         if (finite := np.isfinite(end)).any():
             z = np.where(finite, end, 0.0)
-            log_density, slope, _ = errors.slopes(z)
+            log_density, score, _ = errors.standard_derivatives(z)
             ratio = np.where(finite, sign * np.exp(log_density - value), 0.0)
-            tilted = np.where(ratio == 0, 0.0, ratio * slope)
-            cross = tilted * z + ratio
-            sums = [a + b for a, b in zip(sums, (ratio, ratio * z, tilted, cross, cross * z), strict=True)]
+            derivative = np.where(ratio == 0, 0.0, ratio * score)
+            cross = derivative * z + ratio
+            sums = [a + b for a, b in zip(sums, (ratio, ratio * z, derivative, cross, cross * z), strict=True)]
     first, second = -sums[0], -sums[1]
     return [value, first, second, first * first - sums[2], first * second - sums[3], second * second - sums[4]]
 
@@ -54,58 +54,61 @@ class LocationScaleRegression(Regression):
     def _scale(self, params: Params) -> Array:
         return params[self.row_names[1]] ** self.power
 
-    def inward(self, y: Array) -> Array:
+    def transformed(self, y: Array) -> Array:
         return np.log(np.maximum(y, 0.0)) if self.logged else y
 
     def logpdf(self, y: Array, eta: Array, **others: Array) -> Array:
-        scale, y = self._scale(others), self.inward(y)
+        scale, y = self._scale(others), self.transformed(y)
         values = self.errors.log_density((y - eta) / scale) - np.log(scale)
         return values - y if self.logged else values
 
     def logsf(self, y: Array, eta: Array, **others: Array) -> Array:
-        return self.errors.log_survival((self.inward(y) - eta) / self._scale(others))
+        return self.errors.log_survival((self.transformed(y) - eta) / self._scale(others))
 
     def logcdf(self, y: Array, eta: Array, **others: Array) -> Array:
-        return self.errors.log_below((self.inward(y) - eta) / self._scale(others))
+        return self.errors.log_distribution((self.transformed(y) - eta) / self._scale(others))
 
     def large_steps(self, data: Data, params: Params) -> Params:
         return {"coef": self._scale(params), self.row_names[1]: 1.0}
 
     def derivatives(self, data: Data, eta: Array, spread: Array) -> Derivatives:
         errors, scale = self.errors, spread**self.power
-        z = (self.inward(data.y) - eta) / scale
-        value, slope, bend = errors.slopes(z)
+        z = (self.transformed(data.y) - eta) / scale
+        value, score, curvature = errors.standard_derivatives(z)
         exact = True if data.complete else data.exact
         if data.censored is not None and not data.two_sided:
             censored = np.nonzero(data.censored)
             survival = errors.log_survival(z[censored])
             hazard = errors.hazard(z[censored], value[censored] - survival)
-            value[censored], slope[censored], bend[censored] = survival, -hazard, hazard * (hazard + slope[censored])
-        parts = _at_a_point(z, value, slope, bend)
+            curvature[censored] = hazard * (hazard + score[censored])
+            value[censored], score[censored] = survival, -hazard
+        parts = _at_a_point(z, value, score, curvature)
         if data.two_sided and not np.all(exact):
             inexact = np.nonzero(~data.exact)
-            low, high = (((self.inward(end) - eta) / scale)[inexact] for end in intervals(data))
+            low, high = (((self.transformed(end) - eta) / scale)[inexact] for end in intervals(data))
             for part, values in zip(parts, _over_an_interval(errors, low, high), strict=True):
                 part[inexact] = values
         if (ends := watched(data)) is not None:
-            hidden = _over_an_interval(errors, *((self.inward(end) - eta) / scale for end in ends))
+            hidden = _over_an_interval(errors, *((self.transformed(end) - eta) / scale for end in ends))
             parts = [part - values for part, values in zip(parts, hidden, strict=True)]
-        value, by_eta, by_scale, bend, cross, scale_bend = parts
-        slopes = [by_eta / scale, (by_scale - exact) * self.power]
-        return value - exact * np.log(scale), slopes, [[bend / scale**2], [cross * (self.power / scale), scale_bend]]
+        value, by_eta, by_scale, curvature, cross, scale_curvature = parts
+        gradients = [by_eta / scale, (by_scale - exact) * self.power]
+        triangle = [[curvature / scale**2], [cross * (self.power / scale), scale_curvature]]
+        return value - exact * np.log(scale), gradients, triangle
 
     def expected(self, data: Data, eta: Array, spread: Array) -> Triangle:
-        ((bend, cross), (_, scale_bend)), scale = self.errors.standard_information, spread**self.power
-        return [[bend / scale**2], [cross * self.power / scale, scale_bend]]
+        ((curvature, cross), (_, scale_curvature)), scale = self.errors.standard_information, spread**self.power
+        return [[curvature / scale**2], [cross * self.power / scale, scale_curvature]]
 
     def start(self, data: Data, fixed: Params, basis: Basis) -> Params:
         """Least squares, with every value taken as seen exactly."""
-        y = np.nan_to_num(self.inward(data.as_exact().y), neginf=0.0)
+        y = np.nan_to_num(self.transformed(data.as_exact().y), neginf=0.0)
         y = y if data.offset is None else y - data.offset
         coef = fixed["coef"] if "coef" in fixed else basis.least_squares(y)
         residuals, name = y - np.matvec(data.x, coef), self.row_names[1]
-        # The second of these keeps a far value from overflowing a light tail.
-        scale = np.maximum(np.sqrt(data.mean(residuals**2)), np.abs(residuals).max(axis=-1) / 8)
+        # The floor keeps a far value from overflowing a light tail.
+        floor = np.abs(residuals).max(axis=-1) / 8
+        scale = np.maximum(np.sqrt(data.mean(residuals**2)), floor)
         params = {name: scale**self.power} | fixed
         shift = self.best_shift(data, residuals, self._scale(params))
         return params | {"coef": coef if shift is None else basis.least_squares((y.T + shift).T)}

@@ -9,8 +9,7 @@ from numpy.random import Generator
 from mlecheck.core.data import Data
 from mlecheck.core.kinds.ordered import Ordered
 from mlecheck.models.regression._classes import ClassRegression, class_weights, draw_class_count, labels
-from mlecheck.models.regression._concave import usable_unit
-from mlecheck.models.regression._design import Coefficients, predictor
+from mlecheck.models.regression._design import Coefficients, predictor, usable_unit
 from mlecheck.models.regression._ordered_objective import Centred, CumulativeLink, ErrorLaw, class_ends
 from mlecheck.numerics.types import Array, Params
 
@@ -79,7 +78,7 @@ class OrderedRegression(ClassRegression):
         """A row gains as the cut above it rises past its predictor, and as the cut below it falls."""
         y, count = labels(data), int(data.y.max())
         above, below = np.flatnonzero(y < count), np.flatnonzero(y > 0)
-        parts, columns = [], []
+        parts, columns = list[Array](), list[int]()
         if "coef" not in fixed:
             parts.append(-(data.x if "cuts" in fixed else data.derived(Centred).x)[np.append(above, below)])
             columns += range(data.dim)

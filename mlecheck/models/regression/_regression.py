@@ -16,11 +16,11 @@ from mlecheck.core.independent import Independent
 from mlecheck.core.kinds.interval import Kind
 from mlecheck.core.support import Support
 from mlecheck.core.variables import Response
-from mlecheck.models.regression._design import DesignModel, predictor
+from mlecheck.models.regression._design import DesignModel, predictor, usable_unit
 from mlecheck.models.regression._fitting import Basis, climb, maximum
 from mlecheck.models.regression._links import IDENTITY, LOG, Link
 from mlecheck.models.regression._rowwise import Derivatives, Triangle, by_differences, sum_curvature, sum_gradient
-from mlecheck.numerics.types import Array, Params, Size
+from mlecheck.numerics.types import Array, Number, Params, Size
 from mlecheck.numerics.whitening import whiten
 
 _ROUNDING = 100 * np.finfo(float).eps
@@ -31,7 +31,7 @@ class _Response(Response):
 
     model: Regression
 
-    def transform_data(self, data: Data, shift: Array, factor: Array) -> Data:
+    def transform_data(self, data: Data, shift: Number, factor: Number) -> Data:
         data = super().transform_data(data, shift, factor)
         return replace(data, offset=data.offset * factor) if data.offset is not None and self.model.additive else data
 
@@ -49,7 +49,7 @@ class Regression(DesignModel, Independent):
 
     @abstractmethod
     def start(self, data: Data, fixed: Params, basis: Basis) -> Params:
-        """A point to climb from, for one data set or a batch. The fixed parameters need not be in place."""
+        """A starting value, for one data set or a batch. The fixed parameters need not be in place."""
 
     # The distribution of one response. Each function takes `eta` in place of `coef`.
 
@@ -132,10 +132,11 @@ class Regression(DesignModel, Independent):
                 columns[i] = np.multiply.outer(units[name], np.ones((1, data.n)))
         return columns
 
-    def _summed(self, data: Data, units: Params, slopes: Sequence[Array], curvature: Triangle) -> tuple[Any, Array]:
+    def _summed(self, data: Data, units: Params, gradients: Sequence[Array], curvature: Triangle) -> tuple[Any, Array]:
         columns = self.columns(data, dict.fromkeys(self.parameters, 1.0) | units)
         weighted = columns if data.weights is None else {i: each * data.weights for i, each in columns.items()}
-        return slopes and sum_gradient(weighted, slopes), sum_curvature(weighted, columns, curvature)
+        gradient = sum_gradient(weighted, gradients) if gradients else None
+        return gradient, sum_curvature(weighted, columns, curvature)
 
     def gradient_and_hessian(self, data: Data, params: Params, units: Params) -> tuple[Array, Array]:
         gradient, curvature = self._summed(data, units, *self.derivatives(data, *self.by_row(data, params))[1:])
@@ -145,12 +146,12 @@ class Regression(DesignModel, Independent):
         return self._summed(data, self.units(data, params), (), self.expected(data, *self.by_row(data, params)))[1]
 
     def score(self, data: Data, **params: Array) -> Params:
-        slopes, score = self.derivatives(data, *self.by_row(data, params))[1], {}
-        for (name, kind), slope in zip(self.parameters.items(), slopes, strict=True):
+        gradients, score = self.derivatives(data, *self.by_row(data, params))[1], {}
+        for (name, kind), gradient in zip(self.parameters.items(), gradients, strict=True):
             if name in self.coefficients:
-                score[name] = data.total(data.x.T * slope)
+                score[name] = data.total(data.x.T * gradient)
             else:
-                score[name] = data.total(slope) / kind.chain_rule(params[name], np.float64(1), 1.0)[0]
+                score[name] = data.total(gradient) / kind.chain_rule(params[name], np.ones(()), 1.0)[0]
         return score
 
     def eta_information(self, data: Data, params: Params) -> Array:
@@ -159,10 +160,10 @@ class Regression(DesignModel, Independent):
 
     def units(self, data: Data, params: Params) -> Params:
         """Steps on which each observation has an expected information of 1, and none between them."""
-        # The floor keeps the steps finite at an answer so wild that every probability is 0 or 1.
+        # The floor keeps the steps finite at an answer so extreme that every probability is 0 or 1.
         weights = np.fmin(np.fmax(self.eta_information(data, params), 1e-250), 1e250) / data.count
         unit = whiten(data.x, weights if data.weights is None else weights * data.weights)[1]
-        return {"coef": unit if np.isfinite(unit).all() else np.diag(1 / (np.abs(data.x).max(axis=0) + 1e-100))}
+        return {"coef": usable_unit(unit, data)}
 
     # The maximum.
 
@@ -194,7 +195,7 @@ class Regression(DesignModel, Independent):
 
     def leaves_residuals(self, data: Data, params: Params, fixed: Params) -> Any:
         """False where a free dispersion has shrunk to the rounding error in eta, as it does if x fits y exactly."""
-        if self.support.discrete or len(self.parameters) - len(fixed) == ("coef" not in fixed):
+        if self.support.discrete or self.parameters.keys() - fixed.keys() <= {"coef"}:
             return np.True_
         size = np.matvec(np.abs(data.x), np.abs(params["coef"])) + (0 if self.additive else 1)
         size = size if data.offset is None else size + np.abs(data.offset)
@@ -219,7 +220,7 @@ class Regression(DesignModel, Independent):
     def response(self) -> Response:
         return _Response(self)
 
-    def transform_params(self, params: Params, shift: Array, factor: Array) -> Params:
+    def transform_params(self, params: Params, shift: Number, factor: Number) -> Params:
         moved = super().transform_params(params, shift, factor)
         if "coef" not in params:
             return moved

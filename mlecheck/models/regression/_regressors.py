@@ -9,7 +9,7 @@ from numpy.random import Generator
 from mlecheck.core.data import Data
 from mlecheck.core.support import VECTORS
 from mlecheck.core.variables import Variable, fewer
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Number, Params
 from mlecheck.numerics.whitening import whiten
 lazy from mlecheck.models.regression._design import DesignModel
 
@@ -48,10 +48,10 @@ class Regressors(Variable):
     def fewer_columns(self, data: Data) -> Iterator[Data]:
         return (replace(data, x=data.x[:, :count]) for count in fewer(data.dim, self.model.dims[0]))
 
-    def transform_data(self, data: Data, shift: Array, factor: Array) -> Data:
+    def transform_data(self, data: Data, shift: Number, factor: Number) -> Data:
         return self.with_values(data, shift + factor * self.values(data))
 
-    def transform_params(self, params: Params, shift: Array, factor: Array) -> Params:
+    def transform_params(self, params: Params, shift: Number, factor: Number) -> Params:
         """The parameters that give the same linear predictors."""
         for name in self.model.coefficients:
             if name in params:

@@ -33,21 +33,24 @@ def by_differences(terms: Callable[[Sequence[Array]], Array], units: Sequence[An
     for attempt in range(3):
         values = terms([points * step for points, step in zip(stencil, steps, strict=True)])
         up, down = np.split(values[1:] - values[0], 2)
-        drops = -(up + down)
+        second_differences = -(up + down)
         # A sharply peaked density needs shorter steps than its units suggest.
-        sharpness = np.sqrt(np.abs(drops[:size]).mean(axis=-1, keepdims=True)) / _STEP
+        sharpness = np.sqrt(np.abs(second_differences[:size]).mean(axis=-1, keepdims=True)) / _STEP
         if attempt == 2 or not (sharpness > 30).any():
             break
         steps = [step / np.clip(sharp, 1, 1e4) for step, sharp in zip(steps, sharpness, strict=True)]
-    curvature = [[drops[i] / steps[i] ** 2] * (i + 1) for i in range(size)]
+    curvature = [[second_differences[i] / steps[i] ** 2] * (i + 1) for i in range(size)]
     for place, (j, i) in enumerate(pairs, size):
-        curvature[i][j] = (drops[place] - drops[i] - drops[j]) / (2 * steps[i] * steps[j])
+        mixed = second_differences[place] - second_differences[i] - second_differences[j]
+        curvature[i][j] = mixed / (2 * steps[i] * steps[j])
     return values[0], [(up[i] - down[i]) / (2 * steps[i]) for i in range(size)], curvature
 
 
-def sum_gradient(weighted: dict[int, Array], slopes: Sequence[Array]) -> Array:
+def sum_gradient(weighted: dict[int, Array], gradients: Sequence[Array]) -> Array:
     """`weighted[i]` has shape (..., k, N): how row-wise coordinate i moves with k coordinates, times the weights."""
-    parts = [each.dot(slopes[i]) if each.ndim == 2 else np.matvec(each, slopes[i]) for i, each in weighted.items()]
+    parts = [
+        each.dot(gradients[i]) if each.ndim == 2 else np.matvec(each, gradients[i]) for i, each in weighted.items()
+    ]
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
 
 

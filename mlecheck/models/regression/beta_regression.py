@@ -11,15 +11,16 @@ from mlecheck.models.regression._dispersed import MeanAndPrecision
 from mlecheck.models.regression._fitting import Basis
 from mlecheck.models.regression._links import LOGIT
 from mlecheck.models.regression._rowwise import Derivatives, Triangle
-from mlecheck.numerics.special import gamma_rest, gamma_rest_slopes
+from mlecheck.numerics.special import gamma_remainder, remainder_derivatives
 from mlecheck.numerics.types import Array, Params
 
 _FAR = 600.0  # Past this eta, a or b underflows, and the log-density falls as |eta| rises to every digit.
 
 
-def _information(mean: Array, rest: Array, precision: Array, bend_a: Array, bend_b: Array) -> Triangle:
-    by_eta = rest * rest * bend_a + mean * mean * bend_b + precision * mean * rest
-    return [[by_eta], [rest * bend_a - mean * bend_b, bend_a + bend_b - gamma_rest_slopes(precision)[1]]]
+def _information(mean: Array, complement: Array, precision: Array, second_a: Array, second_b: Array) -> Triangle:
+    by_eta = complement * complement * second_a + mean * mean * second_b + precision * mean * complement
+    by_precision = second_a + second_b - remainder_derivatives(precision)[1]
+    return [[by_eta], [complement * second_a - mean * second_b, by_precision]]
 
 
 class BetaRegression(MeanAndPrecision):
@@ -41,20 +42,32 @@ class BetaRegression(MeanAndPrecision):
 
     def density_derivatives(self, y: Array, eta: Array, precision: Array) -> Derivatives:
         bounded = np.clip(eta, -_FAR, _FAR)
-        mean, rest = 1 / (1 + np.exp(-bounded)), 1 / (1 + np.exp(bounded))
-        a, b = precision * mean, precision * rest
-        kernel_a, kernel_b = a * np.log(y / mean), b * np.log((1 - y) / rest)
-        (slope_a, bend_a), (slope_b, bend_b) = gamma_rest_slopes(a), gamma_rest_slopes(b)
-        by_a, by_b = kernel_a - slope_a, kernel_b - slope_b
-        by_eta, by_precision = rest * by_a - mean * by_b, by_a + by_b + gamma_rest_slopes(precision)[0]
-        (bend,), (cross, precision_bend) = _information(mean, rest, precision, bend_a, bend_b)
-        value = kernel_a + kernel_b + gamma_rest(precision) - gamma_rest(a) - gamma_rest(b) - abs(eta - bounded)
-        curvature = [[bend - (rest - mean) * by_eta], [cross - by_eta, precision_bend - by_precision]]
+        mean, complement = 1 / (1 + np.exp(-bounded)), 1 / (1 + np.exp(bounded))
+        a, b = precision * mean, precision * complement
+        kernel_a, kernel_b = a * np.log(y / mean), b * np.log((1 - y) / complement)
+        (first_a, second_a), (first_b, second_b) = remainder_derivatives(a), remainder_derivatives(b)
+        by_a, by_b = kernel_a - first_a, kernel_b - first_b
+        by_eta, by_precision = complement * by_a - mean * by_b, by_a + by_b + remainder_derivatives(precision)[0]
+        (eta_curvature,), (cross, precision_curvature) = _information(mean, complement, precision, second_a, second_b)
+        value = (
+            kernel_a
+            + kernel_b
+            + gamma_remainder(precision)
+            - gamma_remainder(a)
+            - gamma_remainder(b)
+            - abs(eta - bounded)
+        )
+        curvature = [
+            [eta_curvature - (complement - mean) * by_eta],
+            [cross - by_eta, precision_curvature - by_precision],
+        ]
         return value, [by_eta, by_precision], curvature
 
     def expected(self, data: Data, eta: Array, precision: Array) -> Triangle:
-        mean, rest = special.expit(eta), special.expit(-eta)
-        return _information(mean, rest, precision, *(gamma_rest_slopes(precision * share)[1] for share in (mean, rest)))
+        mean, complement = special.expit(eta), special.expit(-eta)
+        return _information(
+            mean, complement, precision, *(remainder_derivatives(precision * share)[1] for share in (mean, complement))
+        )
 
     def eta_information(self, data: Data, params: Params) -> Array:
         # This is within a quarter of the information, and needs no trigamma function.

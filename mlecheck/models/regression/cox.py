@@ -12,8 +12,8 @@ from mlecheck.core.structures import RISK_SETS
 from mlecheck.core.support import NON_NEGATIVE, POSITIVE
 from mlecheck.core.variables import Response
 from mlecheck.errors import unknown
-from mlecheck.models.regression._concave import ConcaveRegression, usable_unit
-from mlecheck.models.regression._design import Coefficients, predictor
+from mlecheck.models.regression._concave import ConcaveRegression
+from mlecheck.models.regression._design import Coefficients, predictor, usable_unit
 from mlecheck.models.regression._risk_objective import PartialLikelihood
 from mlecheck.models.regression._risk_sets import RiskSets, log_sums
 from mlecheck.numerics.types import Array, Params

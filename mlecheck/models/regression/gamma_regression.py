@@ -10,7 +10,7 @@ from mlecheck.models.regression._dispersed import MeanAndPrecision
 from mlecheck.models.regression._fitting import Basis
 from mlecheck.models.regression._links import LOG
 from mlecheck.models.regression._rowwise import Derivatives, Triangle
-from mlecheck.numerics.special import gamma_rest, gamma_rest_slopes, log_gamma_kernel
+from mlecheck.numerics.special import gamma_remainder, log_gamma_kernel, remainder_derivatives
 from mlecheck.numerics.tails import log_gamma_tail
 from mlecheck.numerics.types import Array, Params
 
@@ -45,20 +45,20 @@ class GammaRegression(MeanAndPrecision):
     def density_derivatives(self, y: Array, eta: Array, shape: Array) -> Derivatives:
         log_ratio = np.log(y) - eta
         by_eta = shape * np.expm1(log_ratio)
-        kernel, (slope, bend) = shape * log_ratio - by_eta, gamma_rest_slopes(shape)
-        by_shape = kernel - slope
-        return kernel - gamma_rest(shape), [by_eta, by_shape], [[by_eta + shape], [-by_eta, bend - by_shape]]
+        kernel, (first, second) = shape * log_ratio - by_eta, remainder_derivatives(shape)
+        by_shape = kernel - first
+        return kernel - gamma_remainder(shape), [by_eta, by_shape], [[by_eta + shape], [-by_eta, second - by_shape]]
 
     def expected(self, data: Data, eta: Array, shape: Array) -> Triangle:
-        return [[shape], [0.0, gamma_rest_slopes(shape)[1]]]
+        return [[shape], [0.0, remainder_derivatives(shape)[1]]]
 
     def start(self, data: Data, fixed: Params, basis: Basis) -> Params:
         """Least squares on the logs, and then the gamma fit of what is left."""
         logs = np.nan_to_num(np.log(data.as_exact().y), neginf=0.0)
         logs = logs if data.offset is None else logs - data.offset
         residuals = logs - np.matvec(data.x, fixed["coef"] if "coef" in fixed else basis.least_squares(logs))
-        top = residuals.max(axis=-1)
-        shift = top + np.log(data.mean(np.exp(residuals.T - top).T))
+        largest = residuals.max(axis=-1)
+        shift = largest + np.log(data.mean(np.exp(residuals.T - largest).T))
         residuals = residuals if "coef" in fixed else (residuals.T - shift).T
         shape = gamma.shape_for_log_ratio(data.mean(np.expm1(residuals) - residuals))
         return {"coef": basis.least_squares((logs.T + shift).T), "shape": shape}

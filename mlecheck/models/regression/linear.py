@@ -20,7 +20,7 @@ class NormalErrors(LocationScaleRegression):
     def estimate(self, data: Data, fixed: Params) -> Params | None:
         if not data.complete:
             return super().estimate(data, fixed)
-        y, name = self.inward(data.y), self.row_names[1]
+        y, name = self.transformed(data.y), self.row_names[1]
         y = y if data.offset is None else y - data.offset
         if "coef" in fixed:
             return {name: np.sqrt(data.mean((y - data.x @ fixed["coef"]) ** 2))} | fixed

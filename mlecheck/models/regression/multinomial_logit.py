@@ -7,10 +7,10 @@ from numpy.random import Generator
 
 from mlecheck.core.data import BLOCK, Data
 from mlecheck.models.regression._classes import ClassRegression, class_weights, draw_class_count, labels
-from mlecheck.models.regression._concave import orthonormal_unit, usable_unit
-from mlecheck.models.regression._design import Coefficients
+from mlecheck.models.regression._concave import orthonormal_unit
+from mlecheck.models.regression._design import Coefficients, usable_unit
 from mlecheck.numerics.sums import logsumexp
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Number, Params
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,14 @@ class ClassCoefficients(Coefficients):
     def tidy(self, value: Array) -> Array:
         return value.reshape(-1, 1) if value.ndim < 2 else value
 
-    def move(self, value: Array, step: Array, unit: Array) -> Array:
-        return value + unit @ step.reshape(step.shape[:-1] + value.shape)
+    def move(self, value: Array, step: Array, unit: Number) -> Array:
+        return value + np.matmul(unit, step.reshape(step.shape[:-1] + value.shape))
 
-    def step_to(self, value: Array, other: Array, unit: Array) -> Array:
+    def step_to(self, value: Array, other: Array, unit: Number) -> Array:
         return self.entries(np.linalg.solve(unit, other - value))
 
-    def chain_rule(self, value: Array, gradient: Array, unit: Array) -> Array:
-        return self.entries(unit.T @ gradient)
+    def chain_rule(self, value: Array, gradient: Array, unit: Number) -> Array:
+        return self.entries(np.transpose(unit) @ gradient)
 
 
 def _with_baseline(values: Array, axis: int) -> Array:

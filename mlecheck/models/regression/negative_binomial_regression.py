@@ -8,23 +8,23 @@ from mlecheck.core.data import Data
 from mlecheck.core.model import Scenario
 from mlecheck.models.families import negative_binomial
 from mlecheck.models.regression._design import Coefficients, predictor
-from mlecheck.models.regression._fitting import Basis, checked, climb, confirm, highest, maximum
+from mlecheck.models.regression._fitting import Basis, best_of, checked, climb, confirm, maximum
 from mlecheck.models.regression._glm import Counts
 from mlecheck.models.regression._links import LOG
 from mlecheck.models.regression._rowwise import Derivatives, Triangle
 from mlecheck.models.regression.poisson_regression import MODEL as POISSON
-from mlecheck.numerics.special import VAST, gamma_rest, gamma_rest_slopes, log_beta_kernel
+from mlecheck.numerics.special import VAST, gamma_remainder, log_beta_kernel, remainder_derivatives
 from mlecheck.numerics.types import Array, Params
 
 _FEW = 100  # Rows on which one large count can make a second peak.
 
 
 def _gamma_parts(y: Array, size: Array) -> Sequence[Array]:
-    """`gamma_rest` and its slopes at y + size. Counts repeat, so a table of them is usually far shorter."""
+    """`gamma_remainder` and its derivatives at y + size. Counts repeat, so a table of them is usually far shorter."""
     if np.ndim(size) or y.max() >= y.size:
-        return gamma_rest(y + size), *gamma_rest_slopes(y + size)
+        return gamma_remainder(y + size), *remainder_derivatives(y + size)
     totals, counts = np.arange(y.max() + 1) + size, y.astype(np.intp)
-    return [table[counts] for table in (gamma_rest(totals), *gamma_rest_slopes(totals))]
+    return [table[counts] for table in (gamma_remainder(totals), *remainder_derivatives(totals))]
 
 
 class NegativeBinomialRegression(Counts):
@@ -43,16 +43,16 @@ class NegativeBinomialRegression(Counts):
         return np.where(y > 0, log_beta_kernel(y, size, excess, log_p, log_q) - np.log(y), size * log_q)
 
     def derivatives(self, data: Data, eta: Array, size: Array) -> Derivatives:
-        """In forms whose parts are all small when the size is vast."""
+        """They are written so that no large parts cancel when the size is large."""
         y, mean, size = data.y, np.exp(eta), np.minimum(size, VAST)
-        rest, slope, bend = _gamma_parts(y, size)
-        own_slope, own_bend = gamma_rest_slopes(size)
+        remainder, first, second = _gamma_parts(y, size)
+        size_first, size_second = remainder_derivatives(size)
         excess, share, shrunk = (y - mean) / (mean + size), size / (y + size), mean * (size / (mean + size))
         log = np.where(excess > -0.5, np.log1p(excess), np.log((y + size) / (mean + size)))
-        by_size = size * (log - excess) + share * slope - own_slope
-        size_bend = own_bend - share * (share * bend + size * excess * excess) - by_size
-        value = rest - gamma_rest(size) + (y + size) * log + y * eta
-        return value, [size * excess, by_size], [[shrunk * (1 + excess)], [-shrunk * excess, size_bend]]
+        by_size = size * (log - excess) + share * first - size_first
+        size_curvature = size_second - share * (share * second + size * excess * excess) - by_size
+        value = remainder - gamma_remainder(size) + (y + size) * log + y * eta
+        return value, [size * excess, by_size], [[shrunk * (1 + excess)], [-shrunk * excess, size_curvature]]
 
     def expected(self, data: Data, eta: Array, size: Array) -> Triangle:
         """The size's information has no closed form, so it is the observed one, as in R's glm.nb."""
@@ -68,7 +68,7 @@ class NegativeBinomialRegression(Counts):
         """The better of the peak and the Poisson limit."""
         if "size" in fixed:
             return maximum(self, data, fixed)
-        limit = (fixed or maximum(POISSON, data, {})) | {"size": np.float64(np.inf)}
+        limit: Params = (fixed or maximum(POISSON, data, {})) | {"size": np.float64(np.inf)}
         if not self.contains(limit):
             return limit
         basis, mean = Basis(data), np.exp(predictor(data, limit["coef"]))
@@ -77,7 +77,7 @@ class NegativeBinomialRegression(Counts):
         starts = [limit | {"size": data.total(mean * mean) / excess}] if excess > 0 else []
         if data.n <= _FEW or not starts:
             starts.append(self.start(data, fixed, basis))
-        end = highest(self, data, [climb(self, data, fixed, start, basis) for start in starts])
+        end = best_of(self, data, [climb(self, data, fixed, start, basis) for start in starts])
         if not (end.certain and excess > 0) and self.loglik(data, end.params) < self.loglik(data, limit) + 1e-8:
             return limit
         return checked(self, data, fixed, confirm(self, data, fixed, end))
@@ -93,8 +93,8 @@ class NegativeBinomialRegression(Counts):
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:
         mended = self.is_maximum(data, best, answer | {"size": 1 / answer["size"]})
-        alpha = answer if mended else best | {"size": 1 / best["size"]}
-        yield "size holds alpha, the dispersion. The size is 1 / alpha.", alpha
+        inverted = answer if mended else best | {"size": 1 / best["size"]}
+        yield "size holds alpha, the dispersion. The size is 1 / alpha.", inverted
         text, y = "the size comes from the method of moments, not from maximum likelihood.", data.y
         poisson = maximum(POISSON, data, {})["coef"]
         for coef in (poisson, answer["coef"]):

@@ -15,9 +15,9 @@ class WeibullRegression(AcceleratedFailureTime):
 
     def best_shift(self, data: Data, residuals: Array, scale: Array) -> Array:
         """At the best intercept, the cumulative hazards add up to the number of events."""
-        top = residuals.max(axis=-1)
-        hazards = np.exp((residuals.T - top) / scale).T
-        return top + scale * np.log(data.total(hazards) / np.maximum(data.events, 0.01 * data.count))
+        largest = residuals.max(axis=-1)
+        hazards = np.exp((residuals.T - largest) / scale).T
+        return largest + scale * np.log(data.total(hazards) / np.maximum(data.events, 0.01 * data.count))
 
 
 MODEL = WeibullRegression()

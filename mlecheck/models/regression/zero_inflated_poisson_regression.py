@@ -10,7 +10,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.model import Scenario
 from mlecheck.models.families import zero_inflated_poisson
 from mlecheck.models.regression._design import Coefficients, predictor
-from mlecheck.models.regression._fitting import Basis, End, checked, climb, confirm, highest, maximum
+from mlecheck.models.regression._fitting import Basis, SearchResult, best_of, checked, climb, confirm, maximum
 from mlecheck.models.regression._links import LOG
 from mlecheck.models.regression._monotone import why_monotone
 from mlecheck.models.regression._regression import Regression
@@ -19,8 +19,8 @@ from mlecheck.models.regression.poisson_regression import MODEL as POISSON
 from mlecheck.numerics.types import Array, Params
 from mlecheck.numerics.whitening import whiten
 
-_LEVEL = 0.01  # The variance of the number of extra zeros, below which zero_coef has reached a limit.
-_SATURATED = 12.0  # A logit beyond this is on its way to infinity, in a climb that found no peak.
+_AT_LIMIT = 0.01  # The variance of the number of extra zeros, below which zero_coef has reached a limit.
+_SATURATED = 12.0  # A logit beyond this is on its way to infinity, in a search that found no peak.
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,15 @@ class ZeroInflatedPoissonRegression(Regression):
         # Given y, the chances that the row is an extra zero and that it is a count.
         log_odds = np.where(zero, zero_eta + rate, -np.inf)
         odds = np.exp(-abs(log_odds))
-        likelier, doubt = 1 / (1 + odds), odds / (1 + odds) ** 2
+        likelier, variance = 1 / (1 + odds), odds / (1 + odds) ** 2
         is_count = np.where(log_odds > 0, odds, 1.0) * likelier
         value = log_counted + np.where(log_odds > 0, zero_eta, y * eta - rate) + np.log1p(odds)
-        slopes = [y - is_count * rate, np.where(log_odds > 0, 1.0, odds) * likelier - extra]
-        return value, slopes, [[(is_count - doubt * rate) * rate], [-doubt * rate, extra * (1 - extra) - doubt]]
+        gradients = [y - is_count * rate, np.where(log_odds > 0, 1.0, odds) * likelier - extra]
+        return (
+            value,
+            gradients,
+            [[(is_count - variance * rate) * rate], [-variance * rate, extra * (1 - extra) - variance]],
+        )
 
     def expected(self, data: Data, eta: Array, zero_eta: Array) -> Triangle:
         rate, extra, counted = np.exp(eta), special.expit(zero_eta), special.expit(-zero_eta)
@@ -95,8 +99,8 @@ class ZeroInflatedPoissonRegression(Regression):
         eta, zero_eta = self.by_row(data, params)
         return np.count_nonzero((data.y == 0) & (eta > 1) & (abs(zero_eta) < 2)) > 15 * data.dim
 
-    def _search(self, data: Data, fixed: Params) -> tuple[End, Params | None]:
-        """The highest end of a few climbs, and the limit with no extra zeros if that is as high."""
+    def _search(self, data: Data, fixed: Params) -> tuple[SearchResult, Params | None]:
+        """The highest end of a few searches, and the limit with no extra zeros if that is as high."""
         basis = Basis(data)
         end = climb(self, data, fixed, self.start(data, fixed, basis), basis)
         if end.certain and not fixed and self._plainly_inflated(data, end.params):
@@ -104,7 +108,7 @@ class ZeroInflatedPoissonRegression(Regression):
         poisson = {"coef": fixed["coef"]} if "coef" in fixed else maximum(POISSON, data, {})
         rare = poisson | {"zero_coef": basis.least_squares(np.full(data.n, -2.0))}
         if "zero_coef" in fixed:
-            return highest(self, data, [end, climb(self, data, fixed, rare, basis)]), None
+            return best_of(self, data, [end, climb(self, data, fixed, rare, basis)]), None
         limit = poisson | {"zero_coef": np.append(-np.inf, np.zeros(data.dim - 1))}
         floor = POISSON.loglik(data, poisson)
         # A steep zero_coef can excuse the few zeros at one edge of the design. Each then gains its Poisson rate.
@@ -115,7 +119,7 @@ class ZeroInflatedPoissonRegression(Regression):
             for row in np.argsort(-gains * np.vecdot(rows, rows))[:2]:
                 nearness = rows @ rows[row] / (rows[row] @ rows[row])
                 starts.append(poisson | {"zero_coef": basis.least_squares(8 * nearness - 6)})
-            end = highest(self, data, [end, *(climb(self, data, fixed, start, basis) for start in starts)])
+            end = best_of(self, data, [end, *(climb(self, data, fixed, start, basis) for start in starts)])
         reachable = self.column_numbers(data)[0] == -1 and data.x[0, 0] > 0  # The limit needs an intercept.
         return end, limit if reachable and self.loglik(data, end.params) < floor + 1e-7 else None
 
@@ -124,9 +128,9 @@ class ZeroInflatedPoissonRegression(Regression):
         return limit or checked(self, data, fixed, confirm(self, data, fixed, end))
 
     def nearest_peak(self, data: Data, start: Params, held: Collection[str]) -> Params | None:
-        """Where every row's chance of an extra zero is 0 or 1, ℓ is level in zero_coef, and any search stops."""
+        """Where every row's chance of an extra zero is 0 or 1, ℓ is flat in zero_coef, and any search stops."""
         zero_eta = self.by_row(data, start)[1]
-        if data.total(special.expit(zero_eta) * special.expit(-zero_eta)) < _LEVEL:
+        if data.total(special.expit(zero_eta) * special.expit(-zero_eta)) < _AT_LIMIT:
             return start if "coef" in held else super().nearest_peak(data, start, ["zero_coef"])
         return super().nearest_peak(data, start, held)
 

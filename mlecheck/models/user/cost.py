@@ -52,8 +52,11 @@ def _peak_memory(call: Callable[[], object]) -> int:
 def measure(small: Callable[[], object], large: Callable[[], object], ratio: float) -> Cost:
     """The cost of a function, from its calls on data of the two `SIZES`, whose lengths are in this ratio."""
     ratio, added = max(ratio, SIZES[1] / SIZES[0]), SIZES[1] - SIZES[0]
-    small(), large()  # First calls import and compile.
+    small()  # A first call may import and compile, so it is not counted.
+    large()
     few, many = _passes(small), _passes(large)
-    loops = 0 if many - few < added / 4 else 2 if many > 2 * ratio * few and many > SIZES[1] ** 2 / 8 else 1
+    loops = 0
+    if many - few >= added / 4:
+        loops = 2 if many > 2 * ratio * few and many > SIZES[1] ** 2 / 8 else 1
     low, high = _peak_memory(small), _peak_memory(large)
     return Cost(loops, 2 if high > 1.5 * ratio * low and high > 4 * SIZES[1] ** 2 else 1)

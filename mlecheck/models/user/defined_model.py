@@ -27,7 +27,7 @@ from mlecheck.numerics.types import Array, Params, Size
 
 _EXAMPLES = (0.5, 0.25, 0.75, 0.1, 0.9)  # Places in the parameters' ranges.
 _EXAMPLE_SIZE = 40
-_CANDIDATES, _STARTS = 64, 4  # Points from the ordinary ranges that are compared, and the best that are climbed from.
+_CANDIDATES, _STARTS = 64, 4  # Points from the ordinary ranges that are compared, and how many become starts.
 _MOST_PRECISE_WORK = 2000  # Past this, a proof at 50 digits takes many seconds.
 _MOST_SPARSE = 100  # The largest N at which a case is tested for parameters that its data leaves open.
 _DECADES = 6
@@ -199,7 +199,9 @@ class DefinedModel(Model):
         if not any(isinstance(value, Precise) for value in params.values()):
             return self._batched.terms(_own(data), params)
         # The number of steps that are taken one at a time, or of pairs of observations.
-        work = data.size**2 if max(self._cost) > 1 else data.size if self._cost.loops else 0
+        work = data.size if self._cost.loops else 0
+        if max(self._cost) > 1:
+            work = data.size**2
         if work > _MOST_PRECISE_WORK or not self._runs_precisely:
             raise TypeError("this likelihood does not run in high precision")
         return self._likelihood.precise(_own(data).value, params)

@@ -14,7 +14,7 @@ import mlecheck
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.models.registry import get_model
 from mlecheck.numerics.derivatives import expand
-from mlecheck.numerics.special import gamma_rest_slopes
+from mlecheck.numerics.special import remainder_derivatives
 from mlecheck.reference.gap import prove
 
 COEF = np.array([0.6, 0.5, -0.4])
@@ -296,7 +296,9 @@ def test_a_regression_that_has_a_name_is_that_model():
 
 def test_slopes_of_a_long_array_are_those_of_its_numbers():
     shapes = np.geomspace(1e-8, 1e8, 400)
-    np.testing.assert_allclose(gamma_rest_slopes(shapes), np.transpose([*map(gamma_rest_slopes, shapes)]), rtol=1e-13)
+    np.testing.assert_allclose(
+        remainder_derivatives(shapes), np.transpose([*map(remainder_derivatives, shapes)]), rtol=1e-13
+    )
 
 
 # Each gives R's standard errors, in our parameters. survreg's last is that of log(scale).
