@@ -40,7 +40,8 @@ def draw_replicates(model: Model, sizes: list[int], scope: Scope, seed: int, cou
     for salt in range(seed, seed + _MOST_DRAWS * count):
         dim, *levels = rng.integers(TOP + 1, size=1 + len(model.parameters)).tolist()
         draft = Draft(model, Recipe(0, 0, dim // 2, 0, tuple(levels)), scope, salt)
-        draft.simulate(sizes[0])
+        draft.n = sizes[0]
+        draft.simulate()
         samples = itertools.chain([draft.sample], (model.simulate(rng, n, draft.truth) for n in sizes[1:]))
         cases = list(itertools.takewhile(bool, (admit(model, x, {}, draft.dtype, draft.truth) for x in samples)))
         if len(cases) == len(sizes):
