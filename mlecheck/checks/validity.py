@@ -41,6 +41,8 @@ def moved_parameters(case: Case, answer: Answer) -> list[str]:
             return False
         if np.allclose(returned, given, rtol=_SAME / 8, atol=0):
             return True
-        return bool(np.abs(case.model.parameters[name].step_to(given, returned, units.get(name, 1.0))).max() < _SAME)
+        step = case.model.parameters[name].step_to(given, returned, units.get(name, 1.0))
+        # Shares at a vertex have no coordinates.
+        return bool(np.abs(step if step.size else returned - given).max() < _SAME)
 
     return partly + [name for name in case.fixed if not is_kept(name)]

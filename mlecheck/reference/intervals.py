@@ -67,10 +67,15 @@ def _entry_ends(coordinates: Coordinates, name: str, drop: float) -> tuple[Array
     ends = np.full((2, *centre.shape), np.nan)
     if name not in coordinates.places:
         return ends[0], ends[1]
-    axes = invert_lower(cholesky(observed_information(coordinates)))
+    information = observed_information(coordinates)
+    axes = invert_lower(cholesky(information))
+    flat = coordinates.model.unidentified(coordinates.model.parameters.keys() - coordinates.places.keys())
+    if flat and np.isfinite(information).all():  # No step goes along a direction in which ℓ is flat.
+        curvatures, directions = np.linalg.eigh(information)
+        axes = (directions[:, flat:] / np.sqrt(curvatures[flat:])).T
     if not np.isfinite(axes).all():
         return ends[0], ends[1]
-    floor, steps = coordinates.loglik(np.zeros(coordinates.size)) - drop, 1e-4 * np.eye(coordinates.size)
+    floor, steps = coordinates.loglik(np.zeros(coordinates.size)) - drop, 1e-4 * np.eye(len(axes))
 
     def gradient(function: Callable[[Array], Array], errors: Array) -> Array:
         return (function(errors + steps) - function(errors - steps)) / 2e-4
@@ -83,7 +88,7 @@ def _entry_ends(coordinates: Coordinates, name: str, drop: float) -> tuple[Array
         def entry(errors: Array, at: list[int] = at) -> Array:
             return coordinates.at(errors @ axes)[name][..., *at] - centre[*at]
 
-        direction = gradient(entry, np.zeros(coordinates.size))
+        direction = gradient(entry, np.zeros(len(axes)))
         if error := np.linalg.norm(direction) * (1 if side else -1):
             found = minimize(
                 lambda errors, error=error: -entry(errors) / error,

@@ -107,6 +107,20 @@ def test_factors_have_scikit_learns_likelihood_and_maximum():
     assert (ours.stderr["loadings"] < 0.2 * data.x.std(axis=0)[:, None]).all()
 
 
+def test_a_profile_interval_of_a_mean_ignores_the_rotation_of_loadings():
+    _, data, _ = sample("factor_analysis(2)", 2000)
+    low, high = mlecheck.fit("factor_analysis(2)", data.x).interval(method="profile")["mean"]
+    np.testing.assert_allclose((high - low) / 2, 1.96 * data.x.std(axis=0) / np.sqrt(data.n), rtol=2e-3)
+
+
+def test_a_moved_matrix_or_vertex_is_seen_where_it_was_fixed():
+    _, data, truth = sample("normal_hmm")
+    for name, value in (("initial", [1.0, 0.0]), ("transitions", [[0.5, 0.5], [0.2, 0.8]])):
+        found = mlecheck.fit("normal_hmm", data.x, fixed={name: value}).params
+        assert mlecheck.verify("normal_hmm", data.x, found, fixed={name: value}).ok
+        assert not mlecheck.verify("normal_hmm", data.x, found | {name: truth[name]}, fixed={name: value}).ok
+
+
 def test_a_heywood_case_has_a_uniqueness_of_exactly_zero():
     # One factor would need a squared loading of 0.8 · 0.8 / 0.5 on the first column, which is above 1.
     correlations = np.array([[1, 0.8, 0.8], [0.8, 1, 0.5], [0.8, 0.5, 1]])
