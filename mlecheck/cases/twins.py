@@ -23,7 +23,7 @@ def _other_fixed(case: Case, rng: Generator) -> Case | None:
     units, fixed = case.model.units(case.data, case.best), {}
     for name, value in case.fixed.items():
         kind = case.model.parameters[name]
-        size = kind.size(value)
+        size = kind.n_coordinates(value)
         fixed[name] = kind.move(value, 0.3 * rng.standard_normal(size) / np.sqrt(size), units.get(name, 1.0))
     return case.vary(case.sample, fixed=fixed)
 

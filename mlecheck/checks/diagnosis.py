@@ -12,14 +12,14 @@ from mlecheck.checks.trial import Trial
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.numerics.types import Params
 
-# Calls the subject on another case. It gives None for None, and where the call was lost.
+# Calls the subject on another case. It gives None for None, and where the subject hung or died.
 type Rerun = Callable[[Case | None], Trial | None]
 # Yields mistakes in words, each with the answer that it would give on a trial's data.
 type Predictions = Callable[[Trial], Iterator[tuple[str, Params | None]]]
 # A mistake's text, which several parameters can share, and which of them it is.
 type Mistake = tuple[str, int]
 
-_RERUN_TRIALS = 2  # Calls of the subject are dear, so a cause that needs them is confirmed on one more data set.
+_RERUN_TRIALS = 2  # Calls of the subject are slow, so a cause that needs them is confirmed on one more data set.
 
 
 @dataclass(frozen=True)

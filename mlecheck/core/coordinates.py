@@ -35,8 +35,8 @@ class Coordinates:
         kind, value = self.model.parameters[name], self.centre[name]
         fixed = self.model.fixed_entries.get(name)
         if fixed is None and kind.interior(value):
-            return kind.size(value)
-        if not (kind.ndim and kind.contains(value) and kind.size(value)):
+            return kind.n_coordinates(value)
+        if not (kind.ndim and kind.contains(value) and kind.n_coordinates(value)):
             return 0
         pinned = on_ends(kind, value) | (fixed is not None and ~np.isnan(fixed))
         if not pinned.any() and not kind.interior(value):  # An edge that is no one entry's, as a singular matrix is.
@@ -95,7 +95,7 @@ class Coordinates:
         if len(whole) == self.size:
             return whole
         kinds = self.model.parameters
-        sizes = [kind.size(self.centre[name]) for name, kind in kinds.items()]
+        sizes = [kind.n_coordinates(self.centre[name]) for name, kind in kinds.items()]
         free = np.repeat([name in self.places for name in kinds], sizes)
         return whole[free] if whole.ndim == 1 else whole[np.ix_(free, free)]
 

@@ -33,7 +33,7 @@ class Examiner:
         self._recent: deque[Case] = deque(maxlen=_REMEMBERED)
         self._readable = False
         self._seed = 0
-        self.steady = False  # A fresh process has repeated one of its failures.
+        self.repeats_failures = False  # A fresh process has repeated one of its failures.
 
     def begin(self, seed: int) -> None:
         """Start a task, whose outcome is not to depend on which tasks came before."""
@@ -87,7 +87,7 @@ class Examiner:
         self._recent.append(case)
         return trial
 
-    def afresh(self, trial: Trial, earlier: tuple[Case, ...] = ()) -> Trial | None:
+    def in_fresh_process(self, trial: Trial, earlier: tuple[Case, ...] = ()) -> Trial | None:
         """The same trial on a new process that has seen only `earlier`. None if the subject cannot restart."""
         if not self.subject.close():
             return None

@@ -1,4 +1,4 @@
-"""The options of a run, checked once for every door."""
+"""The options of a run, checked once for every interface."""
 
 import math
 import secrets

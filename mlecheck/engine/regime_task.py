@@ -28,7 +28,7 @@ _ENOUGH_FAILURES = 20
 
 
 class _Search:
-    """The cases of one task: those that were planned, and then, if none failed, those that hunt for a fault."""
+    """The cases of one task: those that were planned, and then, if none failed, some aimed at likely faults."""
 
     def __init__(self, examiner: Examiner, regime: Regime, scope: Scope, make: MakeResult) -> None:
         self.examiner, self.regime, self.scope, self.make = examiner, regime, scope, make
@@ -36,7 +36,7 @@ class _Search:
         self.tally = Tally(check for check in CHECKS.values() if examiner.options.wants(check.name))
         self.trials: list[Trial] = []
         self.failed: list[bool] = []  # For each of the trials.
-        self.lost = False
+        self.hung_or_died = False
         self.too_slow: str | None = None  # Why the subject is given no more costly cases.
 
     def _allows(self, case: Case) -> bool:
@@ -45,11 +45,11 @@ class _Search:
     def _follow_up(self, trial: Trial) -> None:
         """Make the further calls that checks ask for."""
         for check in self.tally.checks:
-            case = check.follow_up(trial) if check.follow_up and not self.lost else None
+            case = check.follow_up(trial) if check.follow_up and not self.hung_or_died else None
             if case and (case is trial.case or self._allows(case)):
                 again = self.examiner.attempt(case, trial.standard, trial.index, first=trial)
                 self.tally.judge(again, (answers, check))
-                self.lost = again.reply.lost
+                self.hung_or_died = again.reply.lost
 
     def _call_twin(self, trial: Trial) -> None:
         twin = near_twin(trial.case, trial.rng)
@@ -57,12 +57,12 @@ class _Search:
             again = self.examiner.attempt(twin, trial.standard, trial.index)
             if not again.refused:  # The model did not make its data.
                 self.tally.judge(again)
-            self.lost = again.reply.lost
+            self.hung_or_died = again.reply.lost
 
     def put(self, case: Case) -> Trial | None:
         """Call the subject and judge its answer, unless it cannot be expected to cope."""
         costly = case.plan is not None and case.plan.costly
-        if self.lost or (costly and self.too_slow):
+        if self.hung_or_died or (costly and self.too_slow):
             return None
         trial = self.examiner.attempt(case, self.examiner.standard(case.hard), len(self.trials))
         if costly and (reason := too_large(self.examiner, trial)):
@@ -70,7 +70,7 @@ class _Search:
             return None
         self.trials.append(trial)
         self.failed.append(self.tally.judge(trial))
-        self.lost = trial.reply.lost
+        self.hung_or_died = trial.reply.lost
         return trial
 
     def _put_until_failure(self, case: Case) -> Trial | None:
@@ -99,23 +99,25 @@ class _Search:
                 elif trial.right and trial.index % _FOLLOW_EVERY == 5 and not self.regime.costly:
                     self._call_twin(trial)
                 advance(1 / count if trial.index < count else 0.0)
-            if self.lost or (self.too_slow and self.regime.costly):
+            if self.hung_or_died or (self.too_slow and self.regime.costly):
                 return
             if sum(self.failed) >= _ENOUGH_FAILURES and not may_be_excused:
                 return
         if self.trials and not any(self.failed):
-            self._hunt(derive(seed, "aims"), without_maximum)
+            self._search_further(derive(seed, "aims"), without_maximum)
 
-    def _hunt(self, seed: int, without_maximum: list[Case]) -> None:
+    def _search_further(self, seed: int, without_maximum: list[Case]) -> None:
         examiner, further = self.examiner, self.effort.further
-        most = 2 * further if self.regime.name == "ordinary" else further // 2 if self.regime.costly else further
+        most = further // 2 if self.regime.costly else further
+        if self.regime.name == "ordinary":
+            most = 2 * further
         for case in draw_aimed(examiner.model, self.regime, self.scope, examiner.subject.numbers(), most, seed):
             if not self._put_until_failure(case):
                 break
         Steering(self._put_until_failure, examiner.rng, further).follow(self.trials[:])
         for case in without_maximum[: further if self.regime.name == "ordinary" else further // 4]:
             # Right code may search such data for ever.
-            if self.lost or any(self.failed) or not examiner.subject.can_time_out:
+            if self.hung_or_died or any(self.failed) or not examiner.subject.can_time_out:
                 break
             trial = examiner.attempt(case, examiner.standard(case.hard))
             self.tally.judge(trial)
@@ -156,4 +158,4 @@ def run_regime(
     """The results, and whether the task ended in a hang or a crash."""
     search = _Search(examiner, regime, scope, make)
     search.run(seed, advance)
-    return search.results(), search.lost
+    return search.results(), search.hung_or_died

@@ -23,7 +23,7 @@ from mlecheck.engine.options import EFFORTS, Options
 from mlecheck.engine.privacy import shareable
 from mlecheck.engine.regime_task import run_regime
 from mlecheck.engine.resolve import resolve_model
-from mlecheck.engine.study_task import ladder, run_study
+from mlecheck.engine.study_task import run_study, study_sizes
 from mlecheck.engine.tally import MakeResult
 from mlecheck.engine.versions import versions
 from mlecheck.errors import UsageError
@@ -32,7 +32,7 @@ from mlecheck.record.types import DEFINITION, Failure, Omission, Record, Result,
 from mlecheck.subjects.subject import Subject
 lazy from mlecheck.engine.penalty import with_penalty
 
-_MOST_LOST = 3  # Tasks that end in a hang or a crash before the rest are given up.
+_MOST_CUT_SHORT = 3  # Tasks that end in a hang or a crash before the rest are given up.
 
 
 class Session:
@@ -51,7 +51,7 @@ class Session:
         self._sources = {"family": family} if isinstance(family, str) and ":" in family else {}
         if penalty is not None:
             self.model, self._sources["penalty"] = with_penalty(self.model, penalty)
-        self._tasks_lost = 0
+        self._tasks_cut_short = 0
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("examiner", "regimes")}
@@ -107,7 +107,7 @@ class Session:
                 return "left out by the user"
             if self.model.pseudo:
                 return self.model.pseudo
-            return None if ladder(STUDIES[task], self.scope) else "the sizes given span less than a factor of 10"
+            return None if study_sizes(STUDIES[task], self.scope) else "the sizes given span less than a factor of 10"
         if regime is CROSSED:
             pairs = combinations([self.regimes[name] for name in self.scope.regimes], 2)
             return None if pairs else "left out by the user" if chosen else "there are no two regimes to cross"
@@ -152,15 +152,15 @@ class Session:
             cause = "the family's definition is at fault, so the fitter was not judged."
             failure = Failure(message=flaw, diagnosis=cause, cause=DEFINITION) if flaw else None
             return [make(check, "fail" if flaw else "pass", points, failure=failure)]
-        if flaw or self._tasks_lost >= _MOST_LOST:
-            why = f"the run stopped early, after the subject hung or crashed in {_MOST_LOST} tasks"
+        if flaw or self._tasks_cut_short >= _MOST_CUT_SHORT:
+            why = f"the run stopped early, after the subject hung or crashed in {_MOST_CUT_SHORT} tasks"
             return [make(check, "skip", 0, reason="the family's definition is at fault" if flaw else why)]
         self.examiner.begin(seed := derive(self.options.seed, task))
         if task in self.regimes:
-            results, lost = run_regime(self.examiner, self.regimes[task], self.scope, seed, make, advance)
+            results, hung_or_died = run_regime(self.examiner, self.regimes[task], self.scope, seed, make, advance)
         else:
-            results, lost = run_study(self.examiner, STUDIES[task], self.scope, seed, make, advance)
-        self._tasks_lost += lost
+            results, hung_or_died = run_study(self.examiner, STUDIES[task], self.scope, seed, make, advance)
+        self._tasks_cut_short += hung_or_died
         return results
 
     @own_arithmetic()

@@ -25,7 +25,7 @@ _FEWEST = 40  # Replicates. With fewer, one lucky sample would let any subject p
 _GIVE_UP = 10  # Replicates in which nothing could be judged, before any could.
 
 
-def ladder(study: Study, scope: Scope) -> list[int] | None:
+def study_sizes(study: Study, scope: Scope) -> list[int] | None:
     """The study's sizes within the user's, or None if they then span less than a factor of 10."""
     sizes = [n for n in study.sizes if scope.sizes or n <= scope.largest]
     if len(sizes) < min(len(study.sizes), 2):  # The model's likelihood is too costly for the usual sizes.
@@ -74,7 +74,7 @@ def run_study(
     """The results, and whether the task ended in a hang or a crash."""
     wanted = max(_FEWEST, round(study.replicates * EFFORTS[examiner.options.effort].replicates))
     standard, tally, judged = examiner.standard(may_refuse=True), Tally([answers]), list[Replicate]()
-    drawn = draw_replicates(examiner.model, ladder(study, scope) or [], scope, seed, wanted)
+    drawn = draw_replicates(examiner.model, study_sizes(study, scope) or [], scope, seed, wanted)
     for index, cases in enumerate(drawn):
         trials = []
         for case in cases:

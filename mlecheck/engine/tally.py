@@ -12,7 +12,7 @@ from mlecheck.checks.trial import LOWER_PEAK, Severity, Trial
 from mlecheck.engine.diagnose import diagnose
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.known import excused
-from mlecheck.engine.witness import Investigation, Sighting
+from mlecheck.engine.witness import Investigation, Occurrence
 from mlecheck.record.types import Result
 
 _KEPT_RIGHT = 6
@@ -31,20 +31,21 @@ class Tally:
         self._typical = 0  # Answers judged on cases that were plain draws.
         self.right: deque[Trial] = deque(maxlen=_KEPT_RIGHT)
         self.worst_gap: float | None = None
-        self._sightings: dict[tuple[str, str], list[Sighting]] = defaultdict(list)  # By check and severity.
+        self._occurrences: dict[tuple[str, str], list[Occurrence]] = defaultdict(list)  # By check and severity.
         self._untested: dict[str, Counter[str]] = defaultdict(Counter)  # Why each check left cases out.
 
     def judge(self, trial: Trial, checks: Iterable[Check] | None = None) -> bool:
-        """Returns whether any check failed."""
+        """Run the checks on one trial, and return whether any failed."""
         if not trial.case.has_maximum:
             return self._judge_without_maximum(trial)
         severities = set()
         for check in self.checks if checks is None else checks:
             if check.applies(trial):
                 # A second look at a case that the check has judged is not another case.
-                self.cases[check.name] += trial.first is None or not check.applies(trial.first)
+                if trial.first is None or not check.applies(trial.first):
+                    self.cases[check.name] += 1
                 if fault := check.fault(trial):
-                    self._sightings[check.name, fault.severity].append(Sighting(trial, fault))
+                    self._occurrences[check.name, fault.severity].append(Occurrence(trial, fault))
                     severities.add(fault.severity)
             elif reason := check.why_not(trial):
                 self._untested[check.name][reason] += 1
@@ -62,15 +63,15 @@ class Tally:
         faults = {"answers": no_maximum.unanswered(trial), "maximum": no_maximum.below_truth(trial)}
         found = [(check.name, fault) for check in self.checks if (fault := faults.get(check.name))]
         for name, fault in found:
-            self._sightings[name, fault.severity].append(Sighting(trial, fault))
+            self._occurrences[name, fault.severity].append(Occurrence(trial, fault))
         return any(fault.severity == "fail" for _, fault in found)
 
     def results(self, examiner: Examiner, make: MakeResult, shrinks: bool = True) -> list[Result]:
-        def is_news(check: Check) -> bool:
+        def is_unexpected(check: Check) -> bool:
             return excused(make(check.name, "fail", 0), examiner.options.known or ()).status == "fail"
 
         self._weigh_lower_peaks()
-        investigation = Investigation(examiner, self.right, lambda check: shrinks and is_news(check))
+        investigation = Investigation(examiner, self.right, lambda check: shrinks and is_unexpected(check))
         results = {check.name: self._result(check, investigation, make) for check in self.checks}
         results["answers"].refused = self.refused
         if "maximum" in results:
@@ -81,12 +82,12 @@ class Tally:
 
     def _weigh_lower_peaks(self) -> None:
         """Say how often the answer was at a lower peak, and make that a failure if it was too often."""
-        warnings = self._sightings["maximum", "warn"]
+        warnings = self._occurrences["maximum", "warn"]
         lower = [seen for seen in warnings if seen.fault.cause == LOWER_PEAK]
         if not lower:
             return
         failing, extent = lower_peaks.assess([seen.trial for seen in lower], self.cases["maximum"], self._typical)
-        if self._sightings["maximum", "fail"]:  # An answer that is at no peak at all is the plainer witness.
+        if self._occurrences["maximum", "fail"]:  # An answer that is at no peak at all is the plainer witness.
             failing = []
         # A mistake can put the answer on a peak, as a variance held at 0 does.
         mistake = diagnose([seen.trial for seen in lower[:3]], self.right) if len(lower) > 1 else None
@@ -96,21 +97,21 @@ class Tally:
             severity: Severity = "fail" if any(trial is one for one in failing) else "warn"
             message = f"{fault.message}: {extent}"
             counted = replace(fault, message=message, severity=severity, cause=cause, diagnosis=diagnosis)
-            self._sightings["maximum", severity].append(Sighting(trial, counted))
+            self._occurrences["maximum", severity].append(Occurrence(trial, counted))
 
     def _result(self, check: Check, investigation: Investigation, make: MakeResult) -> Result:
-        cases, failing = self.cases[check.name], self._sightings[check.name, "fail"]
+        cases, failing = self.cases[check.name], self._occurrences[check.name, "fail"]
         if failure := investigation.failure(check, failing):
             return make(check.name, "fail", cases, failure=failure)
         if reason := investigation.disagreement(failing):
             return make(check.name, "error", cases, reason=reason)
         # What is left of the failing gaps lies at the tolerance, within rounding error.
-        borderline = [Sighting(trial, replace(fault, severity="warn")) for trial, fault in failing]
-        if failure := investigation.failure(check, [*borderline, *self._sightings[check.name, "warn"]]):
+        borderline = [Occurrence(trial, replace(fault, severity="warn")) for trial, fault in failing]
+        if failure := investigation.failure(check, [*borderline, *self._occurrences[check.name, "warn"]]):
             return make(check.name, "warn", cases, failure=failure)
         if not cases:
             return make(check.name, "skip", 0, reason=self._why_skipped(check))
-        counts = Counter(seen.fault.message for seen in self._sightings[check.name, "pass"])
+        counts = Counter(seen.fault.message for seen in self._occurrences[check.name, "pass"])
         counts.update("the gap was within the bound on rounding error" for _ in failing)
         remarks = [f"{message} in {count} of {cases} cases" for message, count in counts.most_common()]
         remarks += [f"{count} more not tested: {why}" for why, count in self._untested[check.name].most_common()]

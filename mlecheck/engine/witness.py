@@ -30,21 +30,25 @@ _STATE = "state", "it keeps state: in a fresh process the same data gets a right
 _CHANCE = "state", "state or chance: in a fresh process the same data gets a right answer."
 
 
-class Sighting(NamedTuple):
+class Occurrence(NamedTuple):
+    """A fault, with the trial in which it was found."""
+
     trial: Trial
     fault: Fault
 
 
 @dataclass
 class _Witness:
-    sighting: Sighting
+    """The occurrence that a report shows, with its likely cause and any calls that must come first."""
+
+    occurrence: Occurrence
     cause: tuple[str, str | None] | None = None
     earlier: tuple[Case, ...] = ()
 
 
-def proven(sighting: Sighting, most: float = _MOST_PRECISE) -> Proof | None:
+def proven(occurrence: Occurrence, most: float = _MOST_PRECISE) -> Proof | None:
     """The proof of a fault's gap, if the gap is as large as its severity says."""
-    trial, fault = sighting
+    trial, fault = occurrence
     assert fault.better
     proof = prove(trial.model, trial.data, trial.point, fault.better, most)
     return proof if proof.gap > (trial.limit if fault.severity == "fail" else trial.notable) else None
@@ -77,43 +81,45 @@ class Investigation:
     shrinks: Callable[[Check], bool] = lambda check: True
     impure: Failure | None = None  # Set if a fresh process answered differently.
     _first_witness: _Witness | None = None  # The first witness to a gap.
-    _subject_lost: bool = False
+    _stopped: bool = False
     _proofs: dict[tuple[int, float], Proof | None] = field(default_factory=dict)
 
     def _rerun(self, like: Trial) -> Callable[[Case | None], Trial | None]:
         def rerun(case: Case | None) -> Trial | None:
-            if case is None or self._subject_lost:
+            if case is None or self._stopped:
                 return None
             trial = self.examiner.attempt(case, like.standard, first=like.first)
-            self._subject_lost = trial.reply.lost  # One hang is all that a diagnosis or a shorter witness is worth.
-            return None if self._subject_lost else trial
+            self._stopped = trial.reply.lost  # A better witness is not worth a second hang.
+            return None if self._stopped else trial
 
         return rerun
 
     @staticmethod
-    def _again(check: Check, trial: Trial | None, like: Fault) -> Sighting | None:
+    def _again(check: Check, trial: Trial | None, like: Fault) -> Occurrence | None:
         """The same fault in another trial, if it is there."""
         fault = check.fault(trial) if trial and check.applies(trial) else None
         if trial and fault and fault.severity == like.severity and _kind(fault) == _kind(like):
-            return Sighting(trial, fault)
+            return Occurrence(trial, fault)
         return None
 
-    def _depends_on_history(self, check: Check, seen: Sighting) -> _Witness | None:
+    def _depends_on_history(self, check: Check, seen: Occurrence) -> _Witness | None:
         """If a fresh process gets the case right, the earlier calls that make it wrong."""
         trial, case = seen.trial, seen.trial.case
-        # A restart can cost a hundred calls, so a subject that is wrong without any history is spared the rest.
-        fresh = None if self.examiner.steady and check is not purity else self.examiner.afresh(trial)
+        # A restart can cost a hundred calls, so there are no more once a fresh process has repeated a failure.
+        fresh = (
+            None if self.examiner.repeats_failures and check is not purity else self.examiner.in_fresh_process(trial)
+        )
         self.examiner.reseed()
         if fresh is None or not fresh.right or (check is purity and self._again(check, fresh, seen.fault)):
-            self.examiner.steady = True
+            self.examiner.repeats_failures = True
             return None
         same_shape = case.vary(case.model.simulate(trial.rng, case.sample.size, case.truth or case.best), dtype=None)
         for earlier in (trial.earlier[-1:], (same_shape,) if same_shape else (), trial.earlier):
-            if earlier and (again := self._again(check, self.examiner.afresh(trial, earlier), seen.fault)):
+            if earlier and (again := self._again(check, self.examiner.in_fresh_process(trial, earlier), seen.fault)):
                 return _Witness(again, _STATE, earlier)
         return _Witness(seen, _CHANCE, trial.earlier)
 
-    def _reduced(self, check: Check, seen: Sighting) -> Sighting:
+    def _reduced(self, check: Check, seen: Occurrence) -> Occurrence:
         """The same fault on a case that has only the ingredients that it needs."""
         rerun, plan = self._rerun(seen.trial), seen.trial.case.plan
         if plan is None or len(plan.ingredients) < 2:
@@ -128,7 +134,7 @@ class Investigation:
                     break
         return seen
 
-    def _shrunk(self, check: Check, seen: Sighting) -> Sighting:
+    def _shrunk(self, check: Check, seen: Occurrence) -> Occurrence:
         found, rerun, options = [seen], self._rerun(seen.trial), self.examiner.options
         # Fewer points, or rounder ones, would make a refusal an honest one.
         rows_only, model = seen.trial.refused, seen.trial.model
@@ -150,15 +156,15 @@ class Investigation:
         shrink(seen.trial.case, fails, EFFORTS[options.effort].shrinks, rows_only or bool(options.ranges))
         return next((one for one in reversed(found[1:]) if not one.fault.better or self._proof(one)), seen)
 
-    def _proof(self, seen: Sighting) -> Proof | None:
+    def _proof(self, seen: Occurrence) -> Proof | None:
         key = (id(seen.trial), seen.fault.gap)
         if key not in self._proofs:
             self._proofs[key] = proven(seen)
         return self._proofs[key]
 
-    def _investigate(self, check: Check, seen: Sighting, sightings: list[Sighting]) -> _Witness:
+    def _investigate(self, check: Check, seen: Occurrence, occurrences: list[Occurrence]) -> _Witness:
         trial = seen.trial
-        alike = [one for one in sightings if one is not seen and _kind(one.fault) == _kind(seen.fault)]
+        alike = [one for one in occurrences if one is not seen and _kind(one.fault) == _kind(seen.fault)]
         alike.sort(key=lambda one: one.fault.gap)
         # The mildest, a middling and the worst case tell apart causes that agree on any one of them.
         wrong = [trial, *(alike[i].trial for i in {0, len(alike) // 2, len(alike) - 1} if alike)]
@@ -188,42 +194,42 @@ class Investigation:
             wrong.append(second)
         return _Witness(small, diagnose(wrong, self.right, rerun))
 
-    def _witness(self, check: Check, seen: Sighting, sightings: list[Sighting]) -> _Witness:
+    def _witness(self, check: Check, seen: Occurrence, occurrences: list[Occurrence]) -> _Witness:
         if seen.fault.cause:
-            return self._investigate(check, seen, sightings)
+            return self._investigate(check, seen, occurrences)
         lead = self._first_witness
         if not (lead and seen.fault.better and check.proposes):
-            witness = self._investigate(check, seen, sightings)
+            witness = self._investigate(check, seen, occurrences)
             self._first_witness = lead or (witness if seen.fault.better and seen.fault.severity == "fail" else None)
             return witness
-        first = lead.sighting.trial if check.follow_up else None
-        if again := self._again(check, replace(lead.sighting.trial, index=0, first=first), seen.fault):
-            return replace(lead, sighting=again)
-        return replace(lead, sighting=seen, earlier=seen.trial.earlier if lead.earlier else ())
+        first = lead.occurrence.trial if check.follow_up else None
+        if again := self._again(check, replace(lead.occurrence.trial, index=0, first=first), seen.fault):
+            return replace(lead, occurrence=again)
+        return replace(lead, occurrence=seen, earlier=seen.trial.earlier if lead.earlier else ())
 
-    def failure(self, check: Check, sightings: list[Sighting]) -> Failure | None:
+    def failure(self, check: Check, occurrences: list[Occurrence]) -> Failure | None:
         """What to show for faults of one severity. None if no gap among them stands up to proof."""
 
         # A hang ended the task, so it comes first. A gap near the limit leaves no room to shrink.
-        def usefulness(seen: Sighting) -> tuple[int, ...]:
+        def usefulness(seen: Occurrence) -> tuple[int, ...]:
             trial, case = seen.trial, seen.trial.case
             near_limit = seen.fault.gap <= 2 * trial.limit
             return not case.has_maximum, not trial.reply.lost, case.hard, near_limit, trial.data.x.size
 
-        for seen in sorted(sightings, key=usefulness):
-            witness = self._witness(check, seen, sightings)
-            if not witness.sighting.fault.better or self._proof(witness.sighting):
+        for seen in sorted(occurrences, key=usefulness):
+            witness = self._witness(check, seen, occurrences)
+            if not witness.occurrence.fault.better or self._proof(witness.occurrence):
                 failure = self._failure(witness, with_plots=check.name in ("maximum", "equivariance"))
                 # The other checks see the gaps that `maximum` does, unless they make calls of their own.
                 if check.name == "maximum" or check.follow_up or not self.examiner.options.wants("maximum"):
-                    failure.worst = _worst(sightings, failure)
+                    failure.worst = _worst(occurrences, failure)
                 return failure
             self._first_witness = None
         return None
 
-    def disagreement(self, sightings: list[Sighting]) -> str | None:
+    def disagreement(self, occurrences: list[Occurrence]) -> str | None:
         """For failing gaps of which none stood up to proof: why no verdict can be given, if that is so."""
-        for trial, fault in sightings:
+        for trial, fault in occurrences:
             if fault.better:
                 proof = prove(trial.model, trial.data, trial.point, fault.better, _MOST_PRECISE)
                 if reason := disagreement(trial, fault.gap, proof):
@@ -231,7 +237,7 @@ class Investigation:
         return None
 
     def _failure(self, witness: _Witness, message: str | None = None, with_plots: bool = False) -> Failure:
-        trial, fault = witness.sighting
+        trial, fault = witness.occurrence
         reply, answer = trial.reply, trial.answer
         failure = Failure(
             **msgspec.structs.asdict(trial.case.stored()),
@@ -247,7 +253,7 @@ class Investigation:
             hard=trial.case.hard,
         )
         failure.cause, failure.diagnosis = witness.cause or (None, None)
-        if fault.better and (proof := self._proof(witness.sighting)):
+        if fault.better and (proof := self._proof(witness.occurrence)):
             failure.better = listed(fault.better)
             failure.returned_loglik, failure.better_loglik, failure.gap, failure.confirmed = proof
             if with_plots:
@@ -256,8 +262,8 @@ class Investigation:
         return failure
 
 
-def _worst(sightings: list[Sighting], shown: Failure) -> Worst | None:
-    worst = max((seen for seen in sightings if seen.fault.better), key=lambda seen: seen.fault.gap, default=None)
+def _worst(occurrences: list[Occurrence], shown: Failure) -> Worst | None:
+    worst = max((seen for seen in occurrences if seen.fault.better), key=lambda seen: seen.fault.gap, default=None)
     if not worst or not shown.better or not (proof := proven(worst, _MOST_PRECISE_WORST)):
         return None
     returned, better = listed(worst.trial.point), listed(worst.fault.better or {})

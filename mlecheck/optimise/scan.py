@@ -20,5 +20,5 @@ def grid_peaks(values: Array, most: int, margin: float = np.inf, axes: Iterable[
         flags[1:] &= along[1:] > along[:-1]
         flags[:-1] &= along[:-1] >= along[1:]
     indices = np.flatnonzero(is_peak)
-    heights = values.flat[indices]
-    return indices[np.argsort(-heights)[:most]]
+    maxima = values.flat[indices]
+    return indices[np.argsort(-maxima)[:most]]

@@ -30,7 +30,7 @@ def _leads_to(model: Model, data: Data, start: Params, peak: Optimum, fixed: Par
 
 def _is_near(model: Model, data: Data, hint: Params, peak: Optimum) -> bool:
     """Whether the peak is no further above the hint than a maximum is above the truth, by Wilks's theorem."""
-    free = sum(kind.size(peak.point[name]) for name, kind in model.parameters.items())
+    free = sum(kind.n_coordinates(peak.point[name]) for name, kind in model.parameters.items())
     enough = data.count > _VERY_FEW or not model.vectorised
     return bool(enough and peak.value - model.loglik(data, hint) < 5 + free)
 

@@ -177,7 +177,12 @@ def verdict(records: Sequence[Record], parts: list[Summary]) -> tuple[str, str]:
     partial = any(record.partial for record in records)
     failing = sum(part.status == "fail" for part in parts)
     ok = all(record.ok for record in records)
-    word = "PASS" if ok else "FAIL" if failing else "PARTIAL" if partial else "NO VERDICT"
+    if ok:
+        word = "PASS"
+    elif failing:
+        word = "FAIL"
+    else:
+        word = "PARTIAL" if partial else "NO VERDICT"
     if partial:
         found = f"{counted(failing, 'subject')} had failed by then" if failing else "it is no pass"
         return word, f"The run was interrupted, so its record is partial: {found}."
@@ -190,10 +195,12 @@ def verdict(records: Sequence[Record], parts: list[Summary]) -> tuple[str, str]:
             f"{counted(verified, 'mathematical statement')} verified." if ok else "Nothing was checked.",
         )
     unjudged = sum(part.status in ("skip", "error") for part in parts)
-    outcomes = (failing, "fail"), (len(parts) - failing - unjudged, "conform"), (unjudged, "went unjudged")
-    tally = listed(
-        f"{count} {verb}{'s' if count == 1 and ' ' not in verb else ''}" for count, verb in outcomes if count
+    outcomes = (
+        (failing, "fails", "fail"),
+        (len(parts) - failing - unjudged, "conforms", "conform"),
+        (unjudged, "went unjudged", "went unjudged"),
     )
+    tally = listed(f"{count} {one if count == 1 else several}" for count, one, several in outcomes if count)
     alone = len(records) == 1 and len({part.run.subject for part in parts}) == 1
     counted_as = f"families fitted by {parts[0].run.subject}" if alone else "pairs of subject and family"
     return word, f"Of {len(parts)} {counted_as}, {tally}."

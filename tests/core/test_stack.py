@@ -14,7 +14,7 @@ def test_a_stack_is_in_the_domain_only_if_every_layer_is():
 
 def test_layers_may_have_different_numbers_of_coordinates():
     value = np.array([[0.5, 0.25, 0.25], [0.0, 0.75, 0.25]])
-    assert (ROWS.size(value), ROWS.dimension(value)) == (3, 4)
+    assert (ROWS.n_coordinates(value), ROWS.dimension(value)) == (3, 4)
     moved = ROWS.move(value, np.log([2.0, 4.0, 3.0]), None)
     np.testing.assert_allclose(moved, [[0.25, 0.25, 0.5], [0, 0.5, 0.5]])
     # The gradient of Σ gradient · value along each log share is share · (its gradient - their mean).

@@ -79,7 +79,8 @@ def fixed(draft: Draft) -> None:
     count = len(names) if len(names) == 1 or rng.random() < 0.05 else rng.integers(1, len(names))
     for name in sorted(rng.choice(names, count, replace=False).tolist(), key=names.index):
         kind, true = model.parameters[name], draft.truth[name]
-        step = rng.standard_normal(kind.size(true)) / np.sqrt(kind.size(true)) * draft.choose((0, 0.2, 0.2, 2))
+        size = kind.n_coordinates(true)
+        step = rng.standard_normal(size) / np.sqrt(size) * draft.choose((0, 0.2, 0.2, 2))
         value = kind.move(true, step, units.get(name, 1.0))
         at_zero = rng.random() < 0.25 and kind.interior(true * 0) and "offset" not in draft.ingredients
         draft.fixed[name] = true * 0 + 0.0 if at_zero else value

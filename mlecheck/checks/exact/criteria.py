@@ -19,7 +19,7 @@ def _parameter_counts(trial: Trial) -> list[int]:
     count = sum(sizes[name] for name in free) - int(held_entries)
     counts = [count - model.unidentified(trial.case.fixed), count, sum(sizes.values())]
     # Shares that were estimated as 0 may go uncounted.
-    counts.append(sum(kind.size(trial.point[name]) for name, kind in free.items()) - int(held_entries))
+    counts.append(sum(kind.n_coordinates(trial.point[name]) for name, kind in free.items()) - int(held_entries))
     # Least squares leaves the scale uncounted, and a generalised linear model its dispersion.
     is_regression = "y" in model.arguments
     if count > 1 and any(isinstance(kind, Scale) or (is_regression and not kind.ndim) for kind in free.values()):

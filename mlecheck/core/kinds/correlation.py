@@ -27,7 +27,7 @@ class Correlation(Kind):
     sines of the entries below the diagonal. In two dimensions that is Fisher's z.
     """
 
-    size: InitVar[int | None]
+    size: InitVar[int | None] = None
     ordinary: Range = (1.0, 20.0)
     extreme: Range | None = (20.0, 1e4)
     shape: tuple[int, ...] | None = field(default=None, kw_only=True)
@@ -50,7 +50,7 @@ class Correlation(Kind):
             return _standardised(value)
         return value
 
-    def size(self, value: Array) -> int:
+    def n_coordinates(self, value: Array) -> int:
         return len(value) * (len(value) - 1) // 2
 
     def entries(self, value: Array) -> Array:

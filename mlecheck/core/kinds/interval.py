@@ -51,13 +51,13 @@ class Kind(ABC):
         """A user's value in the form that the family expects, forgiving what rounding explains."""
         return value
 
-    def size(self, value: Array) -> int:
+    def n_coordinates(self, value: Array) -> int:
         """The number of coordinates of one value."""
         return np.size(value)
 
     def dimension(self, value: Array) -> int:
         """The number of free numbers in a value of this shape, even if this one lies on an edge. AIC counts these."""
-        return self.size(value)
+        return self.n_coordinates(value)
 
     def shape_for(self, dim: Size) -> tuple[int, ...]:
         """The shape of one value: the kind's own, or else that which the model gives as a length or a shape."""
@@ -71,7 +71,7 @@ class Kind(ABC):
 
     def _set_size(self, size: object, least: int = 1) -> None:
         """Record the `size` that the kind was made with, as the shape of one value."""
-        if size is None or callable(size):  # An argument that was left out has the method `size` as its default.
+        if size is None:
             return
         lengths = tuple(size) if isinstance(size, tuple | list) else (size,)
         if not all(isinstance(n, numbers.Integral) and not isinstance(n, bool) and int(n) >= least for n in lengths):
@@ -87,7 +87,7 @@ class Kind(ABC):
 
     @abstractmethod
     def move(self, value: Array, step: Array, unit: Number) -> Array:
-        """The values that steps of shape (..., size) lead to from one value."""
+        """The values that steps of shape (..., n_coordinates) lead to from one value."""
 
     @abstractmethod
     def step_to(self, value: Array, other: Array, unit: Number) -> Array:
@@ -120,7 +120,7 @@ class Interval(Kind):
     extreme: Range | None = None
     ends: tuple[float, ...] = ()
     ndim: int = 0
-    size: InitVar[Size | None] = field(default=Kind.size, kw_only=True)
+    size: InitVar[Size | None] = field(default=None, kw_only=True)
     shape: tuple[int, ...] | None = field(default=None, kw_only=True)
 
     def __post_init__(self, size: Size | None) -> None:

@@ -17,7 +17,7 @@ class Ordered(Kind):
     The coordinates are the first number and the logs of the gaps between neighbours.
     """
 
-    size: InitVar[int | None]
+    size: InitVar[int | None] = None
     ordinary: Range = (-2.0, 2.0)
     shape: tuple[int, ...] | None = field(default=None, kw_only=True)
     ndim = 1

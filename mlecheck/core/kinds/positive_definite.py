@@ -31,7 +31,7 @@ class PositiveDefinite(Kind):
     the diagonal exponentiated. So the coordinates are well scaled however ill-conditioned A is.
     """
 
-    size: InitVar[int | None]
+    size: InitVar[int | None] = None
     inverse: bool = False
     ordinary: Range = (1.0, 100.0)
     extreme: Range | None = (100.0, 1e8)
@@ -57,7 +57,7 @@ class PositiveDefinite(Kind):
         symmetric = (np.abs(value - value.T) <= ASYMMETRY * np.outer(roots, roots)).all()
         return (value + value.T) / 2 if symmetric else value
 
-    def size(self, value: Array) -> int:
+    def n_coordinates(self, value: Array) -> int:
         return len(_lower(len(value))[0])
 
     def entries(self, value: Array) -> Array:

@@ -28,7 +28,7 @@ class Simplex(Kind):
     A coordinate is the log of one share against the largest. Shares of 0 have none, and stay 0.
     """
 
-    size: InitVar[int | None]
+    size: InitVar[int | None] = None
     ordinary: Range = (1.0, 10.0)
     extreme: Range | None = (10.0, 1000.0)
     shape: tuple[int, ...] | None = field(default=None, kw_only=True)
@@ -56,7 +56,7 @@ class Simplex(Kind):
         """The places of the shares that have a coordinate."""
         return np.flatnonzero((value > 0) & (np.arange(len(value)) != value.argmax()))
 
-    def size(self, value: Array) -> int:
+    def n_coordinates(self, value: Array) -> int:
         return len(self.moving(value))
 
     def dimension(self, value: Array) -> int:

@@ -35,8 +35,8 @@ class Stack(Kind):
     def tidy(self, value: Array) -> Array:
         return np.array([self.kind.tidy(layer) for layer in value]) if value.ndim and value.size else value
 
-    def size(self, value: Array) -> int:
-        return sum(map(self.kind.size, value))
+    def n_coordinates(self, value: Array) -> int:
+        return sum(map(self.kind.n_coordinates, value))
 
     def dimension(self, value: Array) -> int:
         return sum(map(self.kind.dimension, value))
@@ -50,7 +50,7 @@ class Stack(Kind):
         return zip(value, others, units, strict=True)
 
     def move(self, value: Array, step: Array, unit: Number) -> Array:
-        steps = np.split(step, np.cumsum([self.kind.size(layer) for layer in value[:-1]], dtype=int), axis=-1)
+        steps = np.split(step, np.cumsum([self.kind.n_coordinates(layer) for layer in value[:-1]], dtype=int), axis=-1)
         return np.stack([self.kind.move(*layer) for layer in self._layers(value, steps, unit)], axis=-self.ndim)
 
     def step_to(self, value: Array, other: Array, unit: Number) -> Array:

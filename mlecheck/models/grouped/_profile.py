@@ -121,7 +121,7 @@ class Profile:
 
     def _least_squares(self, total: float) -> float:
         """The sum of squares as Ψ grows without limit. It is 0 if the groups' effects and x leave no residual."""
-        factor = whiten(self.reduced.rest.T)[0]
+        factor = whiten(self.reduced.residual_part.T)[0]
         columns, residuals = factor[:, :-1], factor[:, -1]
         if "coef" not in self.fixed:
             # A column that is constant within groups is left as rounding error, and must explain nothing.

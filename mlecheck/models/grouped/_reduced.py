@@ -29,8 +29,8 @@ def _orthonormal_unit(design: Array) -> tuple[Array, bool]:
 class Reduced:
     """The columns are x `unit`, which are orthonormal, and then the residuals from the coefficients `origin`.
 
-    `between[j]` holds row j of each group's R, and then the columns' parts along column j of Q. `rest` is what is
-    left of the columns, and `within` its Gram matrix. z is taken as z `z_unit`, in whose basis Ψ is then given.
+    `between[j]` holds row j of each group's R, and then the columns' parts along column j of Q. `residual_part` is
+    what is left of the columns, and `within` its Gram matrix. z is taken as z `z_unit`, in whose basis Ψ is given.
     """
 
     def __init__(self, data: Data, origin: Array | None = None) -> None:
@@ -41,16 +41,16 @@ class Reduced:
         self.x_independent, self.z_unit = independent, z_unit * np.sqrt(self.groups)
         x, z = self.unit.T @ data.x.T, self.z_unit.T @ z.T
         self.origin = self.unit @ (as_floats(x) @ as_floats(data.y)) if origin is None else origin
-        rest = np.concatenate([z, x, (data.y - data.x @ self.origin)[None]])
+        residual_part = np.concatenate([z, x, (data.y - data.x @ self.origin)[None]])
         self.effects = len(z)
         # Gram–Schmidt in every group at once.
         between, basis = [], list[Array]()
         for j in range(self.effects):
-            basis.append(self._normalised(rest[j], basis))
-            between.append(self._sum(basis[j] * rest))
-            rest = rest - basis[j] * np.take(between[j], self._members, axis=-1)
-        self.between, self.rest = np.stack(between), rest[self.effects :]
-        self.within = self.rest @ self.rest.T
+            basis.append(self._normalised(residual_part[j], basis))
+            between.append(self._sum(basis[j] * residual_part))
+            residual_part = residual_part - basis[j] * np.take(between[j], self._members, axis=-1)
+        self.between, self.residual_part = np.stack(between), residual_part[self.effects :]
+        self.within = self.residual_part @ self.residual_part.T
 
     def _sum(self, values: Array) -> Array:
         return sum_by_group(values, self._members, self.groups)
@@ -94,7 +94,7 @@ class Reduced:
         """Each group's gradient of ℓ by coef."""
         combination, rows = self.combination(params["coef"]), self.decorrelated(self.ratio(params))[1]
         parts = [row[self.effects :] * (combination @ row[self.effects :]) for row in rows]
-        by_column = sum(parts, self._sum(self.rest * (combination @ self.rest)))[:-1]
+        by_column = sum(parts, self._sum(self.residual_part * (combination @ self.residual_part)))[:-1]
         return np.linalg.solve(self.unit.T, by_column) / params["sd"] ** 2
 
     def ratio(self, params: Params) -> Array:

@@ -74,12 +74,12 @@ class CumulativeLink:
         return np.concatenate([slopes, cuts[:1] - self.mean @ coef, np.log(np.diff(cuts))])
 
     def _split(self, point: Array) -> tuple[Array, Array, Array]:
-        """The slopes, the centred cuts, and each cut's slope in its own coordinate."""
-        slopes, rest = point[: len(self.columns)], point[len(self.columns) :]
+        """The slopes, the centred cuts, and the derivative of each cut by its own coordinate."""
+        slopes, cut_coordinates = point[: len(self.columns)], point[len(self.columns) :]
         if "cuts" in self.fixed:
-            return slopes, self.fixed["cuts"], rest
-        steps = np.exp(rest)
-        steps[0] = rest[0]
+            return slopes, self.fixed["cuts"], cut_coordinates
+        steps = np.exp(cut_coordinates)
+        steps[0] = cut_coordinates[0]
         cuts = steps.cumsum()
         steps[0] = 1.0
         return slopes, cuts, steps

@@ -162,7 +162,7 @@ class DefinedModel(Model):
     def fewest(self, dim: int) -> int:
         """One more observation than there are numbers to estimate, counting those that each unit of n brings."""
         params, data = self._examples[0]
-        free = sum(kind.size(params[name]) for name, kind in self.parameters.items())
+        free = sum(kind.n_coordinates(params[name]) for name, kind in self.parameters.items())
         return math.ceil((free + 1) * data.size / max(data.n, data.size))
 
     # The likelihood.
