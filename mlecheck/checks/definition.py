@@ -152,7 +152,7 @@ def _family_flaw(family: Family, rng: Generator, points: list[Params]) -> str | 
 
 def claim(model: Model) -> str:
     """What a definition that passes has shown."""
-    if isinstance(model, Family):
+    if isinstance(model.built_from, Family):
         return "The family's density integrates to 1, its sampler follows it, and its score has mean zero."
     if model.pseudo:
         return "At the true parameters, the objective is finite on simulated data."
@@ -162,6 +162,7 @@ def claim(model: Model) -> str:
 @np.errstate(all="ignore")
 def examine(model: Model, seed: int) -> tuple[int, str | None]:
     """The number of true points that were drawn to test a definition, and the first flaw found at them."""
+    model = model.built_from
     if model.unjudged:
         return 0, f"{model.unjudged}."
     rng = np.random.default_rng(seed)

@@ -25,7 +25,10 @@ _MOST_AXES = 10  # Coordinates tested at each point, besides one of each paramet
 _PAIR_SIZE = 32
 _FEWEST_PAIRS, _MOST_PAIRS = 200, 2000
 _FACTORS = np.array([0.25, 0.5, 2.0, 4.0])  # By which ℓ may need to be multiplied. So may N.
-_TOO_FLAT = "changes too little with the parameters. It may take a mean in place of a sum"
+_TOO_FLAT = (
+    "changes too little with the parameters. It may take a mean in place of a sum, or a logarithm to another base "
+    "than e, or be the likelihood itself and not its logarithm"
+)
 _TOO_SHARP = (
     "changes too much with the parameters. It may be a multiple of the log-likelihood, such as 2ℓ, or count data "
     "twice, or take dependent data as independent"
@@ -112,16 +115,17 @@ def _information_flaw(model: Model, rng: Generator, pairs: list[_Pair]) -> str |
     """Let a coin choose which of two points makes the data. The log-odds of its choice is then the difference in ℓ.
 
     For near points this says that the variance of the score is the information. The test is whether some multiple
-    of ℓ predicts the coin better than ℓ does.
+    of ℓ predicts the coin better than ℓ does. So may the mere sign of the difference, if ℓ is far too flat.
     """
-    evidence = np.zeros(len(_FACTORS) + 2)
+    evidence = np.zeros(len(_FACTORS) + 3)
     for count in range(_MOST_PAIRS if pairs else 0):
         pair, coin = pairs[count % len(pairs)], rng.integers(2)
         data = model.simulate(rng, pair.size, pair.points[coin])
         values = model.loglik(data, pair.both) if data.n else np.zeros(2)
         odds = values[coin] - values[1 - coin]
         if np.isfinite(odds):
-            evidence += special.log_expit(np.array([*_FACTORS, data.n, -1.0]) * odds) - special.log_expit(odds)
+            rivals = np.array([*_FACTORS * odds, data.n * odds, np.sign(odds), -odds])
+            evidence += special.log_expit(rivals) - special.log_expit(odds)
         if evidence.max() > LOG_THRESHOLD or (count >= _FEWEST_PAIRS and evidence.max() < 0):
             break
     if evidence.max() <= LOG_THRESHOLD:

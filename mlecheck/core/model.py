@@ -36,8 +36,8 @@ class Scenario(NamedTuple):
 class Model(ABC):
     """Parameters, a log-likelihood and a simulator. The first paragraph of a subclass's docstring states it.
 
-    A subclass must give `name`, `parameters`, `terms` and `simulate`, which are in section 1. Everything in the
-    later sections has a default that assumes nothing, so read them only as the model needs them.
+    A subclass must give `name`, `parameters`, `terms` and `simulate`, which are in section 1, and `support` unless
+    any real value can occur. Everything else has a safe default, so read the later sections only as you need them.
     Callers silence NumPy's floating-point warnings.
     """
 
@@ -319,6 +319,11 @@ class Model(ABC):
     exact_constant = True  # False where ℓ is defined only up to a constant, so that a right `loglik` may differ.
     scipy: Counterpart | None = None  # The same distribution in scipy.stats.
     siblings: Mapping[str, str] = {}  # Models that are mistaken for this one, each with words for its convention.
+
+    @property
+    def built_from(self) -> Model:
+        """The model whose definition is checked in place of this one's, such as the family of a regression."""
+        return self
 
     def scipy_fit(self, data: Data) -> Params | None:
         """What scipy.stats finds on plain data, or None where it has no fit."""

@@ -1,6 +1,7 @@
 """Checking hand-written derivatives."""
 
 import inspect
+import math
 import secrets
 import warnings
 from collections.abc import Callable, Mapping
@@ -35,6 +36,15 @@ def _require_callable(role: str, function: Any, /, *args: Any, **keywords: Any) 
         pass
 
 
+def _shape(name: str, kind: Kind, dim: int | Mapping[str, int]) -> tuple[int, ...]:
+    if kind.shape or not kind.ndim:
+        return kind.shape or ()
+    size = dim.get(name) if isinstance(dim, Mapping) else dim
+    if not isinstance(size, Integral) or size < 1:
+        raise UsageError(f"dim must give {name} a size of 1 or more, not {size!r}")
+    return kind.shape_for(int(size))
+
+
 def _report(
     run: Callable[[str, int], list[Result]], function: Any, seed: int | None, glossary: dict[str, str]
 ) -> Report:
@@ -59,25 +69,21 @@ def check_gradient(
     """Test `grad(**params)`, a mapping by parameter name, against differences of `f(**params)`.
 
     `parameters` maps each name to its kind, such as `Scale()`, whose ordinary range the points come from.
-    `dim` is the size of vector and matrix parameters: one for all, or one for each by name. `hessian` gives
-    a matrix over the parameters in order, or a mapping read as `[a][b]` or `[a, b]`.
+    `dim` is the size of vectors and matrices whose kind has no `size`: one for all, or one for each by name.
+    `hessian` gives a matrix over the parameters in order, or a mapping read as `[a][b]` or `[a, b]`.
     """
     named = isinstance(parameters, Mapping) and all(isinstance(kind, Kind) for kind in parameters.values())
     if not named or not parameters:
         raise UsageError(f"parameters must map names to kinds, as {{'sd': mlecheck.Scale()}}, not {parameters!r}")
-    dims: dict[str, Any] = {
-        name: (dim.get(name) if isinstance(dim, Mapping) else dim) if kind.ndim else 1
-        for name, kind in parameters.items()
-    }
-    for name, size in dims.items():
-        if not isinstance(size, Integral) or size < 1:
-            raise UsageError(f"dim must give {name} a size of 1 or more, not {size!r}")
-    if (entries := sum(dims[name] ** kind.ndim for name, kind in parameters.items())) > MOST_ENTRIES:
-        raise UsageError(f"the parameters hold {entries:,} numbers, and the limit is {MOST_ENTRIES:,}. Lower dim")
+    shapes = {name: _shape(name, kind, dim) for name, kind in parameters.items()}
+    if (entries := sum(map(math.prod, shapes.values()))) > MOST_ENTRIES:
+        raise UsageError(
+            f"the parameters hold {entries:,} numbers, and the limit is {MOST_ENTRIES:,}. Lower dim, or their sizes"
+        )
     functions = {"f": f, "grad": grad} | ({} if hessian is None else {"hessian": hessian})
     for role, function in functions.items():
         _require_callable(role, function, **parameters)
-    return _report(partial(run_gradient, Derivatives(functions, parameters, dims)), grad, seed, GLOSSARY)
+    return _report(partial(run_gradient, Derivatives(functions, parameters, shapes)), grad, seed, GLOSSARY)
 
 
 def check_identity(fn: Callable[[Any], Any], identity: str, seed: int | None = None) -> Report:

@@ -1,5 +1,6 @@
 """Running a user's function, gradient and Hessian at generated points."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from mlecheck.core.inputs import numbers
 from mlecheck.core.kinds.interval import Kind
 from mlecheck.derivatives.differences import finite_difference
 from mlecheck.derivatives.gradient_check import TARGET_ERROR, Comparison, refutation, resolutions, written
-from mlecheck.derivatives.points import Component, components, point_at
+from mlecheck.derivatives.points import Component, Shapes, components, point_at
 from mlecheck.errors import UsageError
 from mlecheck.numerics.types import Array, Number, Params
 from mlecheck.record.types import Failure, Result
@@ -40,12 +41,9 @@ def _shaped(what: str, values: Any, shape: tuple[int, ...]) -> Array:
 class Derivatives:
     """A user's functions, with their answers as arrays over `components`."""
 
-    def __init__(
-        self, functions: Mapping[str, Callable[..., Any]], kinds: Mapping[str, Kind], dims: Mapping[str, int]
-    ) -> None:
-        self.functions, self.kinds, self.dims = functions, kinds, dims
-        self.shapes = {name: (dims[name],) * kind.ndim for name, kind in kinds.items()}
-        groups = [list(components(name, kind, dims[name])) for name, kind in kinds.items()]
+    def __init__(self, functions: Mapping[str, Callable[..., Any]], kinds: Mapping[str, Kind], shapes: Shapes) -> None:
+        self.functions, self.kinds, self.shapes = functions, kinds, shapes
+        groups = [list(components(name, kind, shapes[name])) for name, kind in kinds.items()]
         self.components = [component for group in groups for component in group]
         self.directions = block_diag(*([np.ravel(one.direction) for one in group] for group in groups))
 
@@ -88,7 +86,7 @@ class Derivatives:
             given = inner.get(second) if isinstance(inner, Mapping) else answer.get((first, second))
             if given is not None:
                 flat = _shaped(f"hessian[{first!r}][{second!r}]", given, self.shapes[first] + self.shapes[second])
-                block = flat.reshape(self.dims[first] ** self.kinds[first].ndim, -1)
+                block = flat.reshape(math.prod(self.shapes[first]), -1)
                 return block if first == row else block.T
         raise UsageError(f"the Hessian has no entry [{row!r}][{column!r}]")
 
@@ -160,7 +158,7 @@ def run_gradient(model: Derivatives, subject: str, seed: int) -> list[Result]:
     columns = {name: even_places(1, _POINTS, derive(seed, name)) for name in model.kinds}
     rng = np.random.default_rng(seed)
     rows = ({name: column[row][0] for name, column in columns.items()} for row in range(_POINTS))
-    drawn = [point_at(places, model.kinds, model.dims, rng) for places in rows]
+    drawn = [point_at(places, model.kinds, model.shapes, rng) for places in rows]
     results: list[Result] = []
     for check in ("gradient", "hessian") if "hessian" in model.functions else ("gradient",):
         result = Result(

@@ -8,15 +8,20 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.cases.draft import TOP
+from mlecheck.core.kinds.correlation import Correlation
 from mlecheck.core.kinds.interval import Kind
 from mlecheck.core.kinds.positive_definite import PositiveDefinite
 from mlecheck.core.kinds.simplex import Simplex
-from mlecheck.numerics.types import Number, Params
+from mlecheck.numerics.types import Array, Number, Params
+
+type Shapes = Mapping[str, tuple[int, ...]]
 
 
-def point_at(places: Mapping[str, int], kinds: Mapping[str, Kind], dims: Mapping[str, int], rng: Generator) -> Params:
+def point_at(places: Mapping[str, int], kinds: Mapping[str, Kind], shapes: Shapes, rng: Generator) -> Params:
     """Values from each kind's ordinary range. None is round, since that is where kinks and poles lie."""
-    return {name: kind.draw((places[name] + rng.random()) / (TOP + 1), rng, dims[name]) for name, kind in kinds.items()}
+    return {
+        name: kind.draw((places[name] + rng.random()) / (TOP + 1), rng, shapes[name]) for name, kind in kinds.items()
+    }
 
 
 class Component(NamedTuple):
@@ -41,16 +46,22 @@ class Component(NamedTuple):
         return step
 
 
-def components(name: str, kind: Kind, dim: int) -> Iterator[Component]:
-    unit = np.eye(dim)
-    if isinstance(kind, PositiveDefinite):
-        for i, j in itertools.combinations_with_replacement(range(dim), 2):
-            entry = np.outer(unit[i], unit[j])
+def components(name: str, kind: Kind, shape: tuple[int, ...]) -> Iterator[Component]:
+    def unit(*index: int) -> Array:
+        direction = np.zeros(shape)
+        direction[index] = 1
+        return direction
+
+    if isinstance(kind, PositiveDefinite | Correlation):
+        # The diagonal of a correlation matrix cannot move.
+        pairs = itertools.combinations if isinstance(kind, Correlation) else itertools.combinations_with_replacement
+        for i, j in pairs(range(shape[0]), 2):
             label = f"{name}[{i},{j}]" + (f" + {name}[{j},{i}]" if i != j else "")
-            yield Component(label, name, np.maximum(entry, entry.T), i != j)
+            yield Component(label, name, np.maximum(unit(i, j), unit(j, i)), i != j)
     elif isinstance(kind, Simplex):
-        yield from (Component(f"{name}[{i}] - {name}[0]", name, unit[i] - unit[0]) for i in range(1, dim))
-    elif kind.ndim:
-        yield from (Component(f"{name}[{i}]", name, unit[i]) for i in range(dim))
+        yield from (Component(f"{name}[{i}] - {name}[0]", name, unit(i) - unit(0)) for i in range(1, shape[0]))
+    elif shape:
+        for index in np.ndindex(shape):
+            yield Component(f"{name}[{','.join(map(str, index))}]", name, unit(*index))
     else:
         yield Component(name, name, np.float64(1))

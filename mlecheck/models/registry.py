@@ -9,6 +9,7 @@ from functools import cache
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError, unknown
 from mlecheck.models.synonyms import model_meant
+lazy from mlecheck.models.latent._any_mixture import mixture
 lazy from mlecheck.models.regression._any_family import regression
 lazy from mlecheck.models.user.scipy_objects import from_scipy, scipy_class
 lazy from mlecheck.models.user.scipy_stats import ScipyFamily
@@ -38,10 +39,13 @@ def _named(text: str) -> Model:
     if text.startswith(SCIPY_PREFIX):
         key = text.removeprefix(SCIPY_PREFIX)
         return scipy_class(key) or ScipyFamily(key)
-    match = re.fullmatch(r"(\w+)\((\w{1,20}(?:,\w{1,20})*)\)", text.replace(" ", ""))
+    match = re.fullmatch(r"(\w+)\(([\w.]{1,40}(?:,\w{1,20})*)\)", text.replace(" ", ""))
     name = match[1] if match else text
     if match and name == "regression" and match[2].count(",") < 3:
         return regression(*match[2].split(","))
+    if match and name == "mixture":
+        family, _, k = match[2].partition(",")
+        return mixture(family, int(k) if k.isdecimal() else k or 2)
     if name not in _modules():
         otherwise = "`mlecheck families` lists them all, and scipy.stats.NAME is any of scipy's"
         raise unknown("family", name, model_names(), otherwise, model_meant(name, model_names()))

@@ -102,3 +102,14 @@ def test_a_pseudo_likelihood_waives_the_tests_and_the_report_says_so(seed):
     assert report.ok
     assert "pseudo-likelihood" in str(report)
     assert not {"stderr", "consistency", "coverage"} & {one.check for one in report.record.results if one.judged}
+
+
+def test_a_likelihood_whose_logarithm_was_not_taken_is_named(seed):
+    """Its values are so small that no gap would ever reach the tolerance."""
+    model = define_model(
+        "coins",
+        {"p": mlecheck.Probability()},
+        lambda x, p: np.prod(np.where(x == 1, p, 1 - p)),
+        lambda rng, n, p: rng.binomial(1, p, n),
+    )
+    assert "not its logarithm" in examine(model, seed)[1]

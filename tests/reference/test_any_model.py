@@ -129,3 +129,10 @@ def test_nan_is_forgiven_only_in_an_entry_that_the_likelihood_ignores():
     data, best = Data(np.ones(3)), {"means": np.array([1.0, 7.0])}
     assert list(with_ignored_entries(model, data, {"means": np.array([2, np.nan])}, best)["means"]) == [2, 7]
     assert np.isnan(with_ignored_entries(model, data, {"means": np.array([np.nan, 2])}, best)["means"][0])
+
+
+def test_nan_is_forgiven_in_an_ignored_parameter_that_the_reference_left_on_an_edge():
+    """A chain that never leaves state 0 says nothing of q."""
+    kinds = dict.fromkeys("pq", Interval(0.0, 1.0, ends=(0.0, 1.0)))
+    model, best = OnePointAtATime(lambda x, p, q: np.log1p(-p) + 0 * x, kinds), dict.fromkeys("pq", np.float64(0))
+    assert with_ignored_entries(model, Data(np.zeros(3)), best | {"q": np.float64("nan")}, best) == best

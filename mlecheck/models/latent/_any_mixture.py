@@ -51,6 +51,10 @@ class Mixture(Family):
         return self.family.rescales
 
     @property
+    def built_from(self) -> Model:
+        return self.family
+
+    @property
     def stable(self) -> bool:
         return self.family.stable
 
@@ -122,7 +126,7 @@ class Mixture(Family):
         return {name: np.take_along_axis(value, order, axis=-1) for name, value in params.items()}
 
 
-def mixture(family: str | Model, k: int) -> Family:
+def mixture(family: str | Model, k: Any) -> Family:
     """A mixture of `k` members of a family, which may be your own.
 
     Its parameters are `proportions`, and each of the family's as a vector with an entry for each component.

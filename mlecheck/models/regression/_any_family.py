@@ -66,6 +66,10 @@ class FamilyRegression(Regression):
         return f"y follows the {self.family.name} family, with the {self.link.name} of {self.on} equal to x · coef."
 
     @property
+    def built_from(self) -> Model:
+        return self.family
+
+    @property
     def stable(self) -> bool:
         return False  # The inverse link can lose digits.
 
