@@ -105,7 +105,7 @@ class _InR(Command):
 @cache
 def libraries() -> dict[str, Path]:
     """Each library that has an adapter, under the name by which it is installed."""
-    files = sorted(file for file in _FOLDER.iterdir() if not file.name.startswith(("_", ".")))
+    files = sorted(file for file in _FOLDER.iterdir() if file.is_file() and not file.name.startswith(("_", ".")))
     return {file.stem.replace("_", "-"): file for file in files}
 
 
