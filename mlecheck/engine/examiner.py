@@ -13,6 +13,7 @@ from mlecheck.checks.trial import Standard, Trial
 from mlecheck.core.model import Model
 from mlecheck.engine.options import Options
 from mlecheck.errors import UsageError
+from mlecheck.record.assemble import unreached_by_both
 from mlecheck.subjects.answer import Answer, Reader, Unreadable
 from mlecheck.subjects.subject import Reply, Subject
 
@@ -30,6 +31,7 @@ class Examiner:
         self.keywords = subject.keywords(model.arguments)
         self.rng: Generator = np.random.default_rng(0)
         self.ignored: set[str] = set()  # Keys of its answers that mean nothing to us.
+        self.unreached: dict[str, list[int]] = {}  # In this task. See `Run.unreached`.
         self._recent: deque[Case] = deque(maxlen=_REMEMBERED)
         self._readable = False
         self._seed = 0
@@ -38,6 +40,7 @@ class Examiner:
     def begin(self, seed: int) -> None:
         """Start a task, whose outcome is not to depend on which tasks came before."""
         self.rng, self._seed = np.random.default_rng(seed), seed
+        self.unreached = {}
         self.reseed()
 
     def reseed(self) -> None:
@@ -82,6 +85,8 @@ class Examiner:
 
     def attempt(self, case: Case, standard: Standard, index: int = 0, first: Trial | None = None) -> Trial:
         reply = self._call(case)
+        if reply.unreached:
+            self.unreached = unreached_by_both(self.unreached, reply.unreached)
         trial = Trial(case, reply, self._read(reply), standard, self.rng, index, first, tuple(self._recent))
         trial.rerun = lambda other: self.attempt(other, standard, index, first)
         self._recent.append(case)

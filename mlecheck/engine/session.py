@@ -212,6 +212,7 @@ class Session:
             for name, span in limits.items()
             if span
         ]
+        run.unreached = self.examiner.unreached
         run.notes = [
             *self.subject.notes,
             *(f"The key {key!r} of its answers was ignored." for key in sorted(self.examiner.ignored)),

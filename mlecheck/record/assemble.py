@@ -19,12 +19,24 @@ def assemble(results: list[Result], seed: int, partial: bool = False, **rest: An
     return Record(format=FORMAT, ok=ok, seed=seed, results=results, partial=partial, **rest)
 
 
+def unreached_by_both(one: dict[str, list[int]], other: dict[str, list[int]]) -> dict[str, list[int]]:
+    """The lines of each function that neither of two sets of calls reached. Each lists the functions that it ran."""
+    return {
+        function: [line for line in lines if line in one.get(function, lines)]
+        for function, lines in sorted((one | other).items())
+    }
+
+
 def merge(records: Sequence[Record], partial: bool = False) -> Record:
     """The parts of one run as one record."""
     runs: dict[tuple[str, str], Run] = {}
     for run in (run for record in records for run in record.runs):
         seen = runs.get((run.subject, run.family), run)
-        runs[run.subject, run.family] = replace(seen, notes=list(dict.fromkeys([*seen.notes, *run.notes])))
+        notes, unreached = (
+            list(dict.fromkeys([*seen.notes, *run.notes])),
+            unreached_by_both(seen.unreached, run.unreached),
+        )
+        runs[run.subject, run.family] = replace(seen, notes=notes, unreached=unreached)
     return assemble(
         [result for record in records for result in record.results],
         next((record.seed for record in records if record.results), records[0].seed),

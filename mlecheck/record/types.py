@@ -162,6 +162,8 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     source: dict[str, Any] = {}  # Where `replay` finds the subject and the family again.
     omitted: list[Omission] = []
     notes: list[str] = []
+    # For each of the user's own Python functions that ran, as FILE:NAME:LINE, the lines that no case reached.
+    unreached: dict[str, list[int]] = {}
 
 
 class Statement(Struct, kw_only=True):

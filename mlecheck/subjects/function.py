@@ -10,11 +10,14 @@ lazy import numpy as np
 from mlecheck.subjects import targets
 from mlecheck.subjects.subject import Reply, Subject
 lazy from mlecheck.core.keywords import KEYWORDS
+lazy from mlecheck.subjects.inside import Inside
 lazy from mlecheck.subjects.invoke import invoke, named_keywords
 
 
 class Function(Subject):
     """A callable, or the `FILE.py:NAME` or `MODULE:NAME` of one."""
+
+    _inside: Inside | None = None
 
     def __init__(self, subject: str | Callable[..., Any], name: str | None = None) -> None:
         self._given = subject
@@ -33,6 +36,21 @@ class Function(Subject):
     def can_time_out(self) -> bool:
         return False
 
+    def numbers(self) -> Sequence[float]:
+        return (self._inside or Inside(self._function)).numbers
+
+    def seed(self, seed: int) -> None:
+        self._inside = self._inside or Inside(self._function)
+        self._inside.watch()
+
+    def close(self) -> bool:
+        if self._inside:
+            self._inside.watch(on=False)
+        return False
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_inside": None}
+
     def keywords(self, arguments: Sequence[str]) -> Mapping[str, bool]:
         return targets.for_users(named_keywords, self._function, self.name, arguments, KEYWORDS)
 
@@ -40,7 +58,8 @@ class Function(Subject):
         self, args: Mapping[str, Any], keywords: Mapping[str, Any], names: Collection[str], timeout: float
     ) -> Reply:
         with np.errstate(all="warn", under="ignore"):  # NumPy's defaults; the engine has silenced its own.
-            return invoke(self._function, args, keywords, names, (KeyboardInterrupt, bdb.BdbQuit))
+            reply = invoke(self._function, args, keywords, names, (KeyboardInterrupt, bdb.BdbQuit))
+        return self._inside.annotated(reply) if self._inside else reply
 
     def _defined(self) -> str:
         if not self._target:

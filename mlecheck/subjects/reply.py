@@ -25,6 +25,8 @@ class Reply:
     changed: list[str] = field(default_factory=list)  # The arguments that the call altered.
     out_of_memory: bool = False
     new_branches: int = 0  # Those of the user's own code that no earlier call of this task took.
+    # For each function that has such a branch, as FILE:NAME:LINE, the lines that no call of this task has reached.
+    unreached: dict[str, list[int]] = field(default_factory=dict)
 
     @property
     def lost(self) -> bool:

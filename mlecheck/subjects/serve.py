@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from . import adapters, loading
+from .inside import Inside
 from .invoke import invoke, named_keywords
 from .loading import LOADING
 from .reply import Unusable
@@ -64,16 +65,21 @@ class _Server:
                 self._function = loading.load(subject.replace("mlecheck.subjects.adapters.", f"{adapters.__name__}."))
         finally:
             del os.environ[LOADING]
+        self._inside = Inside(self._function)
         sys.meta_path.insert(0, self)
 
     def keywords(self, name: str, arguments: Sequence[str], known: Collection[str]) -> dict[str, bool]:
         return named_keywords(self._function, name, arguments, known)
 
+    def numbers(self) -> list[float]:
+        return self._inside.numbers
+
     def call(self, seed: int | None, *request: Any) -> Any:
         if seed is not None:
             random.seed(seed)
             np.random.seed(seed)  # noqa: NPY002
-        return vars(invoke(self._function, *request))
+            self._inside.watch()
+        return vars(self._inside.annotated(invoke(self._function, *request)))
 
     def run(self) -> None:
         while self._requests.peek(1):

@@ -125,6 +125,10 @@ class Worker(Function):
         assert self._process
         return self._process.prepare("keywords", self.name, arguments, KEYWORDS, name=self.name)
 
+    def numbers(self) -> Sequence[float]:
+        self._load()
+        return self._process.prepare("numbers", name=self.name) if self._process else super().numbers()
+
     def seed(self, seed: int) -> None:
         self._seed = seed
 

@@ -45,4 +45,4 @@ def test_data_that_is_too_large_is_a_skip_which_the_verdict_does_not_count(misha
     assert report.ok
     assert result(report, "maximum", "large-n").status == "skip"
     assert f"{said} at N = 20,000" in result(report, "maximum", "large-n").reason
-    assert "across 1 regime. It was not judged in full on large-n data" in " ".join(str(report).split())
+    assert "across 2 regimes. It was not judged in full on large-n data" in " ".join(str(report).split())
