@@ -7,7 +7,7 @@ import numpy as np
 from mlecheck.cases.case import NO_MAXIMUM
 from mlecheck.checks.trial import Fault, Trial
 
-_LEAD = "on data that has no maximum,"
+_OPENING = "on data that has no maximum,"
 
 
 def unanswered(trial: Trial) -> Fault | None:
@@ -18,7 +18,7 @@ def unanswered(trial: Trial) -> Fault | None:
         troubled = trial.answer.converged and any(np.isnan(value).any() for value in trial.answer.params.values())
     if not troubled or not trial.flaw:
         return None
-    return Fault(f"{_LEAD} where it could raise a ValueError, the subject {trial.flaw}", "warn", cause=NO_MAXIMUM)
+    return Fault(f"{_OPENING} where it could raise a ValueError, the subject {trial.flaw}", "warn", cause=NO_MAXIMUM)
 
 
 def below_truth(trial: Trial) -> Fault | None:
@@ -31,5 +31,5 @@ def below_truth(trial: Trial) -> Fault | None:
         return None
     # A run to an end point can stop on a data value, where ℓ is not finite.
     plainly = fault.severity == "fail" and not case.ingredients and np.isfinite(trial.loglik)
-    message = f"{_LEAD} the answer is less likely than the true parameters, and is not flagged"
+    message = f"{_OPENING} the answer is less likely than the true parameters, and is not flagged"
     return replace(fault, message=message, severity="fail" if plainly else "warn", cause=NO_MAXIMUM)

@@ -42,9 +42,18 @@ def _one_array(model: Model, source: Source, columns: Sequence[str], example: An
     return Picked(source, {"x": _shaped(source, places, model.name, example)}, {"x": names})
 
 
+def _example(model: Model) -> Any:
+    """A simulated data set, which shows the names and the shapes of the model's arrays."""
+    rng = np.random.default_rng(0)
+    typical = model.draw(dict.fromkeys(model.parameters, 0.5), rng, 1)
+    with np.errstate(all="ignore"):
+        (example,) = model.call_arguments(model.simulate(rng, 40, typical)).values()
+    return example
+
+
 def named_arrays(model: Model, source: Source, columns: Sequence[str], constants: str | None) -> Picked:
     """Each array is the column of its name, unless `columns` has such as `choice=response` or `items=a,b,c`."""
-    example: Any = model.example  # type: ignore[attr-defined]
+    example = _example(model)
     typed = assignments(constants, "--constants") if constants else {}
     names = list(example) if isinstance(example, dict) else []
     renamed = {name: source.split([rest]) for name, _, rest in (one.partition("=") for one in columns)} if names else {}

@@ -11,7 +11,7 @@ from mlecheck.cases.variation import enlarged, longest, varied
 from mlecheck.checks.trial import Trial
 
 _PROMISING = 0.01  # A gap below this share of the tolerance cannot be made to fail by more data alone.
-_LEADS = 2  # The largest gaps that are followed.
+_MOST_STARTS = 2  # The largest gaps that are followed.
 _PATIENCE = 4  # Variations in a row that may fail to raise the gap.
 _GROWTH = 1.2  # A gap that grows by a smaller factor has not grown.
 _COMMON = 3  # Branches that so many first cases reach are the usual path.
@@ -46,28 +46,28 @@ class Steering:
             self.budget = 0
         return trial
 
-    def _climb(self, lead: Trial) -> None:
-        """Lengthen the lead's data, vary it while the gap grows, and then enlarge it."""
-        stalled, plan = 0, longest(lead.case)
+    def _climb(self, start: Trial) -> None:
+        """Lengthen a trial's data, vary it while the gap grows, and then enlarge it."""
+        stalled, plan = 0, longest(start.case)
         while stalled < _PATIENCE and self.budget > 0:
             trial = self._try(plan)
-            stalled = 0 if _closeness(trial) > max(_GROWTH * _closeness(lead), _PROMISING) else stalled + 1
-            if trial and _can_be_steered(trial) and _closeness(trial) > max(_closeness(lead), _PROMISING):
-                lead = trial
-            assert lead.case.plan
-            plan = varied(lead.case.plan, self.rng)
-        if _closeness(lead) > _PROMISING:
+            stalled = 0 if _closeness(trial) > max(_GROWTH * _closeness(start), _PROMISING) else stalled + 1
+            if trial and _can_be_steered(trial) and _closeness(trial) > max(_closeness(start), _PROMISING):
+                start = trial
+            assert start.case.plan
+            plan = varied(start.case.plan, self.rng)
+        if _closeness(start) > _PROMISING:
             self.budget = max(self.budget, 1)
-            self._try(self._large_enough(lead))
+            self._try(self._large_enough(start))
 
     @staticmethod
-    def _large_enough(lead: Trial) -> Plan | None:
+    def _large_enough(start: Trial) -> Plan | None:
         """A plan on which the gap would fail if it grew in proportion to N, as that of a bias does."""
-        assert lead.case.plan
-        size, scope = lead.case.sample.size, lead.case.plan.scope
+        assert start.case.plan
+        size, scope = start.case.sample.size, start.case.plan.scope
         most = min(scope.largest, scope.sizes[1]) if scope.sizes else scope.largest
-        n = min(round(10 * size / _closeness(lead)), most)
-        return enlarged(lead.case, n) if n > max(2 * size, lead.model.sizes[1]) else None
+        n = min(round(10 * size / _closeness(start)), most)
+        return enlarged(start.case, n) if n > max(2 * size, start.model.sizes[1]) else None
 
     def follow(self, trials: Sequence[Trial]) -> None:
         """Steer from the most promising of a task's trials. For an exact fitter with one path, there are none."""
@@ -75,6 +75,6 @@ class Steering:
         closest = sorted((trial for trial in usable if _closeness(trial) > _PROMISING), key=_closeness, reverse=True)
         # The later a branch was first reached, the rarer it is.
         rare = [trial for trial in reversed(usable) if trial.reply.new_branches and trial.index >= _COMMON]
-        for lead in [*closest[:1], *rare, *closest[1:_LEADS]]:
+        for start in [*closest[:1], *rare, *closest[1:_MOST_STARTS]]:
             if self.budget > 0:
-                self._climb(lead)
+                self._climb(start)

@@ -133,7 +133,8 @@ class Reader:
         converged = values.get("converged")
         ignored = [name for name in values if name not in own and name not in REPORTED]
         for key, errors in (("stderr", stderr), ("vcov", vcov)):
-            ignored += [f"{key}.{name}" for name in errors if name not in own] if isinstance(errors, dict) else []
+            if isinstance(errors, dict):
+                ignored += [f"{key}.{name}" for name in errors if name not in own]
         return Answer(
             self._own_names(given, parametrisations),
             given,

@@ -11,7 +11,7 @@ from mlecheck.core.kinds.ordered import Ordered
 from mlecheck.models.regression._classes import ClassRegression, class_weights, draw_class_count, labels
 from mlecheck.models.regression._design import Coefficients, predictor, usable_unit
 from mlecheck.models.regression._ordered_objective import Centred, CumulativeLink, ErrorLaw, class_ends
-from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.types import Array, Number, Params
 
 
 class OrderedRegression(ClassRegression):
@@ -49,7 +49,7 @@ class OrderedRegression(ClassRegression):
         lengths = {"coef": dim, "cuts": draw_class_count(rng) - 1}
         return {name: kind.draw(levels[name], rng, lengths[name]) for name, kind in self.parameters.items()}
 
-    def add_to_predictor(self, params: Params, name: str, constant: Array) -> Params:
+    def add_to_predictor(self, params: Params, name: str, constant: Number) -> Params:
         return params | {"cuts": params["cuts"] - constant} if "cuts" in params else params
 
     def with_rare_class(self, params: Params, label: int, factor: float) -> Params:

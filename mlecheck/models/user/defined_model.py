@@ -106,11 +106,6 @@ class DefinedModel(Model):
         sizes = range(_EXAMPLE_SIZE, 100, 12)
         return [(p, OwnData.of(self._simulated(rng, n, p), n)) for p, n in zip(points, sizes, strict=True)]
 
-    @property
-    def example(self) -> Value:
-        """A simulated data set, as the user's functions see one."""
-        return copied(self._examples[0][1].value)
-
     @cached_property
     def _by_row(self) -> tuple[Key, ...]:
         """Under a declared structure, the arrays whose length changes from one example to another."""
