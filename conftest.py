@@ -66,6 +66,11 @@ def chromium(need):
 
 
 @pytest.fixture(scope="session")
+def firefox(need):
+    return need(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox on the PATH")
+
+
+@pytest.fixture(scope="session")
 def r_packages(need):
     """`r_packages("MASS")` needs R with those packages and jsonlite, and returns the path of Rscript."""
 

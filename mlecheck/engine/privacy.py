@@ -21,6 +21,7 @@ def shareable(record: Record) -> Record:
         if failure := result.failure:
             failure.message, failure.output = without_paths(failure.message), without_paths(failure.output)
             failure.warnings = [without_paths(warning) for warning in failure.warnings]
+            failure.others = {without_paths(message): count for message, count in failure.others.items()}
     for run in record.runs:
         run.notes = [without_paths(note) for note in run.notes]
         run.source, run.options = _targets_shortened(run.source), _targets_shortened(run.options)

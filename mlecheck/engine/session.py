@@ -195,6 +195,7 @@ class Session:
         options, model = self.options, self.model
         source = self.subject.source | self._sources
         run = Run(subject=self.subject.name, family=model.name, options=options.changed(), source=source)
+        run.function = self.subject.function
         if model.unjudged:
             return run
         run.omitted = [Omission(what=task, reason=reason) for task, reason in self._plan.items() if reason]

@@ -1,6 +1,7 @@
 """From the faults that a task met to the failures that it shows: confirmed, shrunk, diagnosed and proven."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -26,6 +27,7 @@ from mlecheck.reference.gap import Proof, prove
 # Numbers in a data set that are worth 50 digits: for a witness, and for the worst case beside it.
 _MOST_PRECISE, _MOST_PRECISE_WORST = 30_000, 200
 _SAMPLES = 3
+_MOST_OTHERS = 5  # Kinds of fault that are named beside the one that has a witness.
 _STATE = "state", "it keeps state: in a fresh process the same data gets a right answer, until the earlier call."
 _CHANCE = "state", "state or chance: in a fresh process the same data gets a right answer."
 
@@ -223,6 +225,8 @@ class Investigation:
                 # The other checks see the gaps that `maximum` does, unless they make calls of their own.
                 if check.name == "maximum" or check.follow_up or not self.examiner.options.wants("maximum"):
                     failure.worst = _worst(occurrences, failure)
+                failure.count, others = _counts(occurrences, seen)
+                failure.others = others if check.name == "answers" else {}
                 return failure
             self._first_witness = None
         return None
@@ -260,6 +264,21 @@ class Investigation:
                 failure.slice = curves.slice_through(trial, fault.better)
                 failure.densities = curves.densities(trial, fault.better)
         return failure
+
+
+def _counts(occurrences: list[Occurrence], shown: Occurrence) -> tuple[int, dict[str, int]]:
+    """The number of cases with the fault that is shown, and with each of the commonest other kinds."""
+    kinds = defaultdict(list)
+    for seen in occurrences:
+        kinds[_kind(seen.fault)].append(seen)
+
+    def cases(alike: list[Occurrence]) -> int:
+        # A follow-up call belongs to the case that it follows.
+        return len({id(seen.trial.first or seen.trial) for seen in alike if seen.trial.case.has_maximum})
+
+    count = cases(kinds.pop(_kind(shown.fault)))
+    others = Counter({alike[0].fault.message: cases(alike) for alike in kinds.values() if cases(alike)})
+    return count, dict(others.most_common(_MOST_OTHERS))
 
 
 def _worst(occurrences: list[Occurrence], shown: Failure) -> Worst | None:

@@ -72,6 +72,8 @@ class Failure(Arguments, kw_only=True, omit_defaults=True):
     better_loglik: float | None = None
     confirmed: str | None = None  # Follows the word "confirmed".
     worst: Worst | None = None
+    count: int | None = None  # The result's cases that showed this fault. Data with no maximum is not among them.
+    others: dict[str, int] = {}  # On `answers`: one message of each other kind of fault, with its number of cases.
     earlier: list[Arguments] = []  # Calls that must come first for the failure to show.
     silent: bool | None = None  # For a wrong answer: it came with no warning and no `converged` of false.
     warnings: list[str] = []
@@ -158,6 +160,7 @@ class Run(Struct, kw_only=True, omit_defaults=True):
 
     subject: str
     family: str
+    function: str = ""  # In an audit: the library's own name for the fitter.
     options: dict[str, Any] = {}  # The keywords of `mlecheck.check` that were not at their defaults.
     source: dict[str, Any] = {}  # Where `replay` finds the subject and the family again.
     omitted: list[Omission] = []

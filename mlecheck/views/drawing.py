@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from mlecheck.views.words import rough
 
-# The frame, inside a picture of 360 by 220.
+# The frame, inside a picture of 360 by 200. The axes' titles stand outside it, where long ones can wrap.
 LEFT, RIGHT, TOP, BOTTOM = 62, 348, 10, 180
 _MOST_TICKS = 6
 _FAR = 1e300  # Differences of numbers beyond it can overflow.

@@ -1,32 +1,32 @@
 """Results gathered by their cause, so that one fault reads as one finding however many checks it trips."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mlecheck.record.types import Failure, Result, Status
+from mlecheck.views.ranking import faulty_cases, importance, is_refusal, largest_gap
 from mlecheck.views.witness import length
-from mlecheck.views.words import listed, rough
+from mlecheck.views.words import counted, listed, rough
 
 # Worst first.
 SEVERITY: tuple[Status, ...] = ("fail", "error", "warn", "known", "pass", "skip")
-LEAST_GAP = 1e-8  # Smaller gaps are rounding error.
+# In a list of findings, a known failure comes before the warnings: it is a wrong answer all the same.
+_LISTED: tuple[Status, ...] = ("fail", "error", "known", "warn", "pass", "skip")
+_MOST_NAMED = 3  # Kinds of data in a title.
+
+_EXCEPTION = re.compile(r"\b(?:raised|declined:|reported an error:) (.*)")
+_NUMBERS = re.compile(r"\[.*\]|[-+]?\b(\d[\d.]*(e[-+]?\d+)?|nan|inf)\b", re.DOTALL)
 
 
 def worst_status(results: Iterable[Result]) -> Status:
     return min((result.status for result in results), key=SEVERITY.index, default="skip")
 
 
-def _gaps(result: Result) -> list[float | None]:
-    failure = result.failure
-    return [result.worst_gap, *((failure.gap, failure.worst and failure.worst.gap) if failure else ())]
-
-
 def worst_gap(results: Iterable[Result]) -> float | None:
-    gaps = (gap for result in results for gap in _gaps(result))
-    return max((gap for gap in gaps if isinstance(gap, float | int) and not math.isnan(gap)), default=None)
+    return max((gap for gap in map(largest_gap, results) if gap is not None), default=None)
 
 
 def kind_of_data(result: Result) -> str:
@@ -40,6 +40,23 @@ def kind_of_data(result: Result) -> str:
 def place(result: Result) -> str:
     """Such as "my_fit on normal, ordinary data"."""
     return f"{result.subject} on {result.family}" + (f", {kind_of_data(result)} data" if result.regime else "")
+
+
+def _exception(failure: Failure) -> str | None:
+    """The exception that a failure reports, without its numbers."""
+    match = _EXCEPTION.search(failure.message) if failure.gap is None else None
+    return _NUMBERS.sub("", match[1]) if match else None
+
+
+class Share(NamedTuple):
+    """How many of some cases showed a fault. It is not `exact` if an older record gave no count."""
+
+    faulty: int
+    cases: int
+    exact: bool
+
+    def __str__(self) -> str:
+        return f"{'' if self.exact else 'at least '}{self.faulty:,} of {counted(self.cases, 'case')}"
 
 
 @dataclass
@@ -60,7 +77,9 @@ class Finding:
     @property
     def headline(self) -> str:
         failure = self.failure
-        text = f"Likely cause: {failure.diagnosis}" if failure.diagnosis else failure.message
+        # Two exceptions may have one cause, and their findings must not read alike.
+        explained = failure.diagnosis and not _exception(failure)
+        text = f"Likely cause: {failure.diagnosis}" if explained else failure.message
         # Any other first word may be a name, which keeps its case.
         return re.sub("^(the|it|with|in) ", lambda word: word[0].title(), text.strip().partition("\n")[0])
 
@@ -74,12 +93,46 @@ class Finding:
         return self.failure.message == "the answer is not the maximum"
 
     @property
-    def extent(self) -> str:
-        """The regimes in which it shows at its worst status, or else the checks."""
+    def refusal(self) -> bool:
+        return is_refusal(self.lead)
+
+    @property
+    def gap(self) -> float | None:
+        """The largest, if the fault is a gap."""
+        return worst_gap(result for result in self.results if result.failure and result.failure.gap is not None)
+
+    @property
+    def worst_results(self) -> list[Result]:
+        """Those that have the finding's own status."""
         status = self.lead.status
-        results = [result for result in self.results if result.status == status]
-        regimes = listed(result.regime for result in results if result.regime)
-        return f"{regimes} data" if regimes else listed(result.check for result in results)
+        return [result for result in self.results if result.status == status]
+
+    @property
+    def shares(self) -> dict[str | None, Share]:
+        """How often it showed in each regime. The checks of a regime read the same cases, so only one is counted."""
+        shares: dict[str | None, Share] = {}
+        for result in sorted(self.worst_results, key=lambda result: result.check != "maximum"):
+            count = faulty_cases(result)
+            if result.failure and not result.study and result.cases and count != 0:
+                shares.setdefault(result.regime, Share(count or 1, max(result.cases, count or 1), count is not None))
+        return shares
+
+    @property
+    def extent(self) -> str:
+        """Such as "fails in 9 of 57 cases of ordinary and units data". It follows the fitter's name."""
+        lead, shares = self.lead, self.shares
+        if lead.status == "error":
+            return "could not be judged" + (f" on {lead.regime} data" if lead.regime else "")
+        verb = "gets a warning" if lead.status == "warn" else "fails"
+        if not shares:
+            where = "data that has no maximum" if faulty_cases(lead) == 0 else f"the {lead.check} check"
+            return f"{'refuses' if self.refusal else verb} on {where}"
+        faulty, cases, exact = zip(*shares.values(), strict=True)
+        said = f"{'refuses' if self.refusal else f'{verb} in'} {Share(sum(faulty), sum(cases), all(exact))}"
+        regimes = [regime for regime in shares if regime]
+        if len(regimes) > _MOST_NAMED:
+            return f"{said} of {', '.join(regimes[:2])} and {len(regimes) - 2} other kinds of data"
+        return f"{said} of {listed(regimes)} data" if regimes else said
 
     @property
     def remarks(self) -> list[tuple[str, str]]:
@@ -97,6 +150,7 @@ class Finding:
             ),
             *(("It warned", warning) for warning in failure.warnings),
             *self._reach(),
+            *self._others(),
         ]
         return [(label, text) for label, text in remarks if text]
 
@@ -112,6 +166,13 @@ class Finding:
             label = "Worst before shrinking" if 1.01 * gap < (self.failure.gap or 0) else "Worst case seen"
             yield label, f"{rough(gap)} nats short, at N = {n:,}" + (f" on {regime} data." if regime else ".")
 
+    def _others(self) -> Iterable[tuple[str, str]]:
+        """The different faults that the same check met, for which the record has no witness."""
+        for result in self.worst_results:
+            for message, count in result.failure.others.items() if result.failure else ():
+                where = f" of {result.regime} data" if result.regime else ""
+                yield "A different fault", f"in {counted(count, 'case')}{where}, {message}"
+
     def _reach(self) -> Iterable[tuple[str, str]]:
         if len(self.results) == 1:
             return
@@ -124,13 +185,19 @@ class Finding:
                 yield verb, listed(result.check for result in results) + (f", on {regimes} data." if regimes else ".")
 
 
-def _cause(result: Result) -> tuple[str, str | None]:
+def _cause(result: Result) -> tuple[object, ...]:
+    """What the results of one finding share."""
     failure = result.failure
     if failure is None:
         return "reason", result.reason
+    if exception := _exception(failure):
+        return "exception", exception, failure.cause, is_refusal(result)
     if failure.cause:
         return "cause", failure.cause
-    return ("check", result.check) if failure.gap is None else ("gap", None)
+    if failure.gap is not None:
+        return ("gap",)
+    # `answers` objects to things that have nothing in common, such as a hang, a NaN and a false alarm.
+    return "check", result.check, _NUMBERS.sub("", failure.message) if result.check == "answers" else ""
 
 
 def _clarity(result: Result) -> tuple[int | bool, ...]:
@@ -168,6 +235,5 @@ def findings(results: Iterable[Result]) -> list[Finding]:
 
 
 def rank(finding: Finding) -> tuple[int, bool, float]:
-    """By status, then what shows on ordinary data, then by the size of the gap."""
-    ordinary = any(result.regime == "ordinary" for result in finding.results)
-    return SEVERITY.index(finding.lead.status), not ordinary, -(worst_gap(finding.results) or 0)
+    """By status, with honest refusals last, and then by importance."""
+    return _LISTED.index(finding.lead.status), finding.refusal, -max(map(importance, finding.worst_results))

@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 from mlecheck.record.types import Record
 from mlecheck.reference.gap import DEFAULT_TOLERANCE
 from mlecheck.views import drawing, findings, plots, witness, words
+from mlecheck.views.layout import arranged
 from mlecheck.views.recovery import recovery_plot
 from mlecheck.views.structured import data_plot
 from mlecheck.views.summary import Summary, summaries, verdict
@@ -53,7 +54,6 @@ def _environment() -> jinja2.Environment:
         recovery_plot=recovery_plot,
         data_plot=data_plot,
         witness=witness,
-        worst_gap=findings.worst_gap,
     )
     environment.filters.update(rough=words.rough, counted=words.counted, sentence=words.sentence, prose=_prose)
     return environment
@@ -89,8 +89,7 @@ def _regimes(parts: list[Summary]) -> list[str | None]:
 def page(records: Sequence[Record], names: Sequence[str] = ()) -> str:
     """One record, or several side by side. `names` tell them apart."""
     parts = summaries(records, names)
-    found = [(part, finding) for part in parts for finding in part.findings]
-    found.sort(key=lambda pair: findings.rank(pair[1]))
+    sections, entries = arranged(parts)
     word, said = verdict(records, parts)
     regimes = _regimes(parts)
     return render(
@@ -100,7 +99,8 @@ def page(records: Sequence[Record], names: Sequence[str] = ()) -> str:
         records=records,
         names=names,
         parts=parts,
-        found=found,
+        sections=sections,
+        entries=entries,
         regimes=regimes,
         unnamed="studies" if len(regimes) > 1 else "all cases",
         checks=list({result.check: None for part in parts for result in part.results}),

@@ -8,8 +8,8 @@ import numpy as np
 from mlecheck.goodness.empirical import masses
 from mlecheck.record.types import Failure, Result, Slice, Sweep
 from mlecheck.views.drawing import Plot, Series, Shape
-from mlecheck.views.findings import LEAST_GAP
 from mlecheck.views.histogram import bars
+from mlecheck.views.ranking import LEAST_GAP
 from mlecheck.views.words import rough
 
 _FEW_POINTS = 12
@@ -70,8 +70,8 @@ def _cases(sweep: Sweep) -> list[tuple[float, float, bool]]:
 
 
 def went_wrong(sweep: Sweep | None) -> set[float]:
-    """The magnitudes at which a case failed or got no answer."""
-    return {size for size, gap, failed in _cases(sweep) if failed or math.isnan(gap)} if sweep else set()
+    """The magnitudes at which a case failed. An honest refusal is no failure."""
+    return {size for size, _, failed in _cases(sweep) if failed} if sweep else set()
 
 
 def _span(label: str, sizes: Collection[float]) -> str:
@@ -79,14 +79,21 @@ def _span(label: str, sizes: Collection[float]) -> str:
     return f"at {label} {low}" if low == high else f"for {label} from {low} to {high}"
 
 
+def unanswered_range(sweep: Sweep | None) -> str:
+    """Where the subject gave no answer and was allowed to, in words."""
+    sizes = {size for size, gap, failed in _cases(sweep) if math.isnan(gap) and not failed} if sweep else set()
+    if sweep is None or not sizes:
+        return ""
+    return f"It gave no answer in some cases {_span(sweep.label, sizes)}. On such data that is not a failure."
+
+
 def safe_range(sweep: Sweep | None) -> str:
     """Where no failure was seen, in words: the longest run of passes, if it is more than luck."""
-    cases = _cases(sweep) if sweep else []
-    if sweep is None or not cases:
+    # Cases of one magnitude tend to be variations on one draw, so they count once. A refusal says nothing either way.
+    sizes = sorted({size for size, gap, failed in _cases(sweep) if failed or not math.isnan(gap)}) if sweep else []
+    if sweep is None or not sizes:
         return ""
     bad = went_wrong(sweep)
-    # Cases of one magnitude tend to be variations on one draw, so they count once.
-    sizes = sorted({size for size, _, _ in cases})
     runs: list[list[float]] = [[]]
     for size in sizes:
         if size in bad:
@@ -126,8 +133,8 @@ def sweep_plot(sweep: Sweep | None) -> Plot | None:
         "gap (nats)",
         [
             some("dots", "better", "within tolerance", [case for case in answered if not case[2]]),
-            some("crosses", "failed", "failed", [case for case in answered if case[2]]),
-            some("rings", "data", "no valid answer", [case for case in cases if math.isnan(case[1])]),
+            some("crosses", "failed", "failed", [case for case in cases if case[2]]),
+            some("rings", "data", "no answer", [case for case in cases if math.isnan(case[1]) and not case[2]]),
         ],
         log="xy" if min(size for size, _, _ in cases) > 0 else "y",
     )

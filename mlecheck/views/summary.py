@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import zip_longest
 
 from mlecheck.record.types import Record, Result, Run, Status
-from mlecheck.views.findings import LEAST_GAP, Finding, findings, worst_gap, worst_status
-from mlecheck.views.words import counted, listed, rough, sentence
+from mlecheck.views.findings import Finding, findings, worst_gap, worst_status
+from mlecheck.views.notes import folded, unidentified, unreached
+from mlecheck.views.words import counted, listed, sentence
 
 
 def _by_reason(results: Iterable[Result]) -> dict[str, list[Result]]:
@@ -17,6 +18,12 @@ def _by_reason(results: Iterable[Result]) -> dict[str, list[Result]]:
         if result.reason:
             groups[result.reason].append(result)
     return groups
+
+
+def _beside_known(worst: Status, results: list[Result]) -> list[Status]:
+    """The worst status, and `known` too if it would otherwise be hidden."""
+    hidden = worst != "known" and any(result.status == "known" for result in results)
+    return [worst, "known"] if hidden else [worst]
 
 
 @dataclass(eq=False)
@@ -31,6 +38,11 @@ class Summary:
     def name(self) -> str:
         return f"{self.run.subject} on {self.run.family}" + (f" ({self.origin})" if self.origin else "")
 
+    @property
+    def title(self) -> str:
+        """Its name, with the library's own name for the function where the record has that."""
+        return (self.run.function or self.run.subject) + self.name.removeprefix(self.run.subject)
+
     @cached_property
     def findings(self) -> list[Finding]:
         return findings(self.results)
@@ -42,7 +54,7 @@ class Summary:
             regimes[result.regime].append(result)
         return dict(regimes)
 
-    @property
+    @cached_property
     def judged(self) -> list[Result]:
         return [result for result in self.results if result.judged]
 
@@ -56,16 +68,12 @@ class Summary:
         judged = any(result.regime == regime for result in self.judged)
         return "skip" if status == "pass" and not judged else status
 
-    def regime_remark(self, regime: str | None) -> str:
-        """The worst gap on a regime's own data, or else the check that is to blame for its status."""
-        results, status = self.regimes[regime], self.regime_status(regime)
-        blamed = [result for result in results if result.status == status and status not in ("pass", "skip")]
-        if blamed and not any(r.check == "maximum" and r.failure and r.failure.gap for r in blamed):
-            first = blamed[0]
-            return f"{first.refused} refused" if first.refused and status == "warn" else first.check
-        # A shrunk witness may have left the regime, so its gap is the last resort.
-        gap = max((r.worst_gap for r in results if r.worst_gap is not None), default=worst_gap(results))
-        return "" if gap is None else f"< {rough(LEAST_GAP)}" if gap < LEAST_GAP else rough(gap, 2)
+    @property
+    def statuses(self) -> list[Status]:
+        return _beside_known(self.status, self.results)
+
+    def regime_statuses(self, regime: str | None) -> list[Status]:
+        return _beside_known(self.regime_status(regime), self.regimes[regime])
 
     @property
     def has_gaps(self) -> bool:
@@ -90,10 +98,12 @@ class Summary:
         """The checks among `results`, and their regimes unless that is all of those checks' regimes."""
         checks = [result.check for result in results]
         regimes = [result.regime for result in results if result.regime]
-        whole = len(results) == sum(result.check in checks for result in self.results)
+        # A note covers a check if it is made wherever that check ran.
+        ran = results[0].status != "skip"
+        whole = len(results) == sum(r.check in checks and not (ran and r.status == "skip") for r in self.results)
         return listed(checks) + ("" if whole or not regimes else f" on {listed(regimes)} data")
 
-    @property
+    @cached_property
     def untested(self) -> list[tuple[str, str]]:
         """What was not tested and why, with each reason said once."""
         refused = self.refused
@@ -114,8 +124,13 @@ class Summary:
 
     @property
     def notes(self) -> list[str]:
-        remarks = _by_reason(r for r in self.results if r.status in ("pass", "warn") and not r.failure)
-        return [*self.run.notes, *(f"{self._scope(group)}: {reason}" for reason, group in remarks.items())]
+        remarks = folded(r for r in self.results if r.status in ("pass", "warn") and not r.failure)
+        return [
+            *self.run.notes,
+            *unidentified(self.results),
+            *(f"{self._scope(group)}: {remark}" for group, remark in remarks),
+            *(unreached(self.run) if self.status in ("pass", "warn") else ()),
+        ]
 
     @property
     def _failing(self) -> str:

@@ -6,7 +6,7 @@ NO_GAP = {"cause": None, "diagnosis": None, "gap": None}
 
 
 def shapes(*results):
-    return [sorted(f"{r.check}/{r.regime}" for r in finding.results) for finding in findings(results)]
+    return sorted(sorted(f"{r.check}/{r.regime}" for r in finding.results) for finding in findings(results))
 
 
 def test_one_cause_in_many_checks_and_regimes_is_one_finding_led_by_maximum_on_ordinary_data():
@@ -30,10 +30,10 @@ def test_without_a_cause_gaps_group_together_and_the_rest_by_check():
         failing("loglik", "units", **NO_GAP),
         failing("maximum", "dtypes", cause="overflow"),
     ) == [
+        ["loglik/units"],
+        ["maximum/dtypes"],
         ["maximum/ordinary", "score/units"],
         ["purity/ordinary", "purity/units"],
-        ["maximum/dtypes"],
-        ["loglik/units"],
     ]
 
 
@@ -50,10 +50,10 @@ def test_a_known_failure_does_not_hide_a_new_one_with_the_same_cause():
 def test_a_study_joins_only_a_finding_that_shows_on_its_kind_of_data():
     study = failing("consistency", None, study=STUDY, x=[], **NO_GAP)
     assert shapes(study, failing()) == [["consistency/None", "maximum/ordinary"]]
-    assert shapes(study, failing(regime="dtypes")) == [["maximum/dtypes"], ["consistency/None"]]
+    assert shapes(study, failing(regime="dtypes")) == [["consistency/None"], ["maximum/dtypes"]]
 
 
 def test_wrong_standard_errors_explain_coverage_but_not_consistency():
     studies = [failing(check, None, study=STUDY, x=[], **NO_GAP) for check in ("coverage", "consistency")]
     found = shapes(*studies, failing("stderr", **NO_GAP))
-    assert found == [["coverage/None", "stderr/ordinary"], ["consistency/None"]]
+    assert found == [["consistency/None"], ["coverage/None", "stderr/ordinary"]]

@@ -7,14 +7,16 @@ from mlecheck.record.assemble import merge, renamed
 from mlecheck.record.codec import load
 from mlecheck.record.types import Statement, Sweep
 from mlecheck.views.html import page
+from mlecheck.views.layout import arranged
 from mlecheck.views.summary import summaries
 
 
 def test_a_cell_gives_the_gap_on_its_own_data_or_the_check_that_objected():
     shrunk = failing()
     shrunk.worst_gap = 0.027
-    (part,) = summaries([record(shrunk, result(regime="units", worst_gap=0.0), failing("purity", "units", gap=None))])
-    assert [part.regime_remark(regime) for regime in ("ordinary", "units")] == ["0.027", "purity"]
+    parts = summaries([record(shrunk, result(regime="units", worst_gap=0.0), failing("purity", "units", gap=None))])
+    (section,), _ = arranged(parts)
+    assert [mark.remark for marks in section.cells.values() for mark in marks] == ["0.027", "purity"]
 
 
 def test_the_columns_keep_each_subjects_order_of_regimes():
