@@ -160,9 +160,9 @@ class Search:
             vectors, values = self._scan(mean, alpha, beta, totals)
             values = _with_crests(np.fmax(values, -np.inf))
             places = set(grid_peaks(values, most, margin))
-            # A peak at a beta of 0 may be parted from the next by only a shallow valley.
+            # A peak at a beta of 0 may be parted by only a shallow valley from one near 1/2, in the third row.
             if values[0].max() > values.max() - _SHALLOW:
-                places.add(values[0].argmax())
+                places |= {row * values.shape[1] + values[row].argmax() for row in (0, min(2, len(values) - 1))}
             starts += [(values.flat[place], vectors[place]) for place in sorted(places)]
         starts.sort(key=lambda start: -start[0])
         found: list[Optimum] = []
@@ -192,6 +192,6 @@ class Search:
 
     def params(self, vector: Array) -> Params:
         """In the data's units. What is left of a value that tends to 0 is dropped."""
-        omega, weights = vector[1] * (vector[1] > 1e-16), vector[2:] * (vector[2:] > 1e-12)
+        omega, weights = vector[1] * (vector[1] > 1e-14), vector[2:] * (vector[2:] > 1e-9)
         scaled = {"mean": self.centre + self.scale * vector[0], "omega": omega * self.scale**2}
         return scaled | {"alpha": weights[: self.p], "beta": weights[self.p :]}
