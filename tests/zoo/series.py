@@ -153,7 +153,7 @@ def garch(x, fixed=None, backcasts=False, stationary=True):
             method="SLSQP",
             bounds=optimize.Bounds(np.array([-np.inf, 1e-12, 0, 0])[free] / units, np.inf),
             constraints=[limit] if stationary and rule.any() else [],
-            options={"ftol": 1e-7 / n, "maxiter": 100},
+            options={"ftol": 1e-10 / n, "maxiter": 100},  # A looser rule stops it where ℓ is nearly level in beta.
         )
         point[free] = found.x * units
         return (found.fun if not stationary or point[2:].sum() < 1 + 1e-7 else np.inf), point
