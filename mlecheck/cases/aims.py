@@ -68,7 +68,7 @@ def _estimates(plan: Plan, numbers: Sequence[float], rng: Generator) -> Iterator
 
 def _holding(plan: Plan, number: float) -> Plan:
     def hold(draft: Draft) -> None:
-        variable = draft.choose_variable(lambda variable: bool(variable.support.within(np.float64(number))))
+        variable = draft.choose_variable(lambda variable: bool(variable.support.within(np.array(number))))
         row = draft.rng.integers(draft.sample.n)
         value = np.ravel(variable.values(draft.sample)[row])[0]
         if variable.shifts:

@@ -51,4 +51,4 @@ def cases(
         ).case()
 
     made = places(Recipe.width(model), 1).map(make)
-    return made.filter(lambda case: case is not None)
+    return made.filter(lambda case: case is not None)  # type: ignore[return-value]

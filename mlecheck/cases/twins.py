@@ -9,8 +9,10 @@ from numpy.random import Generator
 
 from mlecheck.cases.case import Case
 from mlecheck.core.variables import Variable
+from mlecheck.reference.gap import tolerance
 
 _FEWEST = 10  # Rows. With fewer, little lies between the ends.
+_TRIES = 2
 
 type Maker = Callable[[], Case | None]
 
@@ -29,11 +31,12 @@ def _other_fixed(case: Case, rng: Generator) -> Case | None:
 
 
 def _other_keywords(case: Case, rng: Generator) -> Iterator[Maker]:
-    """The same values with other flags, weights, limits or fixed values. Totals stay as they were."""
+    """The same values with other flags, weights, limits or fixed values. Some keep their total, and some do not."""
     sample = case.sample
     for name in ("weights", "censored", "offset"):
         if (column := getattr(sample, name)) is not None:
             yield partial(_with, case, **{name: rng.permutation(column)})
+            yield partial(_with, case, **{name: column * (rng.random(sample.n) < 0.5)})
     if sample.entry is not None:
         yield partial(_with, case, entry=sample.entry * (rng.random(sample.n) < 0.5))
     if sample.window:
@@ -46,12 +49,12 @@ def _other_keywords(case: Case, rng: Generator) -> Iterator[Maker]:
         yield partial(case.vary, sample, fixed={})
 
 
-def _other_middle(case: Case, variable: Variable, rng: Generator) -> Case | None:
-    """The same length, first and last rows, least and greatest value, and half of the time the same sum."""
+def _other_middle(case: Case, variable: Variable, same_sum: bool, rng: Generator) -> Case | None:
+    """The same length, first and last rows, least and greatest value, and perhaps the same sum."""
     values = variable.values(case.sample).copy()
     margin, first = max(1, len(values) // 10), values.reshape(len(values), -1)[:, 0]
     middle = np.setdiff1d(np.arange(margin, len(values) - margin), [first.argmin(), first.argmax()])
-    if rng.random() < 0.5:
+    if same_sum:
         # Each of a pair of rows gives the other a part of their difference.
         one, other = rng.permutation(middle)[: len(middle) // 2 * 2].reshape(2, -1)
         part = 0.3 * (values[one] - values[other])
@@ -63,14 +66,27 @@ def _other_middle(case: Case, variable: Variable, rng: Generator) -> Case | None
     return case.vary(variable.with_values(case.sample, values))
 
 
+def _has_another_maximum(twin: Case, case: Case) -> bool:
+    """Whether the case's answer would be wrong for its twin, as it is not where only a sufficient total matters."""
+    if any(np.shape(twin.best[name]) != np.shape(value) for name, value in case.best.items()):
+        return True
+    return bool(twin.loglik - twin.model.loglik(twin.data, case.best) > tolerance(twin.data)) or bool(twin.fixed)
+
+
 def near_twin(case: Case, rng: Generator) -> Case | None:
     """A case that shares much with this one, but has another maximum."""
     model, sample = case.model, case.sample
     makers = list(_other_keywords(case, rng))
     if not makers and sample.n >= _FEWEST:
-        makers = [partial(_other_middle, case, variable, rng) for variable in model.variables]
+        makers = [
+            partial(_other_middle, case, one, same_sum, rng) for one in model.variables for same_sum in (True, False)
+        ]
         if sample.groups is not None:
             makers.append(partial(_with, case, groups=rng.permutation(sample.groups)))
     if not makers and not model.variables and case.truth:
         return case.vary(model.simulate(rng, sample.size, case.truth), hint=case.truth)
-    return makers[rng.integers(len(makers))]() if makers else None
+    for index in rng.permutation(len(makers))[:_TRIES]:
+        twin = makers[index]()
+        if twin and _has_another_maximum(twin, case):
+            return twin
+    return None

@@ -52,8 +52,8 @@ def test_a_subject_that_is_wrong_afresh_is_restarted_only_once(tmp_path):
         open({str(tmp_path / "starts")!r}, "a").write(".")
         def fit(x): return dict(mean=x.min(), sd=x.std())
     """
-    options = QUICK | {"regimes": "ordinary,units,ties"}
-    assert len(having(mlecheck.check(f"{write(tmp_path / 'my.py', source)}:fit", "normal", **options), "fail")) == 3
+    options = QUICK | {"regimes": "ordinary,units,ties"}  # And `crossed`.
+    assert len(having(mlecheck.check(f"{write(tmp_path / 'my.py', source)}:fit", "normal", **options), "fail")) == 4
     assert (tmp_path / "starts").read_text() == ".."
 
 
