@@ -12,6 +12,7 @@ import mlecheck
 ITEMS = 5
 NODES, WEIGHTS = special.roots_hermitenorm(21)
 WEIGHTS = WEIGHTS / WEIGHTS.sum()
+WIDEST = 3.0  # Past this sd the nodes are too far apart, and the quadrature has peaks that the integral has not.
 SCORES = np.arange(ITEMS + 1)
 
 
@@ -36,7 +37,7 @@ rasch = mlecheck.define_model(
     "rasch",
     parameters={
         "difficulty": mlecheck.Location(size=ITEMS, ordinary=(-1.5, 1.5)),
-        "sd": mlecheck.Scale(ordinary=(0.8, 2), ends=(0,)),
+        "sd": mlecheck.Interval(0, WIDEST, ordinary=(0.8, 2), ends=(0, WIDEST)),
     },
     loglik=loglik,
     simulate=simulate,
@@ -56,7 +57,8 @@ def fit(answers):
         return right @ difficulty - people @ np.log(table.sum(axis=1)), gradient
 
     start = np.append(by_margins(answers)["difficulty"], 1.0)
-    point = optimize.minimize(loss, start, jac=True, method="BFGS").x
+    bounds = [(None, None)] * ITEMS + [(-WIDEST, WIDEST)]
+    point = optimize.minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-12}).x
     return {"difficulty": point[:-1], "sd": abs(point[-1])}
 
 
