@@ -135,6 +135,8 @@ class Trial:
     def best(self) -> Maximum:
         """The highest regular maximum known. The answer is one more start, where it might lead to a higher one."""
         known = Maximum(self.case.best, self.case.loglik)
+        if self.valid and not self.case.fixed:  # So that the two points can be compared entry by entry.
+            known = known._replace(params=self.model.aligned(known.params, self.point))
         if not self.case.has_maximum:
             return known
         ahead = self.loglik - known.loglik

@@ -177,6 +177,22 @@ def test_labels_change_neither_the_likelihood_nor_the_canonical_form(name):
     np.testing.assert_equal(model.ordered(relabelled), model.ordered(truth))
 
 
+def test_a_better_point_is_shown_under_the_answers_labels():
+    model, data, truth = sample("mvnormal_mixture")
+    for order in ([0, 1], [1, 0]):
+        answer = model.relabelled(truth, np.array(order))
+        np.testing.assert_allclose(
+            mlecheck.verify(model, data.x, answer).better["proportions"], answer["proportions"], atol=0.1
+        )
+
+
+def test_states_that_coincide_count_as_a_lower_peak_only_where_the_score_vanishes():
+    model, data, truth = sample("normal_hmm")
+    merged = truth | {"means": np.full(2, data.x.mean()), "sds": np.full(2, data.x.std())}
+    assert "local maximum" in mlecheck.verify(model, data.x, merged).message
+    assert "local maximum" not in mlecheck.verify(model, data.x, merged | {"sds": 1.1 * merged["sds"]}).message
+
+
 def test_a_rotation_leaves_the_canonical_loadings_alone():
     model, _, truth = sample("factor_analysis(2)")
     turned = truth | {"loadings": truth["loadings"] @ [[0.6, 0.8], [0.8, -0.6]]}
