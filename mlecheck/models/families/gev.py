@@ -115,7 +115,8 @@ class GeneralisedExtremeValue(Family):
         return -np.exp(-log1p_over(xi, (x - loc) / scale))
 
     def sample(self, rng: Generator, size: Size, loc: Array, scale: Array, xi: Array) -> Array:
-        return loc + scale * expm1_over(xi, rng.gumbel(size=size))
+        z = expm1_over(xi, rng.gumbel(size=size))
+        return loc + scale * z
 
     def estimate(self, data: Data, fixed: Params) -> Params | None:
         if fixed or not data.complete:

@@ -24,7 +24,8 @@ def _profile(data: Data, rate: Array, mean: Array) -> Quadratic:
     first = first / total
     squared_mean = first * first
     variance = second / total - squared_mean
-    return np.log(rate / total) + rate * mean, (1 + rate * (mean - first),), ((1 + rate * rate * variance,),)
+    gradient, curvature = 1 + rate * (mean - first), 1 + rate * rate * variance
+    return np.log(rate / total) + rate * mean, (gradient,), ((curvature,),)
 
 
 _PROFILE = Surface(_profile, lambda rate, mean, step: (rate * stretch(step), mean))

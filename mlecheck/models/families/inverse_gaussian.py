@@ -54,7 +54,9 @@ class InverseGaussian(Family):
         return np.where(z > -1, log_complement(self.logsf(x, mean, shape)), self._log_below(z, root))
 
     def _log_below(self, z: Array, root: Array) -> Array:
-        return np.log((special.erfcx(abs(z) / 2**0.5) + special.erfcx((z + 2 * root) / 2**0.5)) / 2) - 0.5 * z * z
+        mirrored = z + 2 * root
+        scaled_tails = special.erfcx(abs(z) / 2**0.5) + special.erfcx(mirrored / 2**0.5)
+        return np.log(scaled_tails / 2) - 0.5 * z * z
 
     def sample(self, rng: Generator, size: Size, mean: Array, shape: Array) -> Array:
         return mean * rng.wald(1.0, shape / mean, size)

@@ -106,7 +106,8 @@ class StudentT(Family):
         return self.logsf(-x, df, -loc, scale)
 
     def sample(self, rng: Generator, size: Size, df: Array, loc: Array, scale: Array) -> Array:
-        return loc + scale * rng.standard_t(np.minimum(df, VAST), size)
+        z = rng.standard_t(np.minimum(df, VAST), size)
+        return loc + scale * z
 
     def estimate(self, data: Data, fixed: Params) -> Params | None:
         if fixed or not data.complete:

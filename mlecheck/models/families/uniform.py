@@ -14,8 +14,9 @@ from mlecheck.optimise.newton import Point, Quadratic, Surface, stretch
 
 
 def _odds(u: Array, rate: Array) -> Point:
-    odds = rate * u / (1 - rate * u)
-    return np.log1p(-rate * u), odds, odds * odds
+    below = rate * u
+    odds = below / (1 - below)
+    return np.log1p(-below), odds, odds * odds
 
 
 def _censored(data: Data, rate: Array, events: Array) -> Quadratic:

@@ -137,6 +137,6 @@ def mixture(family: str | Model, k: Any) -> Family:
         raise UsageError(f"a mixture needs a family whose values and parameters are single numbers, not {model.name}")
     if model.unjudged or "proportions" in model.parameters:
         raise UsageError(f"{model.name} cannot be mixed: {model.unjudged or 'it has a parameter named proportions'}")
-    if not (isinstance(k, Integral) and 2 <= k <= MOST_COMPONENTS):
+    if not (isinstance(k, Integral) and 2 <= int(k) <= MOST_COMPONENTS):
         raise UsageError(f"a mixture has from 2 to {MOST_COMPONENTS} components, not {k!r}")
     return Mixture(model, int(k))

@@ -96,7 +96,10 @@ class Search:
         gram, log_determinant = self._gram(
             self.columns, self._ar(points[:, : self.split]), self._ma(points[:, self.split :])
         )
-        mean = np.zeros(len(points)) if "mean" in self.fixed else gram[:, 0, 1] / (gram[:, 1, 1] + 1e-300)
+        mean = np.zeros(len(points))
+        if "mean" not in self.fixed:
+            cross, square = gram[:, 0, 1], gram[:, 1, 1]
+            mean = cross / (square + 1e-300)
         squares = gram[:, 0, 0] - mean * gram[:, 0, -1]
         variance = (self.fixed["sd"] / self.scale) ** 2 if "sd" in self.fixed else squares / self.count
         return (log_determinant + self.count * np.log(variance) + squares / variance) / -2, mean, variance

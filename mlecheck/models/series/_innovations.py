@@ -14,7 +14,8 @@ def _less_autoregression(series: Array, ar: Array) -> Array:
     p, n = ar.shape[-1], series.shape[-1]
     filtered = series.copy()
     for lag in range(1, p + 1) if n > p else ():
-        filtered[..., p:] -= ar[..., lag - 1, None] * series[..., p - lag : n - lag]
+        coefficient, delayed = ar[..., lag - 1, None], series[..., p - lag : n - lag]
+        filtered[..., p:] -= coefficient * delayed
     return filtered
 
 

@@ -44,30 +44,30 @@ def derivatives(x: Array, before: Array | None, point: Array, p: int) -> tuple[A
     alpha, beta, errors, n = point[2 : 2 + p], point[2 + p :], x - point[0], len(x)
     squares, moves = errors * errors, float(before is None)
     start = squares.sum(keepdims=True) / n if before is None else before
-    start_slope = errors.sum(keepdims=True) * (-2 * moves / n)
+    start_by_mean = errors.sum(keepdims=True) * (-2 * moves / n)
     variance = variances(squares, start, point[1:2], alpha, beta)
-    square_slopes = np.array(lags(-2 * errors, start_slope, p))
-    by_mean = with_start(alpha @ square_slopes, beta, start_slope)
-    slopes = recursion(
+    squares_by_mean = np.array(lags(-2 * errors, start_by_mean, p))
+    by_mean = with_start(alpha @ squares_by_mean, beta, start_by_mean)
+    jacobian = recursion(
         beta, np.array([by_mean, np.ones(n), *lags(squares, start, p), *lags(variance, start, len(beta))])
     )
 
     precision = 1 / variance
     ratios, weighted = squares * precision, errors * precision
     first, second = (ratios - 1) * precision / 2, (0.5 - ratios) * precision * precision  # Of ℓ, by each variance.
-    gradient = slopes @ first
+    gradient = jacobian @ first
     gradient[0] += weighted.sum()
 
     # The Hessian is the part through `second`, plus `half` and its transpose.
     adjoint, half = recursion(beta, first[::-1])[::-1].copy(), np.zeros((len(point), len(point)))
-    half[0] = slopes @ (-weighted * precision)
-    half[2 : 2 + p, 0] = square_slopes @ adjoint
+    half[0] = jacobian @ (-weighted * precision)
+    half[2 : 2 + p, 0] = squares_by_mean @ adjoint
     half[0, 0] -= precision.sum() / 2
     for lag in range(1, p + 1):
         half[0, 0] += alpha[lag - 1] * (adjoint[lag:].sum() + moves * adjoint[:lag].sum())
     for lag in range(1, len(beta) + 1):
         early = adjoint[:lag].sum()
-        half[1 + p + lag] += slopes[:, :-lag] @ adjoint[lag:]
-        half[1 + p + lag, 0] += start_slope[0] * early
+        half[1 + p + lag] += jacobian[:, :-lag] @ adjoint[lag:]
+        half[1 + p + lag, 0] += start_by_mean[0] * early
         half[0, 0] += moves * beta[lag - 1] * early
-    return (np.log(variance).sum() + ratios.sum()) / -2, gradient, slopes * second @ slopes.T + half + half.T
+    return (np.log(variance).sum() + ratios.sum()) / -2, gradient, jacobian * second @ jacobian.T + half + half.T
