@@ -29,7 +29,7 @@ def serial(tmp_path_factory):
     done = run(folder, "-n", "0", "--mlecheck-html=r.html", "--mlecheck-write-known=k.toml")
     assert 'subject = "unbiased"' in (folder / "k.toml").read_text()
     (folder / "k.toml").unlink()
-    assert "3 failed, 3 passed, 3 xfailed" in done.stdout
+    assert "4 failed, 4 passed, 4 xfailed" in done.stdout
     assert "divided by N-1" in done.stdout
     assert {path.name for path in folder.iterdir()} - {"__pycache__"} == {"test_my.py", "r.json", "r.html"}
     record = stored(folder / "r.json")

@@ -40,6 +40,8 @@ def _choose_type(draft: Draft) -> None:
         types = [dtype for dtype in types if dtype in ("int32", "int64")]
     if "offset" in draft.ingredients:  # No other type keeps the digits of timestamps.
         types = [dtype for dtype in types if dtype == "int64"]
+    if "units" in draft.ingredients:  # Indicators have no units, and the truth would be left in the old ones.
+        types = [dtype for dtype in types if dtype != "bool"]
     if not types:
         raise Unsuitable
     draft.dtype = draft.choose(types)
