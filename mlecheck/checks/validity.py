@@ -20,6 +20,8 @@ def why_invalid(case: Case, answer: Answer) -> str | None:
         kind = case.model.parameters[name]
         if not kind.contains(value):
             shown = f"a {name}" if np.ndim(value) > 1 and np.isfinite(value).all() else f"{name} = {value}"
+            if name not in answer.given:  # It was worked out from other parameters, as a scale is from a rate.
+                shown = f"an answer that gives {shown}"
             return f"returned {shown}, but it must be {kind.words}"
     return None
 

@@ -259,6 +259,8 @@ class Model(ABC):
         """Parameters that a search should hold too, because the others can do their work."""
         return ()
 
+    single_precision = False  # Whether the density rounds its data to float32.
+
     @property
     def stable(self) -> bool:
         """Whether ℓ is known to be computed without losing digits. Otherwise its rounding error is measured."""

@@ -69,8 +69,9 @@ class Response(Variable):
         self.model, self.support = model, model.support
         self.column = "y" if "y" in model.arguments else "x"
         self.words = "the response" if self.column == "y" else "the data"
-        self.shifts, self.rescales = model.shifts, model.rescales
-        self.rotates = model.rotates
+        # A density in single precision cannot tell apart values that lie far from zero.
+        self.shifts = model.shifts and not model.built_from.single_precision
+        self.rescales, self.rotates = model.rescales, model.rotates
 
     def fewer_columns(self, data: Data) -> Iterator[Data]:
         values = self.values(data)

@@ -22,7 +22,7 @@ from mlecheck.engine.known import excused
 from mlecheck.engine.options import EFFORTS, Options
 from mlecheck.engine.privacy import shareable
 from mlecheck.engine.regime_task import run_regime
-from mlecheck.engine.resolve import resolve_model
+from mlecheck.engine.resolve import resolve_model, source_of
 from mlecheck.engine.study_task import run_study, study_sizes
 from mlecheck.engine.tally import MakeResult
 from mlecheck.engine.versions import versions
@@ -48,7 +48,7 @@ class Session:
     ) -> None:
         self.subject, self.options = subject, options
         self.model = resolve_model(family, components)
-        self._sources = {"family": family} if isinstance(family, str) and ":" in family else {}
+        self._sources = {"family": source} if (source := source_of(family)) else {}
         if penalty is not None:
             self.model, self._sources["penalty"] = with_penalty(self.model, penalty)
         self._tasks_cut_short = 0

@@ -45,9 +45,9 @@ class FamilyRegression(Regression):
     information = None  # type: ignore[assignment]
     dims, max_dim = (2, 4), 8
 
-    def __init__(self, family: Family, on: str, link: Link) -> None:
+    def __init__(self, family: Family, on: str, link: Link, name: str | None = None) -> None:
         self.family, self.on, self.link = family, on, link
-        self.name = f"regression({family.name},{on},{link.name})"
+        self.name = name or f"regression({family.name},{on},{link.name})"
         others = {name: kind for name, kind in family.parameters.items() if name != on}
         self.parameters = {"coef": Coefficients(response=self.additive), **others}
         self.parametrisations = tuple(other for other in family.parametrisations if on not in other.ours)
@@ -190,7 +190,8 @@ def regression(family: Any, on: str = "loc", link: str = "identity") -> Model:
     if base.unjudged:
         raise UsageError(f"{base.name} cannot be fitted or judged: {base.unjudged}")
     if on not in base.parameters:
-        raise unknown(f"{base.name} parameter", on, base.parameters, "`on` names the one that x · coef sets")
+        advice = f"`on` names the one that x · coef sets, out of {', '.join(base.parameters)}"
+        raise unknown(f"{base.name} parameter", on, base.parameters, advice)
     if link not in LINKS:
         raise unknown("link", link, LINKS)
     if {"coef", "eta"} & (base.parameters.keys() - {on}):

@@ -66,7 +66,7 @@ class DefinedFamily(ProbedFamily):
         self.support = _support(support, np.concatenate([draws for _, draws in self.probes]))
         self._examples = [(params, np.quantile(x, _SHARES, method="lower")) for params, x in self.probes[:4]]
         self.logpdf = self._density = Broadcasting("logpdf", logpdf, self._examples)
-        self.unjudged = self._density.dependence
+        self.unjudged, self.single_precision = self._density.dependence, self._density.single
         if not self.support.closed and self._reaches_an_end():
             low, high = self.support.low, self.support.high
             words = f"numbers from {low:g}" if low > -math.inf else "numbers"
@@ -123,7 +123,7 @@ class DefinedFamily(ProbedFamily):
 
     def _closed_under(self, shift: float, factor: float) -> bool:
         """Whether the kinds tell truly how the parameters follow the data `shift + factor * x`."""
-        margin = 1e-3 if self._density.single else 1e-7
+        margin = 1e-3 if self.single_precision else 1e-7
         for params, x in self._examples:
             moved = self.logpdf(shift + factor * x, **self.transform_params(params, shift, factor))
             if not np.allclose(moved + np.log(factor), self.logpdf(x, **params), rtol=0, atol=margin):

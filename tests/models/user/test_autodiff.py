@@ -78,3 +78,13 @@ def test_a_density_that_looks_at_other_values_is_refused(logpdf, cause):
     report = mlecheck.check(lambda x: BEST, family, in_process=True)
     assert not report.ok
     assert cause in str(report)
+
+
+def test_a_single_precision_density_gets_no_data_that_it_cannot_resolve():
+    def run(fit, **options):
+        family = define_family("normal", NORMAL, in_float32, draw)
+        return mlecheck.check(fit, family, checks="maximum", effort="quick", in_process=True, seed=0, **options)
+
+    with pytest.raises(UsageError, match="offset: it does not apply"):
+        run(lambda x: BEST, regimes="offset")
+    assert run(lambda x: {"mean": x.mean(), "sd": x.std()}, regimes="small-n", sizes=(3, 3)).ok
