@@ -1,6 +1,8 @@
 """Checking every fitter of a library in one run."""
 
 import hashlib
+import os
+import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -25,8 +27,14 @@ from mlecheck.views.report import Report
 
 
 def _names(given: str | Iterable[str] | None) -> list[str]:
-    entries = [given] if isinstance(given, str) else given or ()
-    return list(dict.fromkeys(name.strip() for entry in entries for name in entry.split(",")))
+    """Each name in some lists of them. A comma inside brackets, as in `arma(2,1)`, is part of a name."""
+    entries = map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given or ())
+    return list(dict.fromkeys(name.strip() for entry in entries for name in re.split(r",(?![^(]*\))", entry)))
+
+
+def _known_as(fitter: Fitter) -> set[str]:
+    """Its model's name, with and without the options: `cox` also picks `cox(breslow)`."""
+    return {fitter.family, fitter.family.partition("(")[0]}
 
 
 def _chosen(names: list[str], families: list[str], everything: bool, python: Where) -> list[Fitter]:
@@ -36,10 +44,12 @@ def _chosen(names: list[str], families: list[str], everything: bool, python: Whe
     offered = list({(one.subject.name, one.family): one for one in offered}.values())
     usual = [one for one in offered if not one.family.startswith(SCIPY_PREFIX)]
     for family in families:
-        if family not in (choices := [one.family for one in offered]):
+        if family not in (choices := [name for one in offered for name in _known_as(one)]):
             listing = f"Choose from: {', '.join(dict.fromkeys(one.family for one in usual))}"
             raise unknown(f"family for {' or '.join(names)}:", family, choices, listing)
-    return [one for one in offered if one.family in families] if families else offered if everything else usual
+    if families:
+        return [one for one in offered if _known_as(one) & set(families)]
+    return offered if everything else usual
 
 
 def session_for(fitter: Fitter, options: Options) -> Session:
@@ -79,6 +89,8 @@ def audit(
 ) -> Report:
     """Check each fitter of some libraries, as in `audit("scipy")` or `audit(["MASS", "evd"], "gev")`.
 
+    A library of your own is named by the path of its adapter, a file of Python or R.
+
     family: audit only these families.
     all: add each of scipy's distributions, with loc and scale free.
     journal: where finished tasks are kept until the audit is whole; by default a hidden file in this folder.
@@ -88,9 +100,10 @@ def audit(
 
     The other options are those of `mlecheck.check`.
     """
-    require_outputs(html, json, write_known, journal=journal, spare=[str(options.get("known"))])
+    names = _names(libraries)
+    require_outputs(html, json, write_known, journal=journal, spare=[*names, str(options.get("known"))])
     asked = Options.read(**options)
-    chosen = _chosen(_names(libraries), _names(family), all, python)
+    chosen = _chosen(names, _names(family), all, python)
     asked.among = len(chosen)
     planned = _tasks([session_for(fitter, asked) for fitter in chosen])
     wrapped = [fitter.subject.versions for fitter in chosen]

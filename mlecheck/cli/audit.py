@@ -25,7 +25,10 @@ lazy from mlecheck.views.report import Report
 def command(libraries: tuple[str, ...], **options: Any) -> None:
     """Check each fitter of a library, such as scipy, lifelines or R's MASS.
 
-    With no LIBRARY it lists them. After an interruption, the same command resumes.
+    LIBRARY can also be the path of your own adapter: a file of Python or R, in which each function that is named
+    after a model is a fitter of it. With no LIBRARY it lists those that are built in.
+
+    After an interruption, the same command resumes.
     """
 
     def run() -> Report:

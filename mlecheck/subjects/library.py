@@ -1,14 +1,14 @@
 """The fitters that a library's adapter offers, as subjects."""
 
-import ast
 import contextlib
+import hashlib
 import json
 import os
-import re
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from mlecheck.models.registry import SCIPY_PREFIX, get_model, model_names
 from mlecheck.subjects import adapters
 from mlecheck.subjects.command import Command
 from mlecheck.subjects.interpreter import Interpreter, find_python
+from mlecheck.subjects.library_source import python_excerpt, r_excerpt
 from mlecheck.subjects.subject import Subject
 from mlecheck.subjects.targets import for_users
 from mlecheck.subjects.worker import Worker
@@ -25,19 +26,21 @@ from mlecheck.subjects.worker import Worker
 _FOLDER = Path(adapters.__file__).parent
 
 # It finds the adapter from the helper, so that a record names no folder of the machine that made it.
-_SERVE_R = (
-    'helper <- Sys.getenv("MLECHECK_R"); source(helper); invisible(loadNamespace("{file.stem}")); '
-    'source(file.path(dirname(helper), "adapters", "{file.name}")); mlecheck_serve({attribute})'
-)
+_SERVE_R = 'helper <- Sys.getenv("MLECHECK_R"); source(helper); {load}; mlecheck_serve({attribute})'
+_LOAD_R = 'invisible(loadNamespace("{file.stem}")); source(file.path(dirname(helper), "adapters", "{file.name}"))'
 _DESCRIBE_R = """
 given <- commandArgs(TRUE)
-for (package in c("jsonlite", given[2])) {
+packages <- given[-1]
+for (package in c("jsonlite", packages)) {
   if (!requireNamespace(package, quietly = TRUE)) {cat(package); quit(status = 3)}
 }
 source(given[1], adapter <- new.env())
-keywords <- lapply(Filter(is.function, as.list(adapter)), function(fit) as.list(names(formals(fit))[-1]))
-versions <- setNames(list(packageDescription(given[2])$Version, format(getRversion())), c(given[2], "R"))
-cat(jsonlite::toJSON(list(keywords, versions, as.list(adapter$KNOWN)), auto_unbox = TRUE))
+offered <- as.list(adapter)
+arguments <- lapply(Filter(is.function, offered), function(fit) as.list(names(formals(fit))))
+versions <- sapply(packages, function(name) packageDescription(name)$Version, simplify = FALSE)
+versions$R <- format(getRversion())
+tables <- offered[names(offered) %in% c("KNOWN", "MODELS", "CALLS")]
+cat("\\n", jsonlite::toJSON(c(list(arguments = arguments, versions = versions), tables), auto_unbox = TRUE))
 """
 _DEFINITION_R = '''import subprocess
 CODE = r"""{code}"""
@@ -61,20 +64,6 @@ class Fitter:
     known: list[dict[str, str]]
 
 
-def _excerpt(source: str, name: str) -> str:
-    """The statements of a module that one of its names needs."""
-    wanted, kept = {name}, list[str]()
-    for node in reversed(ast.parse(source).body):
-        heads = [*getattr(node, "targets", ()), *getattr(node, "names", ()), node]
-        bound = {
-            getattr(head, "asname", None) or getattr(head, "name", None) or getattr(head, "id", "") for head in heads
-        }
-        if bound & wanted:
-            wanted |= {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
-            kept.insert(0, ast.get_source_segment(source, node) or "")
-    return "\n".join(kept)
-
-
 class _InPython(Worker):
     def __init__(self, file: Path, attribute: str, name: str, accepts: list[str], python: str | None) -> None:
         target = f"{adapters.__name__}.{file.stem}:{attribute}"
@@ -86,20 +75,21 @@ class _InPython(Worker):
         return dict.fromkeys(self._accepts, False)
 
     def definition(self) -> str:
-        excerpt = _excerpt((_FOLDER / self._file).read_text("utf-8"), self._attribute.partition(".")[0])
+        excerpt = python_excerpt(_FOLDER / self._file, [self._attribute.partition(".")[0]])
         return f"{excerpt}\nfit = {self._attribute}"
 
 
 class _InR(Command):
     def __init__(self, file: Path, attribute: str, name: str, accepts: list[str]) -> None:
-        super().__init__(["Rscript", "-e", _SERVE_R.format(file=file, attribute=attribute)], accepts, name)
-        self._file, self._attribute = file.name, attribute
+        load = _LOAD_R.format(file=file) if file.parent == _FOLDER else "source(commandArgs(TRUE))"
+        own = [] if file.parent == _FOLDER else [os.fspath(file)]
+        super().__init__(["Rscript", "-e", _SERVE_R.format(load=load, attribute=attribute), *own], accepts, name)
+        self._code = file.read_text("utf-8") + "\n" if own else r_excerpt(file, attribute)
+        self._attribute = attribute
         self._answered = True  # The library is known to load, so a death is its own.
 
     def definition(self) -> str:
-        others = rf"^(?!{self._attribute} )\w+ <- .*\n"
-        code = re.sub(others, "", (_FOLDER / self._file).read_text("utf-8"), flags=re.MULTILINE)
-        return _DEFINITION_R.format(code=code, attribute=self._attribute)
+        return _DEFINITION_R.format(code=self._code, attribute=self._attribute)
 
 
 @cache
@@ -112,7 +102,8 @@ def libraries() -> dict[str, Path]:
 def _describe_r(library: str, file: Path) -> adapters.Description:
     if not shutil.which("Rscript"):
         raise UsageError(f"{library} needs R, and Rscript is not on the PATH. On Debian: apt install r-base-core")
-    done = subprocess.run(["Rscript", "-", file, library], input=_DESCRIBE_R, capture_output=True, text=True)
+    packages = [library] if file.parent == _FOLDER else []
+    done = subprocess.run(["Rscript", "-", file, *packages], input=_DESCRIBE_R, capture_output=True, text=True)
     if done.returncode == 3:
         raise UsageError(f"R lacks {done.stdout}. Install it with: Rscript -e 'install.packages(\"{done.stdout}\")'")
     if done.returncode:
@@ -120,36 +111,75 @@ def _describe_r(library: str, file: Path) -> adapters.Description:
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def _describe_python(library: str, python: str | None) -> adapters.Description:
-    if python is None:
+def _describe_python(library: str, file: Path, python: str | None) -> adapters.Description:
+    if python is None and file.parent == _FOLDER:
         return for_users(adapters.describe, library)
     with contextlib.closing(Interpreter(python)) as interpreter:
-        own = interpreter.versions()
-        arguments, versions, known = interpreter.prepare("describe", library)
-    return arguments, versions | own, known
+        own = interpreter.versions() if python else {}
+        described = interpreter.prepare("describe", library if file.parent == _FOLDER else os.fspath(file))
+    return described | {"versions": described["versions"] | own}
 
 
 def _accepted(family: str, arguments: list[str]) -> list[str]:
-    """To fix the only parameter would leave nothing to fit."""
-    alone = family in model_names() and len(get_model(family).parameters) == 1
-    return [name for name in arguments if name in KEYWORDS and not (alone and name == "fixed")]
+    """The keywords among a fitter's arguments. To fix the only parameter would leave nothing to fit."""
+    unused: tuple[str, ...] = ()
+    if not family.startswith(SCIPY_PREFIX):
+        model = get_model(family)
+        unused = (*model.arguments, "fixed") if len(model.parameters) == 1 else model.arguments
+    return [name for name in arguments if name in KEYWORDS and name not in unused]
+
+
+def _adapter(name: str) -> tuple[str, Path]:
+    """What the report calls a library, and its adapter's file. A user's own is named by its path."""
+    file = Path(name).expanduser()
+    if file.suffix in (".py", ".R", ".r"):
+        if not file.is_file():
+            raise UsageError(f"there is no file {name}. Give its path from the current folder")
+        return file.stem, file.resolve()
+    library = {one.lower(): one for one in libraries()}.get(name.lower().replace("_", "-"))
+    if library is None:
+        raise unknown("library", name, libraries(), f"Choose from {', '.join(libraries())}, or give an adapter's path")
+    return library, libraries()[library]
+
+
+def _model_of(attribute: str, models: Mapping[str, str]) -> str | None:
+    """The model that a function of this name fits, if it is a fitter."""
+    family = attribute.replace("STATS.", SCIPY_PREFIX).partition("__")[0]
+    return models.get(attribute, family if family in model_names() or family.startswith(SCIPY_PREFIX) else None)
 
 
 def fitters(name: str, python: str | os.PathLike[str] | None = None) -> list[Fitter]:
     """All of a library's fitters, those of the families scipy.stats.NAME among them. R's ignore `python`."""
-    library = {one.lower(): one for one in libraries()}.get(name.lower().replace("_", "-"))
-    if library is None:
-        raise unknown("library", name, libraries())
-    file = libraries()[library]
-    in_r, program = file.suffix == ".R", find_python(python)
-    arguments, versions, known = _describe_r(library, file) if in_r else _describe_python(library, program)
+    library, file = _adapter(name)
+    in_r, program = file.suffix != ".py", find_python(python)
+    described = _describe_r(library, file) if in_r else _describe_python(library, file, program)
+    arguments, versions, calls = described["arguments"], described["versions"], described.get("CALLS", {})
+    if file.parent != _FOLDER:  # So that an audit is not resumed after its adapter has changed.
+        versions[file.name] = hashlib.sha256(file.read_bytes()).hexdigest()[:12]
     found = []
     for attribute in sorted(arguments, key=lambda attribute: ("." in attribute, attribute)):
-        family, _, label = attribute.replace("STATS.", SCIPY_PREFIX).partition("__")
-        if family not in model_names() and not family.startswith(SCIPY_PREFIX):
+        if not (family := _model_of(attribute, described.get("MODELS", {}))):
             continue
-        described = file, attribute, f"{library} {label}".strip(), _accepted(family, arguments[attribute])
-        subject = _InR(*described) if in_r else _InPython(*described, program)
+        title, accepted = f"{library} {attribute.partition('__')[2]}".strip(), _accepted(family, arguments[attribute])
+        subject: Subject
+        if in_r:
+            subject = _InR(file, attribute, title, accepted)
+        elif file.parent == _FOLDER:
+            subject = _InPython(file, attribute, title, accepted, program)
+        else:
+            subject = Worker(f"{file}:{attribute}", title, program)
         subject.versions = versions
-        found.append(Fitter(family, subject, known))
+        subject.function = next((call for pattern, call in calls.items() if fnmatchcase(attribute, pattern)), "")
+        found.append(Fitter(family, subject, described.get("KNOWN", [])))
+    if not found:
+        raise UsageError(f"{name} has no fitter. Name each function after its model, such as `def weibull(x)`")
     return found
+
+
+def r_fitter(subject: str, family: str) -> tuple[str, str] | None:
+    """If a record's subject is a fitter of one of the R libraries: its name in the adapter, and its source."""
+    library, _, label = subject.partition(" ")
+    file = libraries().get(library)
+    attribute = family.partition("(")[0] + (f"__{label}" if label else "")
+    code = r_excerpt(file, attribute).strip() if file and file.suffix == ".R" else ""
+    return (attribute, code) if code else None

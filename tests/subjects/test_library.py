@@ -22,7 +22,7 @@ from mlecheck.subjects.library import fitters, libraries
 
 SCOPE = Scope((60, 100), (2, 3), {})
 CASES = 6
-AUDITED_ELSEWHERE = ["lifelines", "reliability"]  # See .ci/run.
+AUDITED_ELSEWHERE = ["hmmlearn", "lifelines", "reliability", "statsforecast"]  # See .ci/run.
 
 
 @pytest.fixture(autouse=True)
@@ -84,9 +84,7 @@ def disagreements(fitters, own_loglik):
 
 @pytest.mark.parametrize("name", [name for name in libraries() if name not in ("scipy", "scikit-learn")])
 def test_mapped_answer_has_the_loglik_and_errors_that_the_library_reports(offered, name):
-    # docs/findings.md shows without mlecheck that this fit, and its loglik, ignore the censoring.
-    own_faults = [("fitdistrplus", "uniform", "censored")] * (name == "fitdistrplus")
-    assert disagreements(offered(name), lambda trial: trial.answer.loglik) == own_faults
+    assert disagreements(offered(name), lambda trial: trial.answer.loglik) == []
 
 
 def spy(monkeypatch, owner, method, calls):
@@ -128,7 +126,7 @@ def test_mapped_answer_has_the_density_of_scikit_learns_own_model(offered, monke
         spy(monkeypatch, estimator, "fit", calls)
 
     def own_loglik(trial):
-        if not trial.model.regression:
+        if trial.data.y is None:
             return trial.answer.loglik
         model, (x, y), weights = calls[-1][2], trial.case.args, trial.case.sample.weights
         if isinstance(model, PoissonRegressor):

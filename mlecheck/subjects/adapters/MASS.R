@@ -1,5 +1,8 @@
-# MASS::fitdistr. Each argument after the name is MASS's name for one of the family's parameters.
+# MASS::fitdistr, glm.nb and polr.
 
+CALLS <- list(negative_binomial_regression = "MASS::glm.nb", "ordered*" = "MASS::polr", "*" = "MASS::fitdistr")
+
+# Each argument after the name is MASS's name for one of the family's parameters.
 .family <- function(name, ..., start = NULL, below = 0) {
   theirs <- c(...)
   function(x) {
@@ -21,3 +24,19 @@ normal <- .family("normal", mean = "mean", sd = "sd")
 poisson <- .family("Poisson", rate = "lambda")
 student_t <- .family("t", df = "df", loc = "m", scale = "s")
 weibull <- .family("weibull", shape = "shape", scale = "scale")
+
+negative_binomial_regression <- function(x, y, offset = numeric(length(y))) {
+  known <- offset
+  fit <- MASS::glm.nb(y ~ 0 + x + offset(known))
+  list(coef = unname(coef(fit)), size = fit$theta, loglik = fit$twologlik / 2, converged = is.null(fit$th.warn))
+}
+
+.polr <- function(method) {
+  function(x, y) {
+    fit <- MASS::polr(factor(y) ~ x, method = method)
+    list(coef = unname(coef(fit)), cuts = unname(fit$zeta), loglik = -fit$deviance / 2, converged = fit$convergence == 0)
+  }
+}
+
+ordered_logit <- .polr("logistic")
+ordered_probit <- .polr("probit")

@@ -1,24 +1,44 @@
 """One file for each library, named after its package, which calls it as its docs tell a user to.
 
-A name in the file that is a family's is a fitter of that family. `FAMILY__LABEL` is a further one. `KNOWN` lists
-documented departures from the MLE. No file imports mlecheck, because reproducers are cut from their source.
-All run on Python 3.9, since `--python` may name one that old.
+A name in the file that is a model's is a fitter of that model. `MODEL__LABEL` is a further one. Three names are special:
+
+- `MODELS` gives the model of each fitter whose name cannot, such as "cox(breslow)".
+- `CALLS` gives the library's own name for what each fitter calls. A key may have wildcards, and the first match counts.
+- `KNOWN` lists documented departures from the MLE.
+
+No file imports mlecheck, because reproducers are cut from their source and that of their `readers`. All run on
+Python 3.9, since `--python` may name one that old.
 """
 
 import importlib
 import inspect
 from types import SimpleNamespace
+from typing import Any
 
+from .. import loading
 from ..reply import Unusable
 
-# Each function's arguments, the versions, and the known failures.
-Description = tuple[dict[str, list[str]], dict[str, str], list[dict[str, str]]]
+# By key: each function's "arguments", the "versions", and the adapter's "KNOWN", "MODELS" and "CALLS".
+Description = dict[str, Any]
+
+
+def _offered(module: dict[str, Any]) -> Description:
+    functions = {name: one for name, one in module.items() if callable(one) and name[0].islower()}
+    functions |= {f"STATS.{name}": one for name, one in vars(module.get("STATS", SimpleNamespace())).items()}
+    arguments = {
+        name: list(inspect.signature(one).parameters)
+        for name, one in functions.items()
+        if inspect.isfunction(getattr(one, "func", one)) or inspect.ismethod(one)
+    }
+    return {"arguments": arguments} | {name: module[name] for name in ("KNOWN", "MODELS", "CALLS") if name in module}
 
 
 def describe(library: str) -> Description:
-    """What a Python library's adapter offers, in the Python that runs this."""
+    """What a Python library's adapter offers, in the Python that runs this. A user's own is named by its path."""
     from importlib.metadata import version  # Slow to import, and only an audit needs it.
 
+    if library.endswith(".py"):
+        return _offered(loading.load(f"{library}:__dict__")) | {"versions": {}}
     try:
         module = vars(importlib.import_module(f"{__name__}.{library.replace('-', '_')}"))
     except (ImportError, AttributeError) as error:  # The second, from a release that lacks one of the fitters.
@@ -26,11 +46,4 @@ def describe(library: str) -> Description:
             f"cannot load {library}: {error}. Install it with: pip install -U {library}. "
             "If another Python has it, name that with --python"
         ) from None
-    functions = {name: one for name, one in module.items() if callable(one) and name[0].islower()}
-    functions |= {f"STATS.{name}": one for name, one in vars(module.get("STATS", SimpleNamespace())).items()}
-    arguments = {
-        name: list(inspect.signature(one).parameters)
-        for name, one in functions.items()
-        if inspect.isfunction(getattr(one, "func", one))
-    }
-    return arguments, {library: version(library)}, module.get("KNOWN", [])
+    return _offered(module) | {"versions": {library: version(library)}}

@@ -1,17 +1,16 @@
-# evd's fits of extremes. Where it cannot find standard errors it stops, and says to ask again without them.
-# Each argument after the function is evd's name for one of the family's parameters.
+# evd's fits of extremes. Where it cannot find standard errors it stops, which is a refusal.
 
+CALLS <- list(gev = "evd::fgev", gpd = "evd::fpot", gumbel = "evd::fgumbel")
+
+# Each argument after the function is evd's name for one of the family's parameters.
 .family <- function(fitter, ...) {
   theirs <- c(...)
   function(x, fixed = NULL) {
     arguments <- c(list(quote(x)), if (length(fixed)) setNames(fixed, theirs[names(fixed)]))
-    fit <- tryCatch(do.call(fitter, arguments), error = function(error) {
-      warning(conditionMessage(error))
-      do.call(fitter, c(arguments, std.err = FALSE))
-    })
+    fit <- do.call(fitter, arguments)
     ours <- function(values) as.list(setNames(values, names(theirs)[match(names(values), theirs)]))
-    stderr <- if (length(fit$std.err)) list(stderr = ours(fit$std.err))
-    c(ours(fit$estimate), fixed, stderr, list(loglik = -fit$deviance / 2, converged = fit$convergence == "successful"))
+    rest <- list(stderr = ours(fit$std.err), loglik = -fit$deviance / 2, converged = fit$convergence == "successful")
+    c(ours(fit$estimate), fixed, rest)
   }
 }
 

@@ -1,6 +1,8 @@
 # fitdistrplus::fitdist, and fitdistcens for censored data. Its weights must be whole, so none are passed.
-# Each argument after the name is R's name for one of the family's parameters.
 
+CALLS <- list("*" = "fitdistrplus::fitdist")
+
+# Each argument after the name is R's name for one of the family's parameters.
 .family <- function(name, ..., below = 0) {
   theirs <- c(...)
   function(x, censored = NULL, upper = NULL, fixed = NULL) {
@@ -21,8 +23,8 @@
   }
 }
 
-# Its censored likelihood is that of a continuous variable.
-.counts <- function(...) {
+# Its censored likelihood is that of a continuous variable, and its docs say that it cannot fit a uniform.
+.uncensored <- function(...) {
   fit <- .family(...)
   function(x, fixed = NULL) fit(x, fixed = fixed)
 }
@@ -31,11 +33,11 @@ beta <- .family("beta", a = "shape1", b = "shape2")
 cauchy <- .family("cauchy", loc = "location", scale = "scale")
 exponential <- .family("exp", rate = "rate")
 gamma <- .family("gamma", shape = "shape", rate = "rate")
-geometric <- .counts("geom", p = "prob", below = 1) # R counts failures, not trials.
+geometric <- .uncensored("geom", p = "prob", below = 1) # R counts failures, not trials.
 logistic <- .family("logis", loc = "location", scale = "scale")
 lognormal <- .family("lnorm", meanlog = "meanlog", sdlog = "sdlog")
-negative_binomial <- .counts("nbinom", mean = "mu", size = "size")
+negative_binomial <- .uncensored("nbinom", mean = "mu", size = "size")
 normal <- .family("norm", mean = "mean", sd = "sd")
-poisson <- .counts("pois", rate = "lambda")
-uniform <- .family("unif", low = "min", high = "max")
+poisson <- .uncensored("pois", rate = "lambda")
+uniform <- .uncensored("unif", low = "min", high = "max")
 weibull <- .family("weibull", shape = "shape", scale = "scale")

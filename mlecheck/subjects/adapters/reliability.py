@@ -35,3 +35,14 @@ log_logistic = partial(_fit, Fitters.Fit_Loglogistic_2P, {"shape": "beta", "scal
 lognormal = partial(_fit, Fitters.Fit_Lognormal_2P, {"meanlog": "mu", "sdlog": "sigma"})
 normal = partial(_fit, Fitters.Fit_Normal_2P, {"mean": "mu", "sd": "sigma"})
 weibull = partial(_fit, Fitters.Fit_Weibull_2P, {"shape": "beta", "scale": "alpha"})
+
+CALLS = {
+    "beta": "reliability.Fitters.Fit_Beta_2P",
+    "exponential": "reliability.Fitters.Fit_Exponential_1P",
+    "gamma": "reliability.Fitters.Fit_Gamma_2P",
+    "gumbel_min": "reliability.Fitters.Fit_Gumbel_2P",
+    "log_logistic": "reliability.Fitters.Fit_Loglogistic_2P",
+    "lognormal": "reliability.Fitters.Fit_Lognormal_2P",
+    "normal": "reliability.Fitters.Fit_Normal_2P",
+    "weibull": "reliability.Fitters.Fit_Weibull_2P",
+}

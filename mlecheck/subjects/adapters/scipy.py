@@ -5,7 +5,9 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, stats
+
+from .readers.scipy import parameter_names
 
 KNOWN = [
     {"family": family, "check": "maximum", "reason": "scipy.stats.fit keeps nbinom's n whole, as its docs say"}
@@ -24,7 +26,7 @@ def _fit(name: str, x: Any, censored: Any = None, upper: Any = None, fixed: Any 
     if upper is not None:
         x = stats.CensoredData.interval_censored(x, upper)
     values = distribution.fit(x, **{f"f{key}": value for key, value in (fixed or {}).items()})
-    return dict(zip([*(distribution.shapes or "").replace(",", " ").split(), "loc", "scale"], values))
+    return dict(zip(parameter_names(distribution), values))
 
 
 def _family(name: str, held: dict, convert: Any = None, **names: str) -> Any:
@@ -42,9 +44,10 @@ def _family(name: str, held: dict, convert: Any = None, **names: str) -> Any:
 def _counts(name: str, x: Any) -> dict:
     """A discrete fit needs bounds. These hold the maximum with room to spare, and scipy cuts them to the domain."""
     distribution = getattr(stats, name)
-    shapes = distribution.shapes.replace(",", " ").split()
+    shapes = parameter_names(distribution)[:-1]
     top = 20.0 + len(x) + 2.0 * np.abs(x).max() + x.var()
-    result = stats.fit(distribution, x, dict.fromkeys(shapes, (0, top)))
+    search = partial(optimize.differential_evolution, seed=0)  # Its default search, but repeatable.
+    result = stats.fit(distribution, x, dict.fromkeys(shapes, (0, top)), optimizer=search)
     return dict(zip(shapes, result.params), loglik=-result.nllf(), converged=result.success)
 
 
@@ -104,3 +107,14 @@ STATS = SimpleNamespace(
     **{name: partial(_fit, name) for name, one in vars(stats).items() if isinstance(one, stats.rv_continuous)},
     **{name: partial(_counts, name) for name, one in vars(stats).items() if isinstance(one, stats.rv_discrete)},
 )
+
+_NAMES = {
+    "beta": "beta", "cauchy": "cauchy", "exponential": "expon", "frechet": "invweibull", "gamma": "gamma",
+    "gev": "genextreme", "gpd": "genpareto", "gumbel": "gumbel_r", "gumbel_min": "gumbel_l", "half_normal": "halfnorm",
+    "inverse_gamma": "invgamma", "inverse_gaussian": "invgauss", "laplace": "laplace", "log_logistic": "fisk",
+    "logistic": "logistic", "lognormal": "lognorm", "mvnormal*": "multivariate_normal", "nakagami": "nakagami",
+    "normal": "norm", "pareto": "pareto", "rayleigh": "rayleigh", "student_t": "t", "uniform": "uniform",
+    "von_mises": "vonmises", "weibull": "weibull_min",
+}  # fmt: skip
+_NAMES |= {f"STATS.{name}": name for name, one in vars(STATS).items() if one.func is _fit}
+CALLS = {ours: f"scipy.stats.{theirs}.fit" for ours, theirs in _NAMES.items()} | {"*": "scipy.stats.fit"}

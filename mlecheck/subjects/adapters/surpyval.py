@@ -52,3 +52,21 @@ normal = _family(surpyval.Normal, "mean", "sd")
 poisson = _family(surpyval.Poisson, "rate")
 rayleigh = _family(surpyval.Rayleigh, "scale")
 weibull = _family(surpyval.Weibull, "scale", "shape")
+
+CALLS = {
+    "beta": "surpyval.Beta.fit",
+    "exponential": "surpyval.Exponential.fit",
+    "gamma": "surpyval.Gamma.fit",
+    "geometric": "surpyval.Geometric.fit",
+    "gumbel": "surpyval.GumbelLEV.fit",
+    "gumbel_min": "surpyval.Gumbel.fit",
+    "inverse_gaussian": "surpyval.InverseGaussian.fit",
+    "log_logistic": "surpyval.LogLogistic.fit",
+    "logistic": "surpyval.Logistic.fit",
+    "lognormal": "surpyval.LogNormal.fit",
+    "normal": "surpyval.Normal.fit",
+    "poisson": "surpyval.Poisson.fit",
+    "rayleigh": "surpyval.Rayleigh.fit",
+    "weibull": "surpyval.Weibull.fit",
+    "uniform": "surpyval.Uniform.fit",
+}

@@ -1,6 +1,10 @@
-# survival::survreg with only an intercept. `read` gives the family's parameters from that and survreg's scale,
-# and `slopes` their derivatives in it and in the log of the scale, which carry the standard errors over.
+# survival::survreg and coxph.
 
+CALLS <- list("cox*" = "survival::coxph", "*" = "survival::survreg")
+MODELS <- list(cox__breslow = "cox(breslow)")
+
+# With only an intercept. `read` gives the family's parameters from that and survreg's scale, and `slopes` their
+# derivatives in it and in the log of the scale, which carry the standard errors over.
 .family <- function(dist, read, slopes) {
   logged <- !is.null(survival::survreg.distributions[[dist]]$trans)
   function(x, weights = rep(1, length(x)), censored = logical(length(x)), upper = NULL) {
@@ -30,3 +34,29 @@ lognormal <- .shifted("lognormal", c("meanlog", "sdlog"))
 normal <- .shifted("gaussian", c("mean", "sd"))
 rayleigh <- .family("rayleigh", function(mu, sigma) c(scale = exp(mu) / sqrt(2)), identity)
 weibull <- .powered("weibull")
+
+# `spread` gives the model's last parameter from survreg's scale.
+.survreg <- function(dist, spread) {
+  function(x, y, weights = rep(1, length(y)), censored = logical(length(y))) {
+    fit <- survival::survreg(survival::Surv(y, !censored) ~ 0 + x, dist = dist, weights = weights, subset = weights > 0)
+    stderr <- list(coef = unname(sqrt(diag(fit$var))[seq_len(ncol(x))]))
+    rest <- list(stderr = stderr, loglik = fit$loglik[2], converged = fit$iter < survival::survreg.control()$maxiter)
+    c(list(coef = unname(coef(fit))), spread(fit$scale), rest)
+  }
+}
+
+# By default coxph merges times that nearly tie, as its docs say. That is switched off.
+.coxph <- function(ties) {
+  function(x, y, weights = rep(1, length(y)), censored = logical(length(y)), entry = NULL) {
+    times <- if (is.null(entry)) survival::Surv(y, !censored) else survival::Surv(ifelse(entry > 0, entry, -1), y, !censored)
+    fit <- survival::coxph(times ~ x, weights = weights, subset = weights > 0, ties = ties, timefix = FALSE)
+    list(coef = unname(coef(fit)), stderr = list(coef = sqrt(diag(fit$var))), loglik = fit$loglik[2])
+  }
+}
+
+cox <- .coxph("efron")
+cox__breslow <- .coxph("breslow")
+linear <- .survreg("gaussian", function(scale) list(sd = scale))
+log_logistic_regression <- .survreg("loglogistic", function(scale) list(shape = 1 / scale))
+lognormal_regression <- .survreg("lognormal", function(scale) list(sdlog = scale))
+weibull_regression <- .survreg("weibull", function(scale) list(shape = 1 / scale))

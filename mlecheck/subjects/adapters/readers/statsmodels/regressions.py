@@ -25,7 +25,7 @@ _GLMS = {
 
 
 def estimate(result: Any) -> dict:
-    """For a model that is not a GLM, and that has the default links."""
+    """A GLM's scale is left out."""
     name, values = type(result.model).__name__, np.asarray(result.params)
     if name in ("NegativeBinomial", "NegativeBinomialP"):
         return {"coef": values[:-1], "size": 1 / values[-1]}

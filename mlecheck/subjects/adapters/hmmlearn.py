@@ -1,0 +1,14 @@
+"""hmmlearn: `GaussianHMM`, with its prior on the variances switched off."""
+
+from typing import Any
+
+from hmmlearn.hmm import GaussianHMM
+
+from .readers.hmmlearn import estimate
+
+CALLS = {"normal_hmm": "hmmlearn.hmm.GaussianHMM"}
+
+
+def normal_hmm(x: Any) -> dict:
+    model = GaussianHMM(2, covars_prior=0, random_state=0).fit(x[:, None])
+    return estimate(model) | {"loglik": model.score(x[:, None]), "converged": model.monitor_.converged}
