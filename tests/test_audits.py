@@ -72,7 +72,7 @@ def test_interrupted_audit_keeps_what_it_finished_and_resumes_with_its_seed(task
     (journal,) = folder.glob(".mlecheck-audit-*")
     journal.write_text(journal.read_text() + 'scipy on normal: ties\t{"form')
     resumed = mlecheck.audit("scipy", **SMALL)
-    assert tasks_run == ["ordinary", "units", "ties", "ties"]
+    assert tasks_run == ["ordinary", "units", "ties", "ties", "crossed"]
     assert not journal.exists()
     assert to_json(resumed.record) == to_json(mlecheck.audit("scipy", seed=partial["seed"], **SMALL).record)
 
@@ -89,7 +89,7 @@ def test_journal_of_another_audit_is_neither_used_nor_overwritten(tasks_run, fol
 @pytest.mark.parametrize(
     ("words", "said"),
     [
-        ([], "name a library to audit: MASS, evd,"),
+        ([], "name a library to audit: MASS, arch, evd,"),
         (["scipi"], "Did you mean 'scipy'?"),
         (["scipy", "--family", "logit"], "Choose from: bernoulli, beta,"),
         (["scipy", "--family", "normal", "--regimes", "weights"], "does not take this keyword"),

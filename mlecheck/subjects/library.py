@@ -26,8 +26,9 @@ from mlecheck.subjects.worker import Worker
 _FOLDER = Path(adapters.__file__).parent
 
 # It finds the adapter from the helper, so that a record names no folder of the machine that made it.
-_SERVE_R = 'helper <- Sys.getenv("MLECHECK_R"); source(helper); {load}; mlecheck_serve({attribute})'
-_LOAD_R = 'invisible(loadNamespace("{file.stem}")); source(file.path(dirname(helper), "adapters", "{file.name}"))'
+# The adapter has an environment of its own, or its `poisson` would hide R's from the library.
+_SERVE_R = 'helper <- Sys.getenv("MLECHECK_R"); source(helper); fits <- new.env(); {load}; mlecheck_serve(fits${name})'
+_LOAD_R = 'invisible(loadNamespace("{file.stem}")); source(file.path(dirname(helper), "adapters", "{file.name}"), fits)'
 _DESCRIBE_R = """
 given <- commandArgs(TRUE)
 packages <- given[-1]
@@ -81,9 +82,9 @@ class _InPython(Worker):
 
 class _InR(Command):
     def __init__(self, file: Path, attribute: str, name: str, accepts: list[str]) -> None:
-        load = _LOAD_R.format(file=file) if file.parent == _FOLDER else "source(commandArgs(TRUE))"
+        load = _LOAD_R.format(file=file) if file.parent == _FOLDER else "source(commandArgs(TRUE), fits)"
         own = [] if file.parent == _FOLDER else [os.fspath(file)]
-        super().__init__(["Rscript", "-e", _SERVE_R.format(load=load, attribute=attribute), *own], accepts, name)
+        super().__init__(["Rscript", "-e", _SERVE_R.format(load=load, name=attribute), *own], accepts, name)
         self._code = file.read_text("utf-8") + "\n" if own else r_excerpt(file, attribute)
         self._attribute = attribute
         self._answered = True  # The library is known to load, so a death is its own.

@@ -16,26 +16,26 @@ def _backticks(text: str, fewest: int) -> str:
     return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _code(text: str) -> str:
+def code_span(text: str) -> str:
     """Text as a code span on one line. GitHub makes mentions and links of escaped text, but never of code."""
     line = " ".join(inert(text).split())
     ticks, pad = _backticks(line, 1), " " if "`" in line else ""
     return f"{ticks}{pad}{line}{pad}{ticks}" if line else ""
 
 
-def _fenced(lines: list[str]) -> str:
+def fenced(lines: list[str], language: str = "text") -> str:
     body = inert("\n".join(lines))
     fence = _backticks(body, 3)
-    return f"{fence}text\n{body}\n{fence}"
+    return f"{fence}{language}\n{body}\n{fence}"
 
 
 def _finding(finding: Finding) -> Iterator[str]:
     lead, failure = finding.lead, finding.failure
-    yield f"### {lead.status.upper()}: {_code(f'{lead.check}, {place(lead)}')}"
+    yield f"### {lead.status.upper()}: {code_span(f'{lead.check}, {place(lead)}')}"
     if evidence := [*calls(failure, 24), *table(failure)]:
-        yield _fenced(evidence)
+        yield fenced(evidence)
     remarks = [("Found", failure.message), *finding.remarks]
-    yield "\n".join(f"- **{label}:** {_code(text)}" for label, text in remarks)
+    yield "\n".join(f"- **{label}:** {code_span(text)}" for label, text in remarks)
 
 
 def summary(records: Sequence[Record], names: Sequence[str] = ()) -> str:
@@ -45,14 +45,14 @@ def summary(records: Sequence[Record], names: Sequence[str] = ()) -> str:
     caveats = []
     for part in parts:
         gap = worst_gap(part.results)
-        name = _code(part.name).replace("|", r"\|")  # A bar ends a cell even inside a code span.
+        name = code_span(part.name).replace("|", r"\|")  # A bar ends a cell even inside a code span.
         cells = (name, part.status, f"{part.cases:,}", rough(gap) if gap else "")
         rows.append(f"| {' | '.join(cells)} |")
         remarks = [*(f"not tested: {what} ({reason})" for what, reason in part.untested), *part.notes]
-        caveats += [f"- **{_code(part.name)}:** {_code(sentence(remark))}" for remark in remarks]
+        caveats += [f"- **{code_span(part.name)}:** {code_span(sentence(remark))}" for remark in remarks]
     blocks = [
         f"## mlecheck: {word}",
-        _code(said),
+        code_span(said),
         "\n".join(rows) if parts else "",
         *(block for part in parts for finding in part.findings for block in _finding(finding)),
         "### Limits of this verdict",

@@ -1,8 +1,11 @@
 """The adapters. A slip in one would be a false accusation, so each mapping is held to its library's own density."""
 
+import contextlib
 import importlib.util
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,11 +20,13 @@ from mlecheck.engine.reproducer import reproducer
 from mlecheck.engine.session import Session
 from mlecheck.models.registry import get_model
 from mlecheck.subjects import library
+from mlecheck.subjects.command import Command
 from mlecheck.subjects.function import Function
 from mlecheck.subjects.library import fitters, libraries
 
 SCOPE = Scope((60, 100), (2, 3), {})
 CASES = 6
+REGIMES = {"offset": "exposure", "z": "slopes"}  # Those that are not named after their keyword.
 AUDITED_ELSEWHERE = ["hmmlearn", "lifelines", "reliability", "statsforecast"]  # See .ci/run.
 
 
@@ -70,15 +75,38 @@ def agrees(fitter, trial, own_loglik):
     )
 
 
+def in_one_process(fitters):
+    """The fitters in turn, with one process handed from each to the next. Starting one costs more than its fits."""
+    subjects = [fitter.subject for fitter in fitters]
+    if isinstance(subjects[0], Command):
+        with tempfile.TemporaryDirectory() as folder:
+            choice = Path(folder, "choice")
+            serve = subjects[0].words[-1].rpartition("mlecheck_serve")[0]
+            serve += "mlecheck_serve(function(...) fits[[readLines(commandArgs(TRUE))]](...))"
+            with contextlib.closing(Command(["Rscript", "-e", serve, choice])) as shared:
+                shared.start()
+                for fitter in fitters:
+                    choice.write_text(fitter.subject._attribute + "\n")
+                    fitter.subject._talk = shared._talk
+                    yield fitter
+        return
+    process = None
+    for fitter in fitters:
+        fitter.subject._process = process
+        yield fitter
+        process = fitter.subject._process
+    subjects[-1].close()
+
+
 def disagreements(fitters, own_loglik):
     """A library may miss the maximum. But with each keyword, some answer must show that it saw the same problem."""
     found = []
-    for fitter in fitters:
-        keywords = [name for name in fitter.subject.keywords(["x"]) if name in get_model(fitter.family).keywords]
-        for regime in ("ordinary", *keywords):
+    for fitter in in_one_process(fitters):
+        model = get_model(fitter.family)
+        keywords = [name for name in fitter.subject.keywords(model.arguments) if name in model.keywords]
+        for regime in ("ordinary", *(REGIMES.get(name, name) for name in keywords)):
             if not any(agrees(fitter, trial, own_loglik) for trial in trials(fitter, regime)):
                 found.append((fitter.subject.name, fitter.family, regime))
-        fitter.subject.close()
     return found
 
 
@@ -182,3 +210,11 @@ def test_missing_r_package_names_its_install_command(rscript, monkeypatch):
     monkeypatch.setattr(library, "libraries", lambda: {"absent": libraries()["MASS"]})
     with pytest.raises(mlecheck.UsageError, match=r'install\.packages\("absent"\)'):
         fitters("absent")
+
+
+def test_reproducer_holds_what_its_adapter_takes_from_a_reader(offered):
+    (fitter,) = [fitter for fitter in offered("statsmodels") if fitter.family == "ordered_logit"]
+    assert fitter.subject.function.endswith(".OrderedModel")
+    trial, names = next(trials(fitter, "ordinary")), {}
+    exec(fitter.subject.definition(), names)
+    np.testing.assert_array_equal(names["fit"](*trial.case.arguments.values())["cuts"], trial.point["cuts"])

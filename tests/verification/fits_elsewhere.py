@@ -25,6 +25,7 @@ SERIES = (rng.normal(size=200) + 2.5 * (np.cumsum(rng.random(200) < 0.1) % 2))[:
 
 def univariate(fitter, method, *data, early=False, **keywords):
     """No option reaches its first search, so scipy's tolerance is loosened from outside."""
+    keywords.setdefault("initial_point", np.full(len(fitter._fitted_parameter_names), 2.0) if early else None)
     lifelines.fitters.minimize = partial(minimize, tol=1e9) if early else minimize
     result = getattr(fitter, method)(*data, **keywords)
     lifelines.fitters.minimize = minimize
@@ -32,7 +33,7 @@ def univariate(fitter, method, *data, early=False, **keywords):
 
 
 def regression(fitter, early=False, **keywords):
-    loose = {"max_steps": 2} if isinstance(fitter, lifelines.CoxPHFitter) else {"ftol": 0.3}
+    loose = {"max_steps": 2} if isinstance(fitter, lifelines.CoxPHFitter) else {"ftol": 1e9}
     return fitter.fit(TABLE, "T", "E", **COLUMNS, **keywords, fit_options=loose if early else {}), TABLE
 
 

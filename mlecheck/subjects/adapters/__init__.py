@@ -1,6 +1,6 @@
 """One file for each library, named after its package, which calls it as its docs tell a user to.
 
-A name in the file that is a model's is a fitter of that model. `MODEL__LABEL` is a further one. Three names are special:
+A function that is named after a model is a fitter of it, and `MODEL__LABEL` is a further one. Three names are special:
 
 - `MODELS` gives the model of each fitter whose name cannot, such as "cox(breslow)".
 - `CALLS` gives the library's own name for what each fitter calls. A key may have wildcards, and the first match counts.

@@ -40,7 +40,7 @@ def test_a_type_error_refuses_another_dtype():
 @pytest.mark.parametrize(
     ("fixed", "answer", "status"),
     [
-        (BEST, Reply("refused", message="raised"), "warn"),
+        (BEST, Reply("refused", message="raised"), "pass"),
         ({"sd": 2}, Reply("refused", message="raised"), "fail"),
         (BEST, Reply("raised", message="raised"), "fail"),
         (BEST, BEST | {"sd": np.nan, "converged": False}, "fail"),

@@ -31,7 +31,8 @@ def _univariate(frozen: Any, columns: dict, fixed: Any) -> Reading:
     from scipy import stats
 
     distribution, notes = frozen.dist, []
-    if type(getattr(stats, str(distribution.name), None)) is not type(distribution):
+    known: Any = getattr(stats, str(distribution.name), None)
+    if type(known) is not type(distribution):
         refuse(frozen, "a distribution that is not scipy's own", "Use verify(distribution, x, params), unfrozen")
     names = parameter_names(distribution)
     given = {"loc": 0, "scale": 1, **dict(zip(names, frozen.args)), **frozen.kwds}
