@@ -79,12 +79,12 @@ def _span(label: str, sizes: Collection[float]) -> str:
     return f"at {label} {low}" if low == high else f"for {label} from {low} to {high}"
 
 
-def unanswered_range(sweep: Sweep | None) -> str:
-    """Where the subject gave no answer and was allowed to, in words."""
+def refused_range(sweep: Sweep | None) -> str:
+    """Where the subject refused and was allowed to, in words."""
     sizes = {size for size, gap, failed in _cases(sweep) if math.isnan(gap) and not failed} if sweep else set()
     if sweep is None or not sizes:
         return ""
-    return f"It gave no answer in some cases {_span(sweep.label, sizes)}. On such data that is not a failure."
+    return f"It refused some cases {_span(sweep.label, sizes)}. On such data that is honest, and no failure."
 
 
 def safe_range(sweep: Sweep | None) -> str:

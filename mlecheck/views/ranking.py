@@ -9,9 +9,10 @@ _LEAST_FAILING = 0.01  # A case that failed with a smaller gap is taken to have 
 
 # Each is a factor in a fault's importance. They order a list, and no verdict depends on them.
 _KEYWORD = 0.6  # Ordinary data with a keyword, such as `censored`.
-_HARD = 0.3  # For each way in which the data is hard.
-_NO_GAP = 0.5  # The size of a fault that is not a gap, such as a crash. A gap of one nat has the same.
+_HARD = 0.2  # For each way in which the data is hard.
+_NO_GAP = 0.25  # The size of a fault that is not a gap, such as a crash. A gap of 5 nats has about the same.
 _NOT_SILENT = 0.5
+_HOPELESS = 1000  # Nats. A larger gap, even an infinite one, is no worse to a user.
 
 
 def largest_gap(result: Result) -> float | None:
@@ -60,6 +61,6 @@ def importance(result: Result) -> float:
     # A regime stops after a few failures, so the share is rough. Its square root counts for less.
     share = (faulty_cases(result) or 1) / max(result.cases, 1)
     gap = None if failure.gap is None else largest_gap(result)
-    size = _NO_GAP if gap is None else 1 - 1 / (1 + max(gap, 0))
+    size = _NO_GAP if gap is None else math.log1p(min(max(gap, 0), _HOPELESS)) / math.log1p(_HOPELESS)
     noticed = failure.silent is False or result.check == "answers"
     return _ordinariness(result) * math.sqrt(min(share, 1)) * size * (_NOT_SILENT if noticed else 1)

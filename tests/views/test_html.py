@@ -51,3 +51,15 @@ def test_a_thousand_results_of_failing_subjects_take_under_2_mb_however_long_the
             one.failure.reproducer += "# 0.123456789012345\n" * 20_000
     audit = merge([renamed(stored, f" {copy}") for copy in range(1 + 1000 // len(stored.results))])
     assert len(page([audit]).encode()) < 2e6
+
+
+def test_an_old_record_is_searched_by_the_names_in_its_reproducer():
+    script = 'weibull = _family("weibull_min", shape="c")\nfit = weibull\nprint(fit(x))'
+    (section,), _ = arranged(summaries([record(failing(reproducer=script))]))
+    assert "weibull_min" in section.names
+
+
+def test_names_that_differ_only_in_punctuation_get_links_of_their_own():
+    subjects = ("a.fit", "a fit", "适合", "拟合")
+    ids = re.findall(' id="(.*?)"', page([merge([renamed(record(failing()), name) for name in subjects])]))
+    assert len(ids) == len(set(ids))

@@ -11,7 +11,7 @@ from mlecheck.goodness.empirical import masses
 from mlecheck.record.types import Slice, Sweep
 from mlecheck.views.drawing import BOTTOM, LEFT, RIGHT, TOP, Plot, Series
 from mlecheck.views.histogram import bars
-from mlecheck.views.plots import safe_range, slice_plot, sweep_plot
+from mlecheck.views.plots import refused_range, safe_range, slice_plot, sweep_plot
 from mlecheck.views.words import rough
 
 SCALES = np.logspace(-9, 9, 91).tolist()
@@ -82,6 +82,12 @@ def test_a_clean_threshold_gives_a_safe_range_from_few_cases():
     failed = [scale < 1e-4 for scale in scales]
     said = safe_range(Sweep(label="scale", magnitudes=scales, gaps=list(map(float, failed)), failed=failed))
     assert said == "No failure seen for scale from 3.98·10⁻⁴ to 6.31·10⁷."
+
+
+def test_honest_refusals_are_neither_failures_nor_passes():
+    refusing = Sweep(label="N", magnitudes=[2, 3, 10, 100], gaps=[math.nan, math.nan, 0, 0], failed=[False] * 4)
+    assert safe_range(refusing) == "No failure seen for N from 10 to 100."
+    assert refused_range(refusing).startswith("It refused some cases for N from 2 to 3.")
 
 
 def test_gaps_that_are_all_rounding_error_are_not_plotted():
