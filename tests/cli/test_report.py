@@ -20,7 +20,7 @@ def test_a_stored_record_is_printed_as_the_run_printed_it():
 
 def test_two_records_of_one_subject_stand_side_by_side_under_their_names(tmp_path):
     assert cli("report", "before.json", "after.json", "--html", "r.html", "--markdown", "r.md").exit_code == 0
-    assert (tmp_path / "r.html").read_text("utf-8").count("<tr data-part") == 2
+    assert (tmp_path / "r.html").read_text("utf-8").count("<tr data-fitter") == 2
     rows = (tmp_path / "r.md").read_text("utf-8").splitlines()
     assert "| `my_fit on normal (before.json)` | fail | 100 | 0.108 |" in rows
     assert "| `my_fit on normal (after.json)` | pass | 100 |  |" in rows
