@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 
-from mlecheck.record.types import Record, Result, Run, Status
+from mlecheck.record.types import DEFINITION, Record, Result, Run, Status
 from mlecheck.views.findings import Finding, findings, worst_gap, worst_status
 from mlecheck.views.notes import folded, unidentified, unreached
 from mlecheck.views.words import counted, listed, sentence
@@ -157,6 +157,8 @@ class Summary:
             for status, noun in (("fail", "finding"), ("warn", "warning"), ("known", "known failure"))
             if (count := sum(finding.lead.status == status for finding in self.findings))
         ]
+        if any(result.check == DEFINITION and result.status == "fail" for result in self.results):
+            return "was not judged, because the model's definition is at fault"
         if self.status == "fail":
             return f"does not conform: {listed(tally)}{self._failing}{self._hardness}"
         if self.status == "error":

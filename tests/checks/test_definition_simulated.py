@@ -82,6 +82,7 @@ def test_the_fitter_is_not_blamed_for_the_definition(cause, seed):
     assert {result.check for result in report.record.results if result.status != "skip"} == {"definition"}
     assert not report.ok
     assert cause in str(report)
+    assert "does not conform" not in str(report)
 
 
 def test_a_pseudo_likelihood_waives_the_tests_and_the_report_says_so(seed):

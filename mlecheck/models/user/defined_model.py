@@ -55,7 +55,10 @@ class DefinedModel(Model):
     rescales = False
     trusted = False
     exact_constant = False
-    needs = "no peak was found, as when the data is too little or ℓ keeps rising towards a limit or a spike"
+    needs = (
+        "no peak was found, as when the data is too little, ℓ keeps rising towards a limit or a spike, or loglik "
+        "returns the negative log-likelihood"
+    )
     region = "the strict local maxima of ℓ"
     multimodal = True
     formula = ""
