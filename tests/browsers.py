@@ -9,11 +9,7 @@ from marionette_driver.keys import Keys
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 # Firefox would otherwise start a process for nearly every page.
-FEW_PROCESSES = {
-    "fission.autostart": False,
-    "browser.tabs.remote.separateFileUriProcess": False,
-    "dom.ipc.processPrelaunch.enabled": False,
-}
+FEW_PROCESSES = {"fission.autostart": False, "dom.ipc.processPrelaunch.enabled": False}
 
 
 class Tab:
