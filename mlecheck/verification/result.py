@@ -71,7 +71,7 @@ def _profiled(model: Model, data: Data, point: Params, names: tuple[str, ...]) -
 
 def _require_same_likelihood(reading: Reading, loglik: float, trial: Trial, name: str) -> None:
     """The last guard against an option that the reader does not know of, or other data than was fitted."""
-    if reading.loglik is None or not np.isfinite(reading.loglik) or not trial.valid:
+    if reading.loglik is None or not np.isfinite(reading.loglik) or not trial.valid or reading.approximation:
         return
     difference = reading.loglik - loglik
     if not reading.loglik_is_earlier:
@@ -85,16 +85,29 @@ def _require_same_likelihood(reading: Reading, loglik: float, trial: Trial, name
         )
 
 
+def _is_under_lower_peak(trial: Trial) -> bool:
+    """Whether most of the gap would be left if the search ran on to the nearest peak."""
+    if not trial.model.unpenalised.multimodal:
+        return False
+    return trial.local_optimum.converged and trial.best.loglik - trial.local_optimum.value > trial.gap / 2
+
+
 def _cause(reading: Reading, trial: Trial, verdict: Verdict) -> str | None:
-    if reading.floor and trial.valid:
+    if not trial.valid:
+        return reading.stopped
+    if reading.floor:
         text, apply_floor = reading.floor
         cost = trial.best.loglik - trial.model.loglik(trial.data, apply_floor(trial.best.params))
         if cost > max(trial.tolerance, trial.gap / 10):  # The floor alone would fail the fit, and EM compounds it.
             return text
-    if verdict.message == AT_LOWER_PEAK and reading.rule:
-        return "its search ended on a lower peak. Start it from the better point, or from several."
-    if reading.stopped or not (reading.rule and trial.valid):
+    if reading.stopped or not reading.rule:
         return reading.stopped or verdict.diagnosis
+    if reading.approximation:
+        text, own_loglik = reading.approximation
+        if own_loglik(trial.best.params) - own_loglik(trial.point) < trial.gap / 2:
+            return text
+    if verdict.message == AT_LOWER_PEAK or _is_under_lower_peak(trial):
+        return "its search went to a lower peak. Start it from the better point, or from several."
     return f"its stopping rule ({reading.rule}) ended the search while the likelihood was still rising."
 
 

@@ -4,7 +4,6 @@ import enum
 import pickle
 import sys
 import warnings
-from functools import partial
 
 import lifelines
 import numpy as np
@@ -23,17 +22,21 @@ COLUMNS = {"weights_col": "W", "entry_col": "entry"}
 SERIES = (rng.normal(size=200) + 2.5 * (np.cumsum(rng.random(200) < 0.1) % 2))[:, None]
 
 
+def loose_minimize(*arguments, options, **keywords):
+    return minimize(*arguments, **keywords, tol=1e9)
+
+
 def univariate(fitter, method, *data, early=False, **keywords):
     """No option reaches its first search, so scipy's tolerance is loosened from outside."""
     keywords.setdefault("initial_point", np.full(len(fitter._fitted_parameter_names), 2.0) if early else None)
-    lifelines.fitters.minimize = partial(minimize, tol=1e9) if early else minimize
+    lifelines.fitters.minimize = loose_minimize if early else minimize
     result = getattr(fitter, method)(*data, **keywords)
     lifelines.fitters.minimize = minimize
     return (result,)
 
 
 def regression(fitter, early=False, **keywords):
-    loose = {"max_steps": 2} if isinstance(fitter, lifelines.CoxPHFitter) else {"ftol": 1e9}
+    loose = {"max_steps": 2} if isinstance(fitter, lifelines.CoxPHFitter) else {"ftol": 1e9, "gtol": 1e9}
     return fitter.fit(TABLE, "T", "E", **COLUMNS, **keywords, fit_options=loose if early else {}), TABLE
 
 

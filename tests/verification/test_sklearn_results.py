@@ -100,13 +100,23 @@ def test_latent_model_stopped_early_fails_until_it_starts_from_the_better_point(
     assert verify(stopped.set_params(**bad.start).fit(x), x).ok
 
 
+def test_lower_peak_is_named_as_the_cause():
+    x = np.random.default_rng(0).normal(np.repeat([0, 10, 30], [100, 100, 30]))[:, None]
+    stuck = GaussianMixture(2, means_init=[[0], [15]], precisions_init=[[[1]], [[0.01]]], weights_init=[0.5, 0.5])
+    other = GaussianMixture(2, means_init=[[5], [30]], precisions_init=[[[0.04]], [[1]]], weights_init=[0.9, 0.1])
+    lower = min(stuck.fit(x), other.fit(x), key=lambda mixture: mixture.score(x))
+    assert "lower peak" in verify(lower, x).diagnosis
+
+
 def test_stopping_rule_and_floor_are_each_named_as_the_cause():
     assert "tol=0.03" in verify(GaussianMixture(2, tol=0.03, random_state=0).fit(BLOBS), BLOBS).diagnosis
     small = BLOBS / 1000
     assert "reg_covar=1e-06" in verify(GaussianMixture(2, tol=1e-9, random_state=0).fit(small), small).diagnosis
 
 
-@pytest.mark.parametrize("estimator", [EmpiricalCovariance(), EmpiricalCovariance(assume_centered=True)])
+@pytest.mark.parametrize(
+    "estimator", [EmpiricalCovariance(), EmpiricalCovariance(assume_centered=True), GaussianMixture()]
+)
 def test_one_normal_passes(estimator):
     verdict = verify(estimator.fit(X), X)
     assert verdict.ok

@@ -114,6 +114,14 @@ def test_integrated_series_is_judged_by_the_likelihood_of_its_differences():
     assert not verify(fit(model, maxiter=1, start_params=result.params / 2)).ok
 
 
+def test_approximate_start_of_an_integrated_series_is_named_where_it_matters():
+    series = 1e5 + 1e3 * SERIES[:60].cumsum()
+    model = ARIMA(series, order=(1, 1, 0))
+    exact = ARIMA(np.diff(series) / 1e3, order=(1, 0, 0), trend="n").fit().params * [1, 1e6]
+    assert verify(model.smooth(exact)).ok
+    assert "not the exact one" in verify(model.fit(exact)).diagnosis
+
+
 def test_another_method_is_named_as_the_cause():
     verdict = verify(ARIMA(SERIES[:60], order=(1, 0, 1)).fit(method="hannan_rissanen"))
     assert not verdict.ok

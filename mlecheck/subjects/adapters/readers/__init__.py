@@ -39,6 +39,8 @@ class Reading:
     # What may explain a failure.
     rule: str | None = None  # The settings that stop its search.
     stopped: str | None = None  # A sentence, if it is known that no search ran to its end.
+    # Where its ℓ is known only to approximate ours: a sentence on that, and its ℓ at a point.
+    approximation: tuple[str, Callable[[dict], float]] | None = None
     floor: tuple[str, Callable[[dict], dict]] | None = None  # A sentence on a floor, and what that makes of a point.
 
 

@@ -142,12 +142,12 @@ def _penalty(result: Any, strength: float, size: int) -> Any:
 
 def _mixture(result: Any, x: Any) -> Reading:
     (components, dim), params = result.means_.shape, estimate(result)
-    if components == 1 and dim > 1:
-        refuse(result, "n_components=1", "One normal is fitted by EmpiricalCovariance")
     if result.covariance_type != "full" and (dim > 1 or result.covariance_type == "tied"):
         refuse(result, f"covariance_type={result.covariance_type!r}")
 
     def write(point: dict) -> dict:
+        if "cov" in point:
+            point = {"proportions": np.ones(1), "means": point["mean"][None], "covs": point["cov"][None]}
         order = matching_order(params["means"], point["means"])
         covariances = point["covs"] if dim > 1 else point["sds"] ** 2
         return {
@@ -163,10 +163,14 @@ def _mixture(result: Any, x: Any) -> Reading:
 
     def with_floor(point: dict) -> dict:
         if dim > 1:
-            return {**point, "covs": point["covs"] + result.reg_covar * np.eye(dim)}
+            name = "covs" if components > 1 else "cov"
+            return {**point, name: point[name] + result.reg_covar * np.eye(dim)}
         return {**point, "sds": np.sqrt(point["sds"] ** 2 + result.reg_covar)}
 
     floor = f"reg_covar={result.reg_covar:g} is added to each variance. Lower it, or rescale the data.", with_floor
+    if components == 1 and dim > 1:
+        normal = {"mean": params["means"][0], "cov": params["covs"][0]}
+        return Reading("mvnormal", {"x": x}, normal, write, start, floor=floor)
     model = f"{'mvnormal' if dim > 1 else 'normal'}_mixture({components})"
     return Reading(model, {"x": x}, params, write, start, floor=floor)
 

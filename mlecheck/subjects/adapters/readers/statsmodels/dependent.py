@@ -96,6 +96,11 @@ def arima(result: Any) -> Reading:
     reading.start, reading.fixed = start, {} if model.k_trend else {"mean": 0.0}
     if differences:
         reading.notes.append(f"It was judged by the exact likelihood of the differences of order {differences}.")
+        reading.approximation = (
+            "its likelihood is not the exact one: it gives the first level a variance of 10⁶, which is too small for "
+            "this series. Fit the differences, or rescale.",
+            lambda point: model.clone(model.endog).loglike(vector(point)),  # On a copy, since it changes the model.
+        )
     if not hasattr(result, "mle_retvals"):
         reading.stopped = "these parameters come from another `method` than 'statespace', which maximises ℓ."
     return reading
