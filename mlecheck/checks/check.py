@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mlecheck.cases.case import Case
-from mlecheck.checks.narrow_types import uint8_trouble
+from mlecheck.checks.narrow_types import overflows_as_right_code
 from mlecheck.checks.trial import Fault, Trial
 
 UNREPORTED = "the subject does not report it in a form that can be read, or not at a regular maximum"
-_OVERFLOW = "integer overflow: sums or products outgrow uint8. Convert the data first, as with x.astype(float)."
+_OVERFLOW = "integer overflow: sums or products outgrow the type. Convert the data first, as with x.astype(float)."
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Check:
     proposes: bool = False  # It only proposes better points, so a known failure of `maximum` covers it.
 
     def fault(self, trial: Trial) -> Fault | None:
-        """What `judge` finds, except that overflow of uint8 only warns: `sum(x) / len(x)` is right code."""
+        """What `judge` finds, except that some overflow only warns: `sum(x) / len(x)` is right code."""
         fault = self.judge(trial)
-        if fault is None or fault.severity != "fail" or trial.case.dtype != "uint8" or trial.rerun is None:
+        if fault is None or fault.severity != "fail" or trial.rerun is None:
             return fault
-        if trial.reply.lost or trial.reply.changed or uint8_trouble(trial, self._passes, trial.rerun) != "overflow":
+        if trial.reply.lost or trial.reply.changed or not overflows_as_right_code(trial, self._passes, trial.rerun):
             return fault
         # A subject that is only unsteady would be right the second time, whatever the type.
         if self._passes(trial.rerun(trial.case)):

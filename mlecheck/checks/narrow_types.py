@@ -1,4 +1,4 @@
-"""Telling apart the ways in which uint8 data spoils a fit, by giving the subject the same values in wider types."""
+"""Telling apart the ways in which narrow integers spoil a fit, by giving the subject the same values in wider types."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -51,3 +51,16 @@ def uint8_trouble(
         return "half precision" if _is_half_precision(trial, wide, rerun) else "overflow"
     signed = _in_type(trial, "int32", rerun)
     return "unsigned" if signed and passes(signed) else None
+
+
+def overflows_as_right_code(
+    trial: Trial, passes: Callable[[Trial], bool], rerun: Callable[[Case], Trial | None]
+) -> bool:
+    """Whether the only trouble is overflow of uint8, or overflow of int32 in Python's own `sum`."""
+    if trial.case.dtype == "uint8":
+        return uint8_trouble(trial, passes, rerun) == "overflow"
+    overflows = [warning for warning in trial.reply.warnings if "overflow" in warning]
+    if trial.case.dtype != "int32" or not overflows or not all("scalar add" in warning for warning in overflows):
+        return False
+    wide = _in_type(trial, "int64", rerun)
+    return wide is not None and passes(wide)

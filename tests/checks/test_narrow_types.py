@@ -58,3 +58,17 @@ def test_what_is_not_overflow_fails_and_is_not_called_overflow(fit, family, word
     causes = {result.failure.diagnosis for result in having(report, "fail")}
     assert len(causes) == 1, report
     assert words in causes.pop()
+
+
+@pytest.mark.parametrize(
+    ("fit", "family", "ok"),
+    [
+        (as_a_student_writes_it, "normal", True),
+        (lambda x: {"scale": sum(x) / len(x)}, "exponential", True),
+        (lambda x: {"scale": np.sum(x, dtype=x.dtype) / len(x)}, "exponential", False),
+    ],
+)
+def test_pythons_own_sum_passes_in_every_type_and_a_silent_overflow_fails(fit, family, ok, seed):
+    report = mlecheck.check(fit, family, seed=seed, regimes="dtypes")
+    assert report.ok == ok, report
+    assert having(report, "warn" if ok else "fail")
