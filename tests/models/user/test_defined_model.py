@@ -169,7 +169,9 @@ def test_dear_likelihoods_get_less_data_and_the_report_says_so(seed):
 
 def test_opaque_data_is_shrunk_by_simulating_less(seed):
     model = define_model("normal", NORMAL, mutating, draw)
-    report = mlecheck.check(lambda x: {"mean": x.mean() + x.std(), "sd": x.std()}, model, seed=seed, in_process=True, **QUICK)
+    report = mlecheck.check(
+        lambda x: {"mean": x.mean() + x.std(), "sd": x.std()}, model, seed=seed, in_process=True, **QUICK
+    )
     (failure,) = [result.failure for result in report.record.results if result.status == "fail"]
     assert len(failure.data) < 10
     assert failure.better["mean"] == pytest.approx(np.mean(failure.data), abs=1e-3)
