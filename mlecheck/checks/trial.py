@@ -17,7 +17,7 @@ from mlecheck.optimise.newton import Optimum
 from mlecheck.reference.climb import local_maximum
 from mlecheck.reference.gap import DEFAULT_TOLERANCE, WARNING_SHARE, tolerance
 from mlecheck.reference.ridge import with_ignored_entries
-from mlecheck.reference.valley import beyond_valley
+from mlecheck.reference.valley import beyond_valley, on_plateau
 from mlecheck.subjects.answer import Answer
 from mlecheck.subjects.subject import Reply
 
@@ -123,7 +123,9 @@ class Trial:
         """Whether the answer is at a peak, or at a limit from which the way to the best point leads down first."""
         nearest = self.local_optimum
         if not nearest.value - self.loglik <= self.limit:
-            return False
+            # A search from a plateau takes long steps, and one of them can cross the valley.
+            way = (self.model, self.data, self.point, nearest.point, self.case.fixed)
+            return nearest.converged and on_plateau(*way, self.limit) and beyond_valley(*way)
         return nearest.converged or beyond_valley(self.model, self.data, self.point, self.best.params, self.case.fixed)
 
     @cached_property

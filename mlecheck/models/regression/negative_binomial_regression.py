@@ -102,7 +102,8 @@ class NegativeBinomialRegression(Counts):
             for excess in ((y - mean) ** 2 - y, (y - mean) ** 2 - mean):
                 for weights in (1.0, mean**-2):
                     alpha = data.total(weights * excess) / data.total(weights * mean**2)
-                    yield text, answer | {"size": 1 / np.maximum(alpha, 0.0)}
+                    # Any search that runs off to the Poisson limit also gives ∞, so that is no sign of moments.
+                    yield text, answer | {"size": 1 / alpha if alpha > 0 else np.float64(np.nan)}
         # MASS::theta.mm solves for the size that makes Pearson's χ² equal to its degrees of freedom.
         pearson = data.total((y - mean) ** 2 / (mean + mean**2 / answer["size"]))
         solved = np.isclose(pearson, [data.count, data.count - data.dim], rtol=1e-3).any()
