@@ -11,7 +11,9 @@ def ascend(evaluate, point, steps=500):
     """Newton's method with step halving. `evaluate` gives ℓ, its gradient and an information matrix."""
     value, gradient, information = evaluate(point)
     for _ in range(steps):
-        step = np.linalg.lstsq(information, gradient)[0]
+        # Where ℓ is straight to within rounding, the curvature can come out as zero or with the wrong sign.
+        values, axes = np.linalg.eigh(information)
+        step = axes @ (gradient @ axes / np.maximum(values, 1e-14 * values[-1] + 1e-300))
         if step @ gradient < 1e-9:
             break
         step /= max(1.0, np.linalg.norm(step) / (5 + np.linalg.norm(point)))

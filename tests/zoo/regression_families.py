@@ -162,6 +162,13 @@ def _counts_of_size(size):
     return law
 
 
+def _log_rising(y, size):
+    """The log of Γ(y + size) / (Γ(size) · size^y). For a large size the Γs cancel, so it takes Stirling's series."""
+    if size < 1000:
+        return special.gammaln(y + size) - special.gammaln(size) - y * np.log(size)
+    return (y + size - 0.5) * np.log1p(y / size) - y + (1 / (y + size) - 1 / size) / 12
+
+
 @right("negative_binomial_regression")
 @np.errstate(all="ignore")
 def negative_binomial(x, y, weights=None, offset=None):
@@ -169,20 +176,21 @@ def negative_binomial(x, y, weights=None, offset=None):
     weights, offset = _or(weights, len(y), 1.0), _or(offset, len(y), 0.0)
     columns, to_coef = _orthogonal(x)
     point, size, last = (np.log(y + 0.5) - offset) @ columns / len(y), 1.0, np.inf
+    top = np.log(1e8 * (1 + y.max()))
     for _ in range(500):
         point = scoring(_counts_of_size(size), columns, y, weights, offset=offset, start=point)["coef"]
         eta = columns @ point + offset
 
         def cost(log_size, eta=eta):
             k = np.exp(log_size)
-            ways = np.where(y > 0, -special.betaln(np.maximum(y, 1), k) - y * log_size, 0.0)
-            return -weights @ (ways + y * eta - (y + k) * np.log1p(np.exp(eta) / k))
+            return -weights @ (_log_rising(y, k) + y * eta - (y + k) * np.log1p(np.exp(eta) / k))
 
-        top = np.log(1e6 * (1 + y.max()))
-        best = optimize.minimize_scalar(cost, bounds=(-14, top), options={"xatol": 1e-3})
-        size, gain, last = np.exp(best.x), last - best.fun, best.fun
-        if gain < 1e-5:
+        # The size can have two peaks, and a search of its whole range could leave the higher for the lower.
+        bounds = np.log(size) - 4, min(np.log(size) + 4, top)
+        best = optimize.minimize_scalar(cost, bounds=bounds, options={"xatol": 1e-4})
+        if last - best.fun < 1e-6:
             break
+        size, last = np.exp(best.x), best.fun
     return {"coef": to_coef(point), "size": size}
 
 
