@@ -110,7 +110,7 @@ class ZeroInflatedPoissonRegression(Regression):
         if "zero_coef" in fixed:
             return best_of(self, data, [end, climb(self, data, fixed, rare, basis)]), None
         limit = poisson | {"zero_coef": np.append(-np.inf, np.zeros(data.dim - 1))}
-        floor = POISSON.loglik(data, poisson)
+        floor = float(POISSON.loglik(data, poisson))
         # A steep zero_coef can excuse the few zeros at one edge of the design. Each then gains its Poisson rate.
         gains = np.exp(predictor(data, poisson["coef"])) * _weights(data) * (data.y == 0)
         if not (end.certain and self.loglik(data, end.params) > floor + np.sort(gains)[-3 * data.dim :].sum()):
@@ -121,7 +121,8 @@ class ZeroInflatedPoissonRegression(Regression):
                 starts.append(poisson | {"zero_coef": basis.least_squares(8 * nearness - 6)})
             end = best_of(self, data, [end, *(climb(self, data, fixed, start, basis) for start in starts)])
         reachable = self.column_numbers(data)[0] == -1 and data.x[0, 0] > 0  # The limit needs an intercept.
-        return end, limit if reachable and self.loglik(data, end.params) < floor + 1e-7 else None
+        reached = float(self.loglik(data, end.params))
+        return end, limit if reachable and reached < floor + 1e-7 else None
 
     def estimate(self, data: Data, fixed: Params) -> Params:
         end, limit = self._search(data, fixed)
