@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from mlecheck.core.data import BLOCK
 from mlecheck.numerics.types import Array
 
 # A symmetric matrix as the rows of its lower triangle. Each entry is a number, or has one for each row of the data.
@@ -60,7 +61,13 @@ def sum_curvature(weighted: dict[int, Array], columns: dict[int, Array], curvatu
     def block(i: int, j: int) -> Array:
         if columns[j].ndim == 2:
             return (weighted[i] * curvature[i][j]).dot(columns[j].T)
-        return (weighted[i] * curvature[i][j][..., None, :]) @ columns[j].mT
+        left, rows, right = weighted[i], curvature[i][j][..., None, :], columns[j].mT
+        if left.size <= BLOCK or not left.shape[:-2] == rows.shape[:-2] == right.shape[:-2]:
+            return (left * rows) @ right
+        # A few data sets at a time: one temporary for the whole batch costs more to allocate than to fill.
+        count = max(1, BLOCK // left[0].size)
+        parts = (slice(first, first + count) for first in range(0, len(left), count))
+        return np.concatenate([(left[part] * rows[part]) @ right[part] for part in parts])
 
     if len(columns) == 1:
         return block(*columns, *columns)
