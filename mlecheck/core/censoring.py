@@ -6,7 +6,10 @@ import numpy as np
 
 from mlecheck.core.data import Data
 from mlecheck.core.support import Support
+from mlecheck.numerics.precise import Precise
 from mlecheck.numerics.types import Array, Params
+
+_NARROW = 1e-5  # An interval's share of the tail that it lies in.
 
 
 class Distribution(Protocol):
@@ -41,7 +44,15 @@ def log_mass(family: Distribution, low: Array, high: Array, params: Params) -> A
     left = cdf_high < sf_low
     larger = np.where(left, cdf_high, sf_low)
     smaller = np.where(left, cdf_low, sf_high)
-    return larger + np.log(-np.expm1(smaller - larger))
+    difference = smaller - larger
+    mass = larger + np.log(-np.expm1(difference))
+    narrow = (difference > -_NARROW) & (low < high)
+    if isinstance(mass, Precise) or not narrow.any():
+        return mass
+    # The two tails agree in most of their digits. Where the density hardly varies, the midpoint rule keeps them all.
+    at_low, at_middle, at_high = (family.logpdf(x, **params) for x in (low, low / 2 + high / 2, high))
+    level = abs(at_low - at_middle) + abs(at_high - at_middle) < 10 * _NARROW
+    return np.where(narrow & level, at_middle + np.log(high - low), mass)
 
 
 def watched(data: Data) -> tuple[Array, Array] | None:

@@ -88,3 +88,12 @@ def test_fit_of_grouped_data_is_where_the_exact_likelihood_peaks(name, window):
         for key, value in best.params.items():
             for factor in (1 - 1e-5, 1 + 1e-5):
                 assert exact_loglik(name, x, upper, window, best.params | {key: value * factor}) < top
+
+
+def test_a_narrow_interval_far_out_keeps_its_digits():
+    low, high, shape, scale = 837_710.64, 837_710.66, 0.35, 0.27
+    with mpmath.workdps(40):
+        below = [mpmath.exp(-((mpmath.mpf(end) / scale) ** -shape)) for end in (low, high)]
+        exact = float(mpmath.log(below[1] - below[0]))
+    found = mlecheck.fit("frechet", [low], upper=[high], fixed={"shape": shape, "scale": scale})
+    assert found.loglik == pytest.approx(exact, abs=1e-11)
