@@ -17,6 +17,7 @@ _LENGTHS = 2.0 ** np.array([0, 1, 2, -1, -2, -4, -7, -11, -16])[:, None]
 _LONGEST_STEP = 2.0
 _MOST_STEPS = 100
 _STEPS_AMONG_KINKS = 14  # After these, a short step shows that a kink is in the way.
+_SKEWED = 1e-3  # An expansion with more `roughness` than this can leave the maximum 10⁻⁸ nats short.
 _SHARPEST = 1e14  # A curvature for each observation that is met only on the way up a spike.
 _SHARPEST_KINK = 1e9  # Differences across a kink show less than this.
 
@@ -117,7 +118,18 @@ class NewtonSearch:
         # ℓ may not see the gain of the last step, but the parameters still win digits.
         if last is not params and (reached := regular_loglik(self.model, self.data, last)) > value - 1e-7 - self.noise:
             params, value = last, float(reached)
-        return Optimum(params, value, status)
+        found = Optimum(params, value, status)
+        return self._refined(found, self.here) if found.converged and self.here.local.roughness > _SKEWED else found
+
+    def _refined(self, found: Optimum, here: _Quadratic) -> Optimum:
+        """One more step by shorter differences. Where ℓ is far from quadratic, the usual ones bias its gradient."""
+        coordinates = Coordinates(self.model, self.data, found.point, self.held)
+        near = _Quadratic(coordinates, here.local.basis(self.data.count, self.noise) / 8, self.noise)
+        if not near.local.finite:
+            return found
+        point = near.at(near.newton()[0])
+        value = float(regular_loglik(self.model, self.data, point))
+        return Optimum(point, value, CONVERGED) if value > found.value else found
 
     @property
     def _tolerance(self) -> float:
