@@ -129,5 +129,5 @@ def test_a_suite_sees_what_a_fixture_patches_for_each_task(module, tmp_path, pat
         test_fit = mlecheck.suite(some_fitter.fit, "normal", **{QUICK | {"regimes": "ordinary,small-n,units"}})
     """
     done = python("-m", "pytest", "-q", write(tmp_path / "test_fit.py", source), cwd=tmp_path)
-    assert "1 failed, 2 passed" in done.stdout
+    assert "1 failed, 3 passed" in done.stdout  # The third is `crossed`.
     assert "FAILED test_fit.py::test_fit[small-n]" in done.stdout
