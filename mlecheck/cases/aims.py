@@ -69,8 +69,10 @@ def _estimates(plan: Plan, numbers: Sequence[float], rng: Generator) -> Iterator
 def _holding(plan: Plan, number: float) -> Plan:
     def hold(draft: Draft) -> None:
         variable = draft.choose_variable(lambda variable: bool(variable.support.within(np.array(number))))
-        row = draft.rng.integers(draft.sample.n)
-        value = np.ravel(variable.values(draft.sample)[row])[0]
+        # The number takes the place of the value furthest out, where mistreating it changes the estimate most.
+        column = variable.values(draft.sample).reshape(draft.sample.n, -1)[:, 0]
+        row = np.abs(column - np.median(column)).argmax()
+        value = column[row]
         if variable.shifts:
             draft.transform(variable, number - value, 1.0)
         elif variable.rescales and number * value > 0:

@@ -15,6 +15,7 @@ from mlecheck.checks import curves
 from mlecheck.checks.check import Check
 from mlecheck.checks.exact.purity import UNSTEADY, purity
 from mlecheck.checks.proof import disagreement
+from mlecheck.checks.registry import DIAGNOSES
 from mlecheck.checks.trial import Fault, Trial
 from mlecheck.engine.diagnose import diagnose, predicted, second_data_set
 from mlecheck.engine.examiner import Examiner
@@ -136,7 +137,8 @@ class Investigation:
                     break
         return seen
 
-    def _shrunk(self, check: Check, seen: Occurrence) -> Occurrence:
+    def _shrunk(self, check: Check, seen: Occurrence, shows_cause: Callable[[Trial], bool]) -> Occurrence:
+        """The smallest data found with the same fault, among those on which its cause can still be told."""
         found, rerun, options = [seen], self._rerun(seen.trial), self.examiner.options
         # Fewer points, or rounder ones, would make a refusal an honest one.
         rows_only, model = seen.trial.refused, seen.trial.model
@@ -156,7 +158,8 @@ class Investigation:
 
         # Other values could lie outside what the user's code claims.
         shrink(seen.trial.case, fails, EFFORTS[options.effort].shrinks, rows_only or bool(options.ranges))
-        return next((one for one in reversed(found[1:]) if not one.fault.better or self._proof(one)), seen)
+        smaller = (one for one in reversed(found[1:]) if shows_cause(one.trial))
+        return next((one for one in smaller if not one.fault.better or self._proof(one)), seen)
 
     def _proof(self, seen: Occurrence) -> Proof | None:
         key = (id(seen.trial), seen.fault.gap)
@@ -178,14 +181,17 @@ class Investigation:
             return _Witness(seen, diagnose(wrong, self.right) if seen.fault.better else None)
         if check is purity and not trial.reply.changed:
             return self._depends_on_history(check, seen) or _Witness(seen, None, trial.earlier)
-        if not trial.right and not predicted(wrong, self.right) and (stateful := self._depends_on_history(check, seen)):
+        cause = None if trial.right else predicted(wrong, self.right)
+        if not trial.right and not cause and (stateful := self._depends_on_history(check, seen)):
             self.impure = self._failure(stateful, UNSTEADY)
             return stateful
         seen = self._reduced(check, seen)
         # Only after the search for state, which a known failure of another check must not hide.
         if not self.shrinks(check):
             return _Witness(seen, diagnose(wrong, self.right) if seen.fault.better else None)
-        small = self._shrunk(check, seen)
+        # On a few values a subject may land on another peak, where the same mistake no longer gives its answer.
+        among = [DIAGNOSES[cause[0]]] if cause else []
+        small = self._shrunk(check, seen, lambda other: not among or bool(diagnose([other, trial], among=among)))
         wrong = wrong if small is seen else [small.trial, *wrong]
         # A wrong standard error or a changed input is not explained by what else is wrong with the answer.
         about_answer = seen.fault.better or trial.flaw or trial.moved

@@ -127,7 +127,9 @@ class Worker(Function):
 
     def numbers(self) -> Sequence[float]:
         self._load()
-        return self._process.prepare("numbers", name=self.name) if self._process else super().numbers()
+        if self._stranded or not self._process:
+            return super().numbers()
+        return self._process.prepare("numbers", name=self.name)
 
     def seed(self, seed: int) -> None:
         self._seed = seed

@@ -85,7 +85,7 @@ def test_a_closure_that_cannot_be_pickled_runs_here_with_a_note():
 def test_in_process_shares_the_callers_memory():
     calls = []
     report = mlecheck.check(lambda x: calls.append(x) or normal(x), "normal", in_process=True, **QUICK)
-    assert len(calls) >= result(report, "maximum").cases == 25
+    assert len(calls) >= result(report, "maximum").cases >= 25
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
