@@ -170,7 +170,9 @@ class Investigation:
     def _investigate(self, check: Check, seen: Occurrence, occurrences: list[Occurrence]) -> _Witness:
         trial = seen.trial
         alike = [one for one in occurrences if one is not seen and _kind(one.fault) == _kind(seen.fault)]
-        alike.sort(key=lambda one: one.fault.gap)
+        # Near the tolerance, an optimiser's last digits blur what the mistake did. So clearer cases are preferred.
+        clear = [one for one in alike if not one.fault.gap < 10 * one.trial.tolerance]
+        alike = sorted(clear if len(clear) > 2 else alike, key=lambda one: one.fault.gap)
         # The mildest, a middling and the worst case tell apart causes that agree on any one of them.
         wrong = [trial, *(alike[i].trial for i in {0, len(alike) // 2, len(alike) - 1} if alike)]
         if trial.reply.lost:
