@@ -153,7 +153,7 @@ class Profile:
         return axes * np.where(abs(eigenvalues) > 1e-6, eigenvalues**2, 0.0) @ axes.T
 
     def best_variance(self, least: float, total: float) -> float:
-        """The variance of the errors at the highest peak, where group_cov is fixed."""
+        """The variance of the errors at the highest peak, where group_cov is fixed. NaN if ℓ is nowhere finite."""
         at_unit_variance = self.reduced.ratio(self.fixed | {"sd": 1.0})
 
         def values(logs: Array) -> Array:
@@ -162,7 +162,7 @@ class Profile:
 
         logs = np.arange(np.log(least) - 0.5, np.log(total) + 0.5, 0.3)
         found = [maximise(from_values(values), logs[[place]]) for place in _peaks(values(logs))]
-        return np.exp(max(found, key=lambda peak: peak.value).point[0])
+        return np.exp(max(found, key=lambda peak: peak.value).point[0]) if found else np.nan
 
     def maximum(self, near: Params | None = None) -> Params | None:
         """The highest peak, or the one uphill from `near`. None if there is no maximum."""
@@ -177,6 +177,8 @@ class Profile:
         variance = None
         if "group_cov" in fixed:
             variance = least if "sd" in fixed else self.best_variance(least, total)
+            if np.isnan(variance):
+                return None
             ratio = reduced.ratio(fixed | {"sd": np.sqrt(variance)})
         elif near:
             # At a singular Ψ the gradient by the root always vanishes, so start just inside.
