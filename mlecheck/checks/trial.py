@@ -147,10 +147,15 @@ class Trial:
         if self.unrestricted or ahead > self.notable or (self.model.multimodal and ahead < -self.notable):
             nearest = self.local_optimum
             if nearest.value > known.loglik and (
-                not self.model.region or (nearest.converged and self.model.regular(self.data, nearest.point))
+                not self._may_have_no_peak or (nearest.converged and self.model.regular(self.data, nearest.point))
             ):
                 return Maximum(nearest.point, float(nearest.value))
         return known
+
+    @property
+    def _may_have_no_peak(self) -> bool:
+        """Whether a point above the best peak may be on its way up a spike or to a limit, and so be no witness."""
+        return bool(self.model.region) or self.model.multimodal
 
     @cached_property
     def gap(self) -> float:
@@ -191,7 +196,7 @@ class Trial:
             and (self.unrestricted or self.model.regular(self.data, better))
         ):
             return None
-        if self.model.region and value > self.best.loglik:  # It may be on its way up a spike.
+        if self._may_have_no_peak and value > self.best.loglik:
             return self.challenge(self.best.params, message, self.best.loglik)
         gap = value - self.loglik
         if gap > self.limit and self.model.multimodal and self._at_local_maximum:

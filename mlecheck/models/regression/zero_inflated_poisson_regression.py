@@ -125,6 +125,8 @@ class ZeroInflatedPoissonRegression(Regression):
         return end, limit if reachable and reached < floor + 1e-7 else None
 
     def estimate(self, data: Data, fixed: Params) -> Params:
+        if not fixed and _counts_in_a_plane(data):
+            return checked(self, data, fixed, None)
         end, limit = self._search(data, fixed)
         return limit or checked(self, data, fixed, confirm(self, data, fixed, end))
 
@@ -139,6 +141,8 @@ class ZeroInflatedPoissonRegression(Regression):
         why = super().why_no_maximum(data, fixed)
         if why != self.needs or "zero_coef" in fixed:
             return why
+        if not fixed and _counts_in_a_plane(data):
+            return "the rows with counts above 0 are too few, or too alike, to determine coef"
         logits = data.x @ self._search(data, fixed)[0].params["zero_coef"]
         cause = why_monotone(
             data.x, np.where(abs(logits) > _SATURATED, np.sign(logits), 0.0), self.column_numbers(data)
@@ -160,6 +164,13 @@ class ZeroInflatedPoissonRegression(Regression):
         end = climb(self, data, {}, mended := answer | {"zero_coef": -answer["zero_coef"]}, Basis(data))
         yield text, answer if self.is_maximum(data, end.params, mended) else best | {"zero_coef": -best["zero_coef"]}
         yield from super().mistakes(data, best, answer)
+
+
+def _counts_in_a_plane(data: Data) -> bool:
+    """Whether the rows with counts above 0 lie in one plane. Then ℓ keeps rising, because every other row can be made
+    a certain 0: by a rate of 0 on one side of the plane, and as an extra zero on the other.
+    """
+    return not np.isfinite(whiten(data.x, (data.y > 0).astype(float))[1]).all()
 
 
 def _weights(data: Data) -> Array:

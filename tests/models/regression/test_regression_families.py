@@ -367,3 +367,10 @@ def test_survreg_passes_on_ordinary_data(tmp_path, need):
     """)
     options = {"regimes": "ordinary", "checks": ["maximum", "loglik", "stderr"], "effort": "quick", "seed": 0}
     mlecheck.check(family="weibull_regression", command=["Rscript", str(script)], **options).assert_ok()
+
+
+def test_one_count_among_zeros_leaves_a_zero_inflated_regression_with_no_maximum():
+    x = np.c_[np.ones(300), np.random.default_rng(0).standard_normal((300, 2))]
+    y = np.where(np.arange(300) == np.abs(x[:, 1:]).sum(axis=1).argmin(), 16, 0)
+    with pytest.raises(mlecheck.NoMaximum, match="too few"):
+        mlecheck.fit("zero_inflated_poisson_regression", x, y)
