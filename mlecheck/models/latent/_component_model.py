@@ -7,17 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from mlecheck.core.batches import broadcast_batch
-from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
 from mlecheck.models.latent._components import Search, pick
+from mlecheck.models.latent._stationary import is_stationary
 from mlecheck.numerics.types import Array, Params
 from mlecheck.numerics.whitening import whiten
 from mlecheck.optimise.newton import DIVERGING
 
 MOST_COMPONENTS = 10
-_NO_SCORE = 0.005  # In rough standard errors. A step of EM then gains about 1e-5 nats.
 _MOST_AT_ONCE = 1 << 20  # Numbers in one pass over a batch of parameters.
 
 STOPPED_EARLY = "EM was stopped early: more of its steps still raise the likelihood. Tighten its tolerance or limit."
@@ -103,17 +102,9 @@ class ComponentModel(Model):
         peak = self._from_standard(scaled, pick(found.point, 0)) | fixed
         reached = found.status[0] != DIVERGING and self.contains(peak)
         stayed = reached and self.loglik(data, peak) < self.loglik(data, start) + 1e-3
-        if not stayed and self._is_stationary(data, start, held):
+        if not stayed and is_stationary(self, data, start, held):
             return start
         return peak if reached else None
-
-    def _is_stationary(self, data: Data, point: Params, held: Collection[str]) -> bool:
-        """Whether the score vanishes, so that a search run to convergence could end here as it does on a lower peak.
-
-        That happens on the flat ridge where components coincide, and on an edge that EM cannot leave.
-        """
-        gradient = Coordinates(self, data, point, held).expand().gradient
-        return bool((np.abs(gradient) < _NO_SCORE * np.sqrt(data.count)).all())
 
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         scaled = standardise(data)

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import reduce
 
 import numpy as np
@@ -12,6 +12,7 @@ from mlecheck.errors import UsageError
 from mlecheck.models.families.normal import MODEL as NORMAL
 from mlecheck.models.latent._mixture_climb import values_near
 from mlecheck.models.latent._mixture_search import local_maxima
+from mlecheck.models.latent._stationary import is_stationary
 from mlecheck.numerics.types import Array, Params, Size
 
 MOST_COMPONENTS = 10
@@ -85,6 +86,9 @@ class NormalMixture(Family):
             return missing
         shares, means, sds = maxima[0]
         return np.array([normalised(np.exp(shares)), centre + width * means, width * np.exp(sds)])
+
+    def nearest_peak(self, data: Data, start: Params, held: Collection[str]) -> Params | None:
+        return start if is_stationary(self, data, start, held) else None
 
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         return [self.estimate(data, fixed)]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special, stats
 from sklearn.mixture import GaussianMixture
+from trials import case_of, trial_of, verdict
 
 import mlecheck
 from mlecheck.core.data import Data
@@ -109,3 +110,13 @@ def test_too_few_distinct_values_have_no_maximum(x):
 def test_the_number_of_components_is_limited(k):
     with pytest.raises(mlecheck.UsageError, match="from 1 to 10"):
         get_model(f"normal_mixture({k})")
+
+
+@pytest.mark.usefixtures("quiet")
+def test_a_point_where_the_score_vanishes_is_judged_as_a_lower_peak():
+    """Two equal components at the fit of one normal are a fixed point of EM."""
+    rng = np.random.default_rng(0)
+    x = np.append(rng.normal(0, 1, 100), rng.normal(5, 1, 50))
+    equal = {"proportions": np.full(2, 0.5), "means": np.full(2, x.mean()), "sds": np.full(2, x.std())}
+    assert verdict("maximum", trial_of(equal, case_of(x, "normal_mixture"))) == "warn"
+    assert not mlecheck.verify("normal_mixture", x, equal).ok
