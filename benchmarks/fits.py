@@ -89,13 +89,12 @@ def speed_table(families: list[Family]) -> None:
 
 
 def peers() -> None:
-    import lifelines
     import openturns
     import surpyval
 
     x = simulate(get_model("weibull"), 100)
     limit = np.quantile(x, 0.7)
-    seen, censored, points = np.minimum(x, limit), x > limit, openturns.Data(x[:, None])
+    seen, censored, points = np.minimum(x, limit), x > limit, openturns.Sample(x[:, None])
     factory = openturns.MaximumLikelihoodFactory(openturns.WeibullMin())
     factory.setKnownParameter([2], [0.0])
     plain, flagged = partial(mlecheck.fit, "weibull", x), partial(mlecheck.fit, "weibull", seen, censored=censored)
@@ -103,7 +102,6 @@ def peers() -> None:
     row("---", *["--:"] * 3)
     for name, ours, theirs in (
         ("OpenTURNS", plain, lambda: factory.build(points)),
-        ("lifelines, 30% censored", flagged, lambda: lifelines.WeibullFitter().fit(seen, ~censored)),
         ("surpyval, 30% censored", flagged, lambda: surpyval.Weibull.fit(seen, c=censored.astype(int))),
     ):
         theirs()
@@ -131,7 +129,7 @@ def main() -> None:
     parser.add_argument("--only", default="speed,peers,memory")
     options = parser.parse_args()
     families = [get_model(name) for name in options.families or model_names()]
-    families = [family for family in families if not family.regression and family.name != "normal_mixture"]
+    families = [family for family in families if isinstance(family, Family) and family.name != "normal_mixture"]
     parts = {"speed": partial(speed_table, families), "peers": peers, "memory": partial(memory, families)}
     with warnings.catch_warnings(action="ignore"):
         for part in options.only.split(","):

@@ -19,7 +19,7 @@ import numpy as np
 
 import mlecheck
 from mlecheck.cases.case import WORST_CONDITION
-from mlecheck.cases.draft import TOP, Draft, Recipe
+from mlecheck.cases.draft import TOP, Draft, Recipe, Unsuitable
 from mlecheck.cases.plan import Plan
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope
@@ -45,19 +45,22 @@ def drafts(family: Family, seed: int, keywords: bool) -> Iterator[tuple[str, Dra
             if (regime.costly and turn % 10) or (regime.keyword and not keywords):
                 continue
             recipe = Recipe.of(rng.integers(TOP + 1, size=4 + len(family.parameters)).tolist())
-            draft = Plan(family, Scope(), (regime,), recipe, int(rng.integers(2**32))).draft()
+            try:
+                draft = Plan(family, Scope(), (regime,), recipe, int(rng.integers(2**32))).draft()
+            except Unsuitable:
+                continue
             yield name, draft
 
 
 def by_scipy(draft: Draft) -> Iterator[tuple[Params, bool]]:
     """A rival gives points, and whether each is known to be a strict maximum."""
     with suppress(Exception):  # scipy refuses some data, with errors of many kinds.
-        if (found := draft.family.scipy_fit(draft.sample)) is not None:
+        if (found := draft.model.scipy_fit(draft.sample)) is not None:
             yield {name: np.asarray(value, float)[()] for name, value in found.items()}, False
 
 
 def by_climbing(draft: Draft) -> Iterator[tuple[Params, bool]]:
-    family, data, fixed = draft.family, draft.sample.effective(), draft.fixed
+    family, data, fixed = draft.model, draft.sample.effective(), draft.fixed
     coordinates = Coordinates(family, data, draft.truth | fixed, fixed)
     for distance in (0, 2):
         start = coordinates.at(distance * draft.rng.standard_normal(coordinates.size))
@@ -72,8 +75,8 @@ def lead_of(best: mlecheck.Fit | None, draft: Draft, point: Params, strict: bool
     """How far a rival's point is above the reference's."""
     if best is None:
         return np.inf if strict else 0.0
-    gap = draft.family.loglik(best.data, point) - best.loglik
-    return prove(draft.family, best.data, best.params, point).gap if gap > 1e-8 else gap
+    gap = draft.model.loglik(best.data, point) - best.loglik
+    return prove(draft.model, best.data, best.params, point).gap if gap > 1e-8 else gap
 
 
 def sweep(family: Family, rival: str, count: int, seed: int) -> Counter[str]:
@@ -128,7 +131,7 @@ def main() -> None:
     columns, total = COLUMNS[options.rival], Counter()
     print("| Family |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
     for family in map(get_model, options.families or model_names()):
-        if options.families or not (family.regression or family.name == "normal_mixture"):
+        if options.families or (isinstance(family, Family) and family.name != "normal_mixture"):
             if options.rival == "suite":
                 tally = suite(family, options.seed)
             else:
