@@ -146,9 +146,8 @@ class Trial:
             return known
         if self.unrestricted or ahead > self.notable or (self.model.multimodal and ahead < -self.notable):
             nearest = self.local_optimum
-            if nearest.value > known.loglik and (
-                not self._may_have_no_peak or (nearest.converged and self.model.regular(self.data, nearest.point))
-            ):
+            at_regular_peak = nearest.converged and self.model.regular(self.data, nearest.point)
+            if nearest.value > known.loglik and (self.unrestricted or at_regular_peak or not self._may_have_no_peak):
                 return Maximum(nearest.point, float(nearest.value))
         return known
 
