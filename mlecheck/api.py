@@ -3,10 +3,12 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
+
+lazy import loky
 
 from mlecheck.errors import UsageError
 from mlecheck.subjects.factory import make_subject
@@ -17,8 +19,11 @@ lazy from mlecheck.engine.journal import Journal
 lazy from mlecheck.engine.known import read_known
 lazy from mlecheck.engine.options import Options
 lazy from mlecheck.engine.replay import not_replayed, replay_failures
-lazy from mlecheck.engine.runner import Task, conclude, run_tasks
+lazy from mlecheck.engine.runner import Task
+lazy from mlecheck.engine.schedule import Schedule
 lazy from mlecheck.engine.session import Session
+lazy from mlecheck.engine.stored import StoredFailures, under_pytest
+lazy from mlecheck.picking.pick import TableFile
 lazy from mlecheck.record.assemble import assemble, merge
 lazy from mlecheck.record.codec import load
 lazy from mlecheck.record.types import Run
@@ -42,6 +47,8 @@ _DATA_OPTIONS = [
     "dims",
     "ranges",
     "known",
+    "budget",
+    "exitfirst",
     "among",
     "components",
 ]
@@ -54,6 +61,21 @@ class Interrupted(KeyboardInterrupt):
         self.report = report
 
 
+def _search_near(session: Session, like: Any) -> None:
+    """`like` is a table's file, a dict of the subject's arguments and keywords, a tuple of arguments, or one."""
+    arguments = session.model.arguments
+    if isinstance(like, str | os.PathLike):
+        picked = (like if isinstance(like, TableFile) else TableFile(like)).pick(session.model)
+        with picked.by_line():
+            session.search_near(picked.keywords)
+    elif isinstance(like, Mapping) and "x" in arguments:  # The data of a user's own model may itself be a dict.
+        session.search_near({"x": None} | dict(like))
+    elif isinstance(like, tuple) and len(like) == len(arguments) > 1:
+        session.search_near(dict(zip(arguments, like, strict=True)))
+    else:
+        session.search_near({"x": like})
+
+
 @contextlib.contextmanager
 def open_session(subject: Fitter, family: str | Model | None, eager: bool = True, **options: Any) -> Iterator[Session]:
     if family is None:
@@ -62,8 +84,11 @@ def open_session(subject: Fitter, family: str | Model | None, eager: bool = True
     try:
         if eager:  # The subject starts up while we do our own heavy imports.
             code.start()
-        components, penalty = options.pop("components", None), options.pop("penalty", None)
-        yield Session(code, family, Options.read(**options), components, penalty)
+        components, penalty, like = (options.pop(name, None) for name in ("components", "penalty", "like"))
+        session = Session(code, family, Options.read(**options), components, penalty)
+        if like is not None:
+            _search_near(session, like)
+        yield session
     finally:
         code.close()
 
@@ -85,20 +110,11 @@ def run_and_report(
     write_known: Where = None,
 ) -> Report:
     """Run the tasks that the journal lacks. After Ctrl-C the report is saved too, and raised in `Interrupted`."""
-    done = dict(journal.done) if journal else {}
-    left = [task for task in tasks if task.label not in done]
-    with (
-        contextlib.suppress(KeyboardInterrupt),
-        progress(len(tasks)) as advance,
-        contextlib.closing(run_tasks(left, advance, jobs, executor)) as finished,
-    ):
-        advance("", len(tasks) - len(left))
-        for task, record in finished:
-            done[task.label] = record
-            if journal:
-                journal.add(task.label, record)
-    records = [done[task.label] for task in tasks if task.label in done]
-    report = Report(conclude(records or [tasks[0].session.record([])], partial=len(records) < len(tasks)))
+    schedule = Schedule(tasks, jobs, tasks[0].session.options.budget, journal.done if journal else {})
+    left = len(tasks) - len(schedule.done)
+    with contextlib.suppress(KeyboardInterrupt), progress(left, schedule.budget) as advance:
+        schedule.run(advance, executor, journal)
+    report = Report(schedule.record())
     report.write(html, json, write_known)
     if report.record.partial:
         raise Interrupted(report)
@@ -112,7 +128,8 @@ def check(
     html: Where = None,
     json: Where = None,
     write_known: Where = None,
-    jobs: int = 1,
+    jobs: int | None = None,
+    database: bool = True,
     executor: Executor | None = None,
     **options: Any,
 ) -> Report:
@@ -124,6 +141,10 @@ def check(
     seed: by default a random one, which the report shows.
     returns: names for the places of a tuple, as ("mean", "var"), or for keys, as "mu=mean".
     effort: "quick", "normal" or "thorough".
+    budget: a time to search for, such as "10m". It uses all cores, unless `jobs` says otherwise.
+    like: your own data, to search round: an array, (x, y), a dict of arguments and keywords, or a table's file.
+    exitfirst: stop at the first failure.
+    database: whether failures are kept in .hypothesis/mlecheck, and tried first next time. Not with a seed.
     timeout: seconds for one call; 60.
     tolerance, strict: the gap that fails in nats, 0.01 at small N; and whether a tenth of it does.
     regimes, checks: the names of those to run.
@@ -141,11 +162,21 @@ def check(
 
     Raises `UsageError` if the call is wrong. A subject that is wrong gives a report whose `ok` is false.
     """
-    inputs = [str(one).rpartition(":")[0] for one in (subject, family)] + [str(options.get("known"))]
+    inputs = [str(one).rpartition(":")[0] for one in (subject, family)]
+    inputs += [os.fspath(one) for name in ("known", "like") if isinstance(one := options.get(name), str | os.PathLike)]
     require_outputs(html, json, write_known, spare=inputs)
     with open_session(subject, family, **options) as session:
         tasks = [Task(session, name) for name in session.tasks]
-        return run_and_report(tasks, html, json, jobs, executor, write_known=write_known)
+        if jobs is None:  # A subject that cannot be stopped is one that has to run in this process.
+            jobs = loky.cpu_count() if session.options.budget and session.subject.can_time_out else 1
+        stored = None
+        if database and options.get("seed") is None and not under_pytest():
+            stored = StoredFailures(session)
+            stored.recall()
+        report = run_and_report(tasks, html, json, jobs, executor, write_known=write_known)
+        if stored:
+            stored.update(report.record)
+        return report
 
 
 def _stored_code(run: Run, path: Path) -> dict[str, Any]:

@@ -13,6 +13,8 @@ import pytest
 
 from mlecheck.errors import UsageError
 lazy from mlecheck.api import open_session, require_outputs
+lazy from mlecheck.engine.runner import Task
+lazy from mlecheck.engine.schedule import run_alone
 lazy from mlecheck.engine.session import Session
 lazy from mlecheck.pytest_report import Paths, Plan, write_reports
 lazy from mlecheck.record.codec import to_json
@@ -81,7 +83,7 @@ class Suites:
             self._running = session
             try:
                 session.subject.refresh()  # Fixtures may have patched it.
-                record = session.run(task)
+                record = run_alone(Task(session, task))
             except UsageError as error:
                 raise pytest.fail.Exception(str(error), pytrace=False) from None
             mlecheck_record(record)

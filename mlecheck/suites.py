@@ -25,7 +25,7 @@ def suite(
     def test(self: Any = None, /, *, mlecheck_task: Callable[[], None]) -> None:  # It may stand in a class.
         mlecheck_task()
 
-    # pytest spreads tasks over processes itself.
-    own = {name: value for name, value in options.items() if name not in ("jobs", "executor")}
+    # pytest spreads tasks over processes itself, and a run under it stores no failures.
+    own = {name: value for name, value in options.items() if name not in ("jobs", "executor", "database")}
     test.mlecheck_suite = {"subject": subject, "family": family, **own}, (html, json, write_known)  # type: ignore[attr-defined]
     return test

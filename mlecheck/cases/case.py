@@ -1,5 +1,6 @@
 """One data set to put to a subject, with its maximum."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -85,6 +86,12 @@ class Case:
             "fixed": {},
         }
         return values.get(keyword)
+
+    @np.errstate(all="ignore")
+    def gap(self, params: Mapping[str, Any]) -> float:
+        """How many nats these parameters fall short of the maximum: infinitely many, outside their domain."""
+        point = {name: np.asarray(params[name], dtype=float)[()] for name in self.model.parameters}
+        return self.loglik - float(self.model.loglik(self.data, point)) if self.model.contains(point) else np.inf
 
     def vary(self, sample: Data, **changes: Any) -> Case | None:
         """A case like this one on other data, if that can be answered."""

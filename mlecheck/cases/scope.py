@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.cases.case import Case
 from mlecheck.core.kinds.interval import Interval, Range
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError, unknown
@@ -41,6 +42,11 @@ class Scope:
 
     def allows_size(self, n: int) -> bool:
         return self.sizes is None or self.sizes[0] <= n <= self.sizes[1]
+
+    def allows(self, case: Case) -> bool:
+        """For a case that was not drawn within the scope, but made from another or stored."""
+        dims = self.dims or (1, np.inf)
+        return self.allows_size(case.sample.size) and dims[0] <= case.sample.dim <= dims[1] and self.holds(case.best)
 
     def brought_in(self, model: Model, params: Params, rng: Generator) -> Params:
         """True parameters, with each that lies outside its range drawn again inside it."""

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mlecheck.cli._picked import Picked
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
+from mlecheck.picking.picked import Picked
 from mlecheck.reference.fitting import Fit
 
 

@@ -30,6 +30,8 @@ outputs = options(
 )
 judging = options(
     click.option("--effort", type=click.Choice(["quick", "normal", "thorough"]), help="[default: normal]"),
+    click.option("--budget", metavar="TIME", help="Search for this long, such as 90s or 10m."),
+    click.option("-x", "--exitfirst", is_flag=True, help="Stop at the first failure."),
     click.option("--regimes", metavar="A,B", help="Run only these regimes."),
     click.option("--checks", metavar="A,B", help="Run only these checks."),
     click.option("--tolerance", type=float, metavar="NATS", help="The gap that fails at small N.  [default: 0.01]"),

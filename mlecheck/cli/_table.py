@@ -9,9 +9,7 @@ from mlecheck.cli._running import options
 lazy from mlecheck.record.codec import to_json
 lazy from mlecheck.views import files, terminal
 
-DELIMITERS = {",": ",", ";": ";", "|": "|", "tab": "\t", "space": " "}
-table_options = options(
-    click.argument("table", type=click.File("rb"), default="-"),
+column_options = options(
     click.option(
         "--column",
         "--columns",
@@ -42,15 +40,23 @@ table_options = options(
     click.option("--window", nargs=2, type=float, metavar="LOW HIGH", help="Only values within could be seen."),
     click.option("--constants", metavar="NAME=VALUE,…", help="Data of your own model that is in no column."),
     click.option("--fixed", metavar="NAME=VALUE,…", help="Parameters that are held, or entries such as coef[2]=0."),
-    click.option("--penalty", metavar="FILE.py:NAME", help="A function of the parameters to subtract from ℓ."),
     click.option(
-        "--delimiter", type=click.Choice(list(DELIMITERS)), metavar="D", help="If in doubt: , ; | tab or space."
+        "--delimiter",
+        type=click.Choice([",", ";", "|", "tab", "space"]),
+        metavar="D",
+        help="If in doubt: , ; | tab or space.",
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is in doubt."),
     click.option("--header/--no-header", default=None, help="Whether the first row is a header, if that is in doubt."),
     click.option("--skip", type=click.IntRange(0), default=0, metavar="N", help="Pass over the first N lines."),
     click.option("--missing", multiple=True, metavar="TEXT", help="Count cells such as -999 as empty."),
     click.option("--all-rows", is_flag=True, help="Fit rows that look like totals or other summaries."),
+)
+penalty = click.option("--penalty", metavar="FILE.py:NAME", help="A function of the parameters to subtract from ℓ.")
+table_options = options(
+    click.argument("table", type=click.File("rb"), default="-"),
+    column_options,
+    penalty,
     click.option("--html", "html_path", metavar="PATH", help="Draw the fit against the data."),
     click.option(
         "--json",

@@ -8,11 +8,11 @@ import click
 from mlecheck.cli._table import deliver, require_outputs, table_options
 from mlecheck.errors import NoMaximum, UsageError
 lazy from mlecheck.cli._describe import describe
-lazy from mlecheck.cli._picking import pick
 lazy from mlecheck.core.model import Model
 lazy from mlecheck.engine.resolve import resolve_model
 lazy from mlecheck.goodness.picture import Estimate
 lazy from mlecheck.goodness.pictures import pictures
+lazy from mlecheck.picking.pick import pick
 lazy from mlecheck.reference.fitting import fit
 lazy from mlecheck.views import estimates, files
 lazy from mlecheck.views.goodness import page

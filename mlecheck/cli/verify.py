@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from mlecheck.cli._assignments import assignments
 from mlecheck.cli._table import deliver, require_outputs, table_options
 from mlecheck.errors import unknown
+from mlecheck.picking.assignments import assignments
 lazy from mlecheck.cli._describe import as_lists, axes
-lazy from mlecheck.cli._picking import pick
 lazy from mlecheck.engine.resolve import resolve_model
 lazy from mlecheck.goodness.picture import Estimate, Picture
 lazy from mlecheck.goodness.pictures import pictures
+lazy from mlecheck.picking.pick import pick
 lazy from mlecheck.subjects.answer import Reader
 lazy from mlecheck.verification.verify import verify
 lazy from mlecheck.views import estimates, files

@@ -93,6 +93,16 @@ def _require_expected(model: Model, columns: Mapping[str, Any]) -> None:
             raise UsageError(f"{model.name} needs `{name}`, with an entry for each observation")
 
 
+def _groups(given: Any, shape: tuple[int, ...]) -> Array:
+    groups = _column("groups", given, shape)
+    _require(np.isfinite(groups) & (groups == np.floor(groups)), "groups", groups, "groups are whole numbers")
+    if np.abs(groups).max() < 2.0**53:
+        return groups
+    # As floats, labels this long would run together. They are numbered in order instead.
+    labels = np.asarray(given, dtype=object)
+    return _column("groups", np.unique(labels, return_inverse=True)[1].reshape(labels.shape), shape)
+
+
 def _read_keywords(data: Data, columns: Mapping[str, Any], response: str) -> None:
     """Put the keywords that were given into `data`, whose response has been read."""
     values, shape = data.response, data.x.shape[: data.x.ndim - data.ndim]
@@ -122,8 +132,7 @@ def _read_keywords(data: Data, columns: Mapping[str, Any], response: str) -> Non
         data.offset = offset = _column("offset", columns["offset"], shape)
         _require(np.isfinite(offset), "offset", offset, "offsets are finite numbers")
     if "groups" in columns:
-        data.groups = groups = _column("groups", columns["groups"], shape)
-        _require(np.isfinite(groups) & (groups == np.floor(groups)), "groups", groups, "groups are whole numbers")
+        data.groups = _groups(columns["groups"], shape)
     if "z" in columns:
         z = numbers("z", columns["z"])
         data.z = z[..., None] if z.shape == shape else z

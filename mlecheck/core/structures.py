@@ -35,6 +35,10 @@ class Structure:
         """Each function makes another data set that has the same estimate."""
         return []
 
+    def resampled(self, data: Data, rng: Generator, size: int) -> Data | None:
+        """Another data set from the same source, made of this one's rows and as near to the size as they allow."""
+        return None
+
     def merged(self, data: Data) -> Data:
         """Data with the same likelihood, in as few rows as possible."""
         return data
@@ -63,6 +67,10 @@ class Exchangeable(Structure):
 
     def rearrangements(self, data: Data, rng: Generator) -> list[Callable[[], Data]]:
         return [lambda: data.take(rng.permutation(data.n)), lambda: data.take(np.arange(data.n)[::-1])]
+
+    def resampled(self, data: Data, rng: Generator, size: int) -> Data | None:
+        """Rows drawn with replacement, in the order in which they came."""
+        return data.take(np.sort(rng.integers(data.n, size=size)))
 
 
 class Rows(Exchangeable):
@@ -120,6 +128,13 @@ class Series(Structure):
             yield data.take(slice(None, -length))
             yield data.take(slice(length, None))
             length //= 2
+
+    def resampled(self, data: Data, rng: Generator, size: int) -> Data | None:
+        """One stretch of the series."""
+        if size >= data.n:
+            return None
+        start = rng.integers(data.n - size + 1)
+        return data.take(slice(start, start + size))
 
 
 OPAQUE, ROWS, RISK_SETS, GROUPS, SERIES = Structure(), Rows(), RiskSets(), Groups(), Series()

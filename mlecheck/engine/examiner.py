@@ -1,5 +1,6 @@
 """Calling a subject on cases, and reading its answers."""
 
+import time
 from collections import deque
 
 import numpy as np
@@ -11,6 +12,7 @@ from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope
 from mlecheck.checks.trial import Standard, Trial
 from mlecheck.core.model import Model
+from mlecheck.engine.budget import WITHOUT_BUDGET, Round
 from mlecheck.engine.options import Options
 from mlecheck.errors import UsageError
 from mlecheck.record.assemble import unreached_by_both
@@ -35,13 +37,20 @@ class Examiner:
         self._recent: deque[Case] = deque(maxlen=_REMEMBERED)
         self._readable = False
         self._seed = 0
+        self.round, self._end = WITHOUT_BUDGET, WITHOUT_BUDGET.deadline
         self.repeats_failures = False  # A fresh process has repeated one of its failures.
 
-    def begin(self, seed: int) -> None:
+    def begin(self, seed: int, round: Round = WITHOUT_BUDGET) -> None:
         """Start a task, whose outcome is not to depend on which tasks came before."""
         self.rng, self._seed = np.random.default_rng(seed), seed
         self.unreached = {}
+        self.round, self._end = round, round.end()
         self.reseed()
+
+    @property
+    def out_of_time(self) -> bool:
+        """Whether the task has used its share of the run's time budget."""
+        return time.time() >= self._end
 
     def reseed(self) -> None:
         self.subject.seed(self._seed)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from mlecheck.cases.regimes import regime_names
 from mlecheck.checks.registry import CHECKS, STUDIES
+from mlecheck.engine.budget import seconds_of
 from mlecheck.engine.known import read_known
 from mlecheck.errors import UsageError, unknown
 from mlecheck.reference.gap import DEFAULT_TOLERANCE
@@ -71,6 +72,8 @@ class Options:
     dims: Any = None
     ranges: Any = None
     known: Any = None
+    budget: Any = None
+    exitfirst: bool = False
     among: int = 1  # The number of subjects that share the run's false-alarm budget.
 
     @classmethod
@@ -89,6 +92,7 @@ class Options:
         for name in ("timeout", "tolerance"):
             if not (isinstance(value := getattr(self, name), int | float) and 0 < value < math.inf):
                 raise UsageError(f"the {name} must be a number above 0, not {value!r}")
+        self.budget = None if self.budget is None else seconds_of(self.budget)
         self.regimes = _names("regime", self.regimes, regime_names)
         self.checks = _names("check", self.checks, lambda: [*CHECKS, *STUDIES])
         self.sizes = _span("sizes", self.sizes, MOST_POINTS)

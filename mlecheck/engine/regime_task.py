@@ -1,13 +1,14 @@
 """The task of one subject in one regime."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from mlecheck.cases.aims import draw_aimed
 from mlecheck.cases.case import Case
 from mlecheck.cases.crossing import draw_crossed
 from mlecheck.cases.generation import derive, draw_cases
 from mlecheck.cases.regime import Regime
-from mlecheck.cases.regimes import CROSSED, regimes_of
+from mlecheck.cases.regimes import CROSSED, LIKE, regimes_of
 from mlecheck.cases.scope import Scope
 from mlecheck.cases.twins import near_twin
 from mlecheck.checks import curves
@@ -15,6 +16,7 @@ from mlecheck.checks.exact.answers import answers
 from mlecheck.checks.recovery import recovery
 from mlecheck.checks.registry import CHECKS
 from mlecheck.checks.trial import Trial
+from mlecheck.engine.budget import OUT_OF_TIME
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.limits import too_large
 from mlecheck.engine.options import EFFORTS
@@ -25,6 +27,14 @@ from mlecheck.record.types import Result, Sweep
 _FOLLOW_EVERY = 8
 # Counted in cases, not in seconds, so that one seed gives one result on any machine.
 _ENOUGH_FAILURES = 20
+
+
+class FirstCase(NamedTuple):
+    """A case that is put before any is drawn: a failure of an earlier run, or the user's own data."""
+
+    case: Case
+    earlier: tuple[Case, ...] = ()  # Calls that must come before it.
+    must_answer: bool = True  # If not, a refusal is passed over.
 
 
 class _Search:
@@ -38,22 +48,20 @@ class _Search:
         self.failed: list[bool] = []  # For each of the trials.
         self.hung_or_died = False
         self.too_slow: str | None = None  # Why the subject is given no more costly cases.
-
-    def _allows(self, case: Case) -> bool:
-        return self.scope.allows_size(case.sample.size) and self.scope.holds(case.best)
+        self.cut_short = False  # The time budget ran out before the planned cases did.
 
     def _follow_up(self, trial: Trial) -> None:
         """Make the further calls that checks ask for."""
         for check in self.tally.checks:
             case = check.follow_up(trial) if check.follow_up and not self.hung_or_died else None
-            if case and (case is trial.case or self._allows(case)):
+            if case and (case is trial.case or self.scope.allows(case)):
                 again = self.examiner.attempt(case, trial.standard, trial.index, first=trial)
                 self.tally.judge(again, (answers, check))
                 self.hung_or_died = again.reply.lost
 
     def _call_twin(self, trial: Trial) -> None:
         twin = near_twin(trial.case, trial.rng)
-        if twin and self._allows(twin):
+        if twin and self.scope.allows(twin):
             again = self.examiner.attempt(twin, trial.standard, trial.index)
             if not again.refused:  # The model did not make its data.
                 self.tally.judge(again)
@@ -73,8 +81,16 @@ class _Search:
         self.hung_or_died = trial.reply.lost
         return trial
 
+    def _put_first(self, first: FirstCase) -> bool:
+        """Whether it fails. It is not among the `trials`, since it says nothing of how often the subject does."""
+        standard = self.examiner.standard(first.case.hard)
+        for case in (*first.earlier, first.case):
+            trial = self.examiner.attempt(case, standard)
+        self.hung_or_died = trial.reply.lost
+        return (first.must_answer or not trial.refused) and self.tally.judge(trial)
+
     def _put_until_failure(self, case: Case) -> Trial | None:
-        return None if any(self.failed) else self.put(case)
+        return None if any(self.failed) or self.examiner.out_of_time else self.put(case)
 
     def _planned(self, seed: int) -> tuple[Iterator[Case], int]:
         """The cases, and about how many they are."""
@@ -82,15 +98,26 @@ class _Search:
         if self.regime is CROSSED:
             regimes = [regime for name, regime in regimes_of(model).items() if name in self.scope.regimes]
             return draw_crossed(model, regimes, self.scope, self.effort.crossed, seed), self.effort.crossed
+        if self.regime.name == LIKE.name:  # It is often the only regime of its run.
+            count *= 2
         count = max(4, count // 10) if self.regime.costly else count
         return draw_cases(model, self.regime, self.scope, count, seed, not self.regime.costly), count
 
-    def run(self, seed: int, advance: Callable[[float], None]) -> None:
+    def run(self, seed: int, first_cases: Sequence[FirstCase], enough: int, advance: Callable[[float], None]) -> None:
+        """Put cases until they run out, or `enough` of them have failed."""
         # A failure that is known must not end the task: a worse one, or one of another check, may come later.
         failures = [self.make(check.name, "fail", 0) for check in self.tally.checks]
         may_be_excused = any(entry.covers(one) for entry in self.examiner.options.known or () for one in failures)
+        failed_first = 0
+        for first in first_cases:
+            failed_first += self._put_first(first)
+            if self.hung_or_died or (failed_first >= enough and not may_be_excused):
+                return
         (cases, count), without_maximum = self._planned(seed), []
         for case in cases:
+            if self.trials and self.examiner.out_of_time:
+                self.cut_short = True
+                return
             if not case.has_maximum:
                 without_maximum.append(case)
             elif trial := self.put(case):
@@ -101,9 +128,9 @@ class _Search:
                 advance(1 / count if trial.index < count else 0.0)
             if self.hung_or_died or (self.too_slow and self.regime.costly):
                 return
-            if sum(self.failed) >= _ENOUGH_FAILURES and not may_be_excused:
+            if sum(self.failed) >= enough and not may_be_excused:
                 return
-        if self.trials and not any(self.failed):
+        if self.trials and not any(self.failed) and not failed_first:
             self._search_further(derive(seed, "aims"), without_maximum)
 
     def _search_further(self, seed: int, without_maximum: list[Case]) -> None:
@@ -117,7 +144,7 @@ class _Search:
         Steering(self._put_until_failure, examiner.rng, further).follow(self.trials[:])
         for case in without_maximum[: further if self.regime.name == "ordinary" else further // 4]:
             # Right code may search such data for ever.
-            if self.hung_or_died or any(self.failed) or not examiner.subject.can_time_out:
+            if self.hung_or_died or any(self.failed) or examiner.out_of_time or not examiner.subject.can_time_out:
                 break
             trial = examiner.attempt(case, examiner.standard(case.hard))
             self.tally.judge(trial)
@@ -138,7 +165,9 @@ class _Search:
         )
         unfinished = self.too_slow if self.regime.costly else None
         for result in results:
-            if result.status in ("pass", "skip") and (unfinished or not self.trials):
+            if result.status == "pass" and self.cut_short:
+                result.status, result.reason = "skip", OUT_OF_TIME
+            elif result.status in ("pass", "skip") and (unfinished or not tally.cases["answers"]):
                 result.status = "skip"
                 result.reason = self.too_slow or "no data could be drawn that has a maximum and is in range"
             elif result.status == "pass" and result.check == "answers" and self.too_slow:
@@ -153,9 +182,20 @@ class _Search:
 
 
 def run_regime(
-    examiner: Examiner, regime: Regime, scope: Scope, seed: int, make: MakeResult, advance: Callable[[float], None]
+    examiner: Examiner,
+    regime: Regime,
+    scope: Scope,
+    seed: int,
+    make: MakeResult,
+    advance: Callable[[float], None],
+    first_cases: Sequence[FirstCase] = (),
 ) -> tuple[list[Result], bool]:
     """The results, and whether the task ended in a hang or a crash."""
-    search = _Search(examiner, regime, scope, make)
-    search.run(seed, advance)
-    return search.results(), search.hung_or_died
+    for enough in (1, _ENOUGH_FAILURES) if examiner.options.exitfirst else (_ENOUGH_FAILURES,):
+        search = _Search(examiner, regime, scope, make)
+        search.run(seed, first_cases, enough, advance)
+        results = search.results()
+        # One failure that does not stand up to proof must not leave a pass that rests on a few cases.
+        if not search.tally.has_failures or any(result.status == "fail" for result in results):
+            break
+    return results, search.hung_or_died

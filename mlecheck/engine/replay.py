@@ -23,6 +23,15 @@ def not_replayed(stored: Result, why: str) -> Result:
     return Result(**place, status="error", cases=0, reason=reason)  # type: ignore[arg-type]
 
 
+def by_witness(results: list[Result]) -> list[list[Result]]:
+    """Results in groups that failed on the same data. Several checks usually share one witness."""
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        data = [getattr(result.failure, name, None) for name in Arguments.__struct_fields__]
+        groups.setdefault(to_json(data), []).append(result)
+    return list(groups.values())
+
+
 def _replay_regime(session: Session, regime: str | None, results: list[Result]) -> Record:
     examiner, model = session.examiner, session.model
     standard = examiner.standard(regime is None or session.regimes[regime].may_refuse)
@@ -31,12 +40,8 @@ def _replay_regime(session: Session, regime: str | None, results: list[Result]) 
         standard = dataclasses.replace(standard, highest_peak=True)
     tally = Tally(check for check in CHECKS.values() if session.options.wants(check.name))
     make = session.maker(regime)
-    witnesses: dict[str, list[Result]] = {}
     untested = []
-    for result in results:  # Several checks usually share one witness.
-        data = [getattr(result.failure, name, None) for name in Arguments.__struct_fields__]
-        witnesses.setdefault(to_json(data), []).append(result)
-    for sharing in witnesses.values():
+    for sharing in by_witness(results):
         session.subject.close()
         failure = sharing[0].failure
         case = restore(model, failure) if failure else None

@@ -1,10 +1,11 @@
 """Running tasks: in turn, or on any `concurrent.futures` executor."""
 
+import itertools
 import os
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Executor, as_completed
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ lazy import loky
 from mlecheck.cases.regimes import regime_names
 from mlecheck.checks.registry import STUDIES
 from mlecheck.engine.arithmetic import own_arithmetic
+from mlecheck.engine.budget import WITHOUT_BUDGET, Round
 from mlecheck.engine.known import with_stale_reported
 from mlecheck.engine.session import Session
 from mlecheck.errors import UsageError
@@ -31,6 +33,7 @@ _idle: dict[tuple[int, bytes], tuple[Session, threading.Timer]] = {}
 class Task(NamedTuple):
     session: Session
     name: str
+    round: Round = WITHOUT_BUDGET
 
     @property
     def label(self) -> str:
@@ -44,13 +47,13 @@ def _retire(*keys: tuple[int, bytes]) -> None:
             entry[0].close()
 
 
-def _run_sent(payload: bytes, task: str) -> str:
+def _run_sent(payload: bytes, task: str, round: Round) -> str:
     key = (threading.get_ident(), payload)
     session, timer = _idle.pop(key, None) or (cloudpickle.loads(payload), None)
     if timer:
         timer.cancel()
     try:
-        return to_json(session.run(task))
+        return to_json(session.run(task, round=round))
     finally:
         timer = threading.Timer(_IDLE_SECONDS, _retire, [key])
         timer.daemon = True
@@ -58,42 +61,45 @@ def _run_sent(payload: bytes, task: str) -> str:
         timer.start()
 
 
-def _in_turn(tasks: Sequence[Task], advance: Advance) -> Iterator[tuple[Task, Record]]:
-    for task, following in zip(tasks, [*tasks[1:], None], strict=True):
-        done = 0.0
+def _in_turn(tasks: Iterable[Task], advance: Advance) -> Iterator[tuple[Task, Record]]:
+    running = None
+    for task in tasks:
+        if running and running is not task.session:
+            running.close()
+        running, done = task.session, 0.0
 
         def step(share: float, label: str = task.label) -> None:
             nonlocal done
             done += share
             advance(label, share)
 
-        record = task.session.run(task.name, step)
+        record = task.session.run(task.name, step, task.round)
         advance(task.label, 1 - done)
-        if following is None or following.session is not task.session:
-            task.session.close()
         yield task, record
 
 
-def _on(executor: Executor, tasks: Sequence[Task], advance: Advance) -> Iterator[tuple[Task, Record]]:
-    payloads = {}
-    for session in dict.fromkeys(task.session for task in tasks):
-        payloads[session] = cloudpickle.dumps(session)
-        session.close()
-    # A subject's studies are its longest tasks, and would leave one process working alone at the end.
-    order = {session: place for place, session in enumerate(payloads)}
-    longest_first = sorted(tasks, key=lambda task: (order[task.session], task.name not in STUDIES))
-    futures = {executor.submit(_run_sent, payloads[task.session], task.name): task for task in longest_first}
+def _on(executor: Executor, tasks: Iterator[Task], at_once: int, advance: Advance) -> Iterator[tuple[Task, Record]]:
+    payloads: dict[Session, bytes] = {}
+    futures: dict[Future[str], Task] = {}
     try:
-        for future in as_completed(futures):
-            task = futures[future]
-            try:
-                record = from_json(future.result())
-            except UsageError:
-                raise
-            except Exception as error:  # Each executor has its own ways to lose a task.
-                record = task.session.broken(task.name, f"the executor lost this task: {error!r}")
-            advance(task.label, 1)
-            yield task, record
+        while True:
+            for task in itertools.islice(tasks, at_once - len(futures)):
+                if task.session not in payloads:
+                    payloads[task.session] = cloudpickle.dumps(task.session)
+                    task.session.close()
+                futures[executor.submit(_run_sent, payloads[task.session], task.name, task.round)] = task
+            if not futures:
+                return
+            for future in wait(futures, return_when=FIRST_COMPLETED).done:
+                task = futures.pop(future)
+                try:
+                    record = from_json(future.result())
+                except UsageError:
+                    raise
+                except Exception as error:  # Each executor has its own ways to lose a task.
+                    record = task.session.broken(task.name, f"the executor lost this task: {error!r}")
+                advance(task.label, 1)
+                yield task, record
     finally:
         for future in futures:
             future.cancel()
@@ -112,11 +118,16 @@ def _end_with(parent: int) -> None:
 
 
 def run_tasks(
-    tasks: Sequence[Task], advance: Advance, jobs: int = 1, executor: Executor | None = None
+    tasks: Sequence[Task],
+    further: Iterator[Task] | None,
+    advance: Advance,
+    jobs: int = 1,
+    executor: Executor | None = None,
 ) -> Generator[tuple[Task, Record]]:
-    """Each task with its record, as it finishes. Close the iterator to stop every subject."""
-    if not isinstance(jobs, int) or jobs < 1:
-        raise UsageError(f"jobs must be a whole number from 1 up, not {jobs!r}")
+    """Each task with its record, as it finishes. Close the iterator to stop every subject.
+
+    The `further` tasks are taken one at a time, as there is room for them.
+    """
     if executor is not None and hasattr(executor, "get_executor"):  # A Dask client has futures of its own kind.
         executor = executor.get_executor(pure=False)
     if executor is not None and not hasattr(executor, "submit"):
@@ -125,12 +136,14 @@ def run_tasks(
     with own_arithmetic(), ExitStack() as stack:
         for session in dict.fromkeys(task.session for task in tasks):
             stack.callback(session.close)
+        at_once = jobs if further else max(len(tasks), 1)
         if executor is None and jobs > 1:
             # Unlike the standard library's pool, loky's does not run the user's script again.
-            size = max(1, min(jobs, len(tasks)))
-            executor = pool = loky.ProcessPoolExecutor(size, initializer=_end_with, initargs=(os.getpid(),))
+            pool = loky.ProcessPoolExecutor(min(jobs, at_once), initializer=_end_with, initargs=(os.getpid(),))
+            executor = pool
             stack.callback(pool.shutdown, kill_workers=True)
-        yield from _on(executor, tasks, advance) if executor else _in_turn(tasks, advance)
+        every = itertools.chain(tasks, further or ())
+        yield from _on(executor, every, at_once, advance) if executor else _in_turn(every, advance)
 
 
 def conclude(records: Sequence[Record], partial: bool = False) -> Record:

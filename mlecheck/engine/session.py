@@ -2,26 +2,30 @@
 
 import inspect
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from mlecheck.cases.case import admit
 from mlecheck.cases.crossing import combinations
 from mlecheck.cases.generation import derive
 from mlecheck.cases.regime import Regime
-from mlecheck.cases.regimes import CROSSED, REGIMES, regimes_of
+from mlecheck.cases.regimes import CROSSED, LIKE, REGIMES, regimes_of
+from mlecheck.cases.regimes.like import regime_like
 from mlecheck.cases.scope import Scope, overlap
 from mlecheck.checks.definition import claim, examine
 from mlecheck.checks.registry import CHECKS, STUDIES
+from mlecheck.core.inputs import read_fixed
 from mlecheck.core.keywords import KEYWORDS
 from mlecheck.core.model import Model
 from mlecheck.engine.arithmetic import own_arithmetic
+from mlecheck.engine.budget import WITHOUT_BUDGET, Round
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.known import excused
 from mlecheck.engine.options import EFFORTS, Options
 from mlecheck.engine.privacy import shareable
-from mlecheck.engine.regime_task import run_regime
+from mlecheck.engine.regime_task import FirstCase, run_regime
 from mlecheck.engine.resolve import resolve_model, source_of
 from mlecheck.engine.study_task import run_study, study_sizes
 from mlecheck.engine.tally import MakeResult
@@ -29,6 +33,7 @@ from mlecheck.engine.versions import versions
 from mlecheck.errors import UsageError
 from mlecheck.record.assemble import assemble
 from mlecheck.record.types import DEFINITION, Failure, Omission, Record, Result, Run
+from mlecheck.reference.maximum import maximise
 from mlecheck.subjects.subject import Subject
 lazy from mlecheck.engine.penalty import with_penalty
 
@@ -51,7 +56,25 @@ class Session:
         self._sources = {"family": source} if (source := source_of(family)) else {}
         if penalty is not None:
             self.model, self._sources["penalty"] = with_penalty(self.model, penalty)
+        self.first_cases: dict[str, list[FirstCase]] = {}  # By regime.
+        self._like = LIKE
         self._tasks_cut_short = 0
+
+    @own_arithmetic()
+    def search_near(self, columns: Mapping[str, Any]) -> None:
+        """Keep the run to data like this, and to any regimes that were named. Call it before anything else."""
+        model, self.options = self.model, replace(self.options, regimes=(*(self.options.regimes or ()), LIKE.name))
+        sample = model.read({name: column for name, column in columns.items() if name != "fixed"})
+        fixed = read_fixed(model, sample, columns.get("fixed"))
+        estimate = maximise(model, model.effective(sample), fixed)
+        own = admit(model, sample, fixed, hint=estimate)
+        if own is None:
+            raise UsageError("the data in `like` is too ill-conditioned for any code to fit it in floating point")
+        if lacking := own.keywords.keys() - self.examiner.keywords.keys():
+            raise UsageError(f"the data in `like` has {min(lacking)}, but the subject does not take that keyword")
+        own.ingredients, own.hard = (LIKE.name,), True  # Nobody knows whether this data is ordinary.
+        self.first_cases[LIKE.name] = [FirstCase(own)]
+        self._like = regime_like(sample, fixed, estimate, costly=sample.n > EFFORTS["normal"].largest)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("examiner", "regimes")}
@@ -59,7 +82,7 @@ class Session:
     @cached_property
     def regimes(self) -> dict[str, Regime]:
         """Those that apply to the model, in the order of a run."""
-        own = regimes_of(self.model) | {CROSSED.name: CROSSED}
+        own = regimes_of(self.model) | {CROSSED.name: CROSSED, LIKE.name: self._like}
         return {name: own[name] for name in (*REGIMES, *own) if name in own}
 
     @cached_property
@@ -89,11 +112,14 @@ class Session:
             name
             for name, regime in self.regimes.items()
             if regime.steps and name in (chosen or self.regimes) and not self._unfit(regime, scope)
+            if name != LIKE.name
             if not any(entry.names(name) for entry in known)
         )
 
     def _unfit(self, regime: Regime, scope: Scope) -> str | None:
         """Why the subject cannot be tried in a regime, if it cannot."""
+        if regime.name == LIKE.name and not regime.steps:
+            return "no data was given as `like`"
         if regime.keyword and regime.keyword not in self.examiner.keywords:
             return "the subject does not take this keyword"
         if regime.sizes and not overlap(regime.sizes(self.model, scope), scope.sizes):
@@ -118,6 +144,8 @@ class Session:
     def _plan(self) -> dict[str, str | None]:
         """Each task, with the reason if it is left out."""
         plan = {task: self._why_not(task) for task in (*self.regimes, *STUDIES)}
+        if LIKE.name not in (self.options.regimes or ()):
+            del plan[LIKE.name]
         inapplicable = [name for name in self.options.regimes or () if name not in plan]
         named = [name for name in self.examiner.keywords if name in KEYWORDS]
         inapplicable += [name for name in named if name not in self.model.keywords and name not in plan]
@@ -143,7 +171,7 @@ class Session:
         own["regime"] = task if task in self.regimes else None
         return lambda check, status, cases, **rest: Result(check=check, status=status, cases=cases, **own, **rest)
 
-    def _results(self, task: str, make: MakeResult, advance: Callable[[float], None]) -> list[Result]:
+    def _results(self, task: str, make: MakeResult, advance: Callable[[float], None], round: Round) -> list[Result]:
         check = "answers" if task in self.regimes else task
         if self.model.unjudged:
             return [make(check, "skip", 0, reason=self.model.unjudged)]
@@ -155,19 +183,23 @@ class Session:
         if flaw or self._tasks_cut_short >= _MOST_CUT_SHORT:
             why = f"the run stopped early, after the subject hung or crashed in {_MOST_CUT_SHORT} tasks"
             return [make(check, "skip", 0, reason="the family's definition is at fault" if flaw else why)]
-        self.examiner.begin(seed := derive(self.options.seed, task))
-        if task in self.regimes:
-            results, hung_or_died = run_regime(self.examiner, self.regimes[task], self.scope, seed, make, advance)
+        seed = derive(self.options.seed, task, round.number) if round.number else derive(self.options.seed, task)
+        self.examiner.begin(seed, round)
+        if regime := self.regimes.get(task):
+            first = () if round.number else self.first_cases.get(task, ())
+            results, hung_or_died = run_regime(self.examiner, regime, self.scope, seed, make, advance, first)
         else:
             results, hung_or_died = run_study(self.examiner, STUDIES[task], self.scope, seed, make, advance)
         self._tasks_cut_short += hung_or_died
         return results
 
     @own_arithmetic()
-    def run(self, task: str, advance: Callable[[float], None] = lambda share: None) -> Record:
+    def run(
+        self, task: str, advance: Callable[[float], None] = lambda share: None, round: Round = WITHOUT_BUDGET
+    ) -> Record:
         """`advance` is told each share of the task that is done."""
         try:
-            return self.record(self._results(task, self.maker(task), advance))
+            return self.record(self._results(task, self.maker(task), advance, round))
         except UsageError:
             raise
         except Exception:  # It is ours or Hypothesis's, because the subject's own errors are caught earlier.
@@ -218,6 +250,10 @@ class Session:
             *self.subject.notes,
             *(f"The key {key!r} of its answers was ignored." for key in sorted(self.examiner.ignored)),
         ]
+        if LIKE.name in self.first_cases:
+            run.notes.append("Cases were made from your own data, so a failure on `like` data may show rows of it.")
+        if stored := sum(len(cases) for regime, cases in self.first_cases.items() if regime != LIKE.name):
+            run.notes.append(f"Stored failures of earlier runs were tried first: {stored}.")
         if not model.trusted and model.variables:
             run.notes.append(f"The support of {model.name} is taken as {model.support.words}.")
         if "penalty" in self._sources:

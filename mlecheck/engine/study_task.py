@@ -13,6 +13,7 @@ from mlecheck.checks.exact.answers import answers
 from mlecheck.checks.registry import STUDIES
 from mlecheck.checks.study import BUDGET, Replicate, Study, p_value
 from mlecheck.core.model import Model
+from mlecheck.engine.budget import OUT_OF_TIME
 from mlecheck.engine.examiner import Examiner
 from mlecheck.engine.limits import too_large
 from mlecheck.engine.options import EFFORTS
@@ -76,6 +77,8 @@ def run_study(
     standard, tally, judged = examiner.standard(may_refuse=True), Tally([answers]), list[Replicate]()
     drawn = draw_replicates(examiner.model, study_sizes(study, scope) or [], scope, seed, wanted)
     for index, cases in enumerate(drawn):
+        if examiner.out_of_time:
+            return [make(study.name, "skip", 0, reason=OUT_OF_TIME)], False
         trials = []
         for case in cases:
             trial = examiner.attempt(case, standard, index)

@@ -58,6 +58,11 @@ class Tally:
                 self.worst_gap = float(np.fmax(self.worst_gap or 0.0, trial.gap))
         return "fail" in severities
 
+    @property
+    def has_failures(self) -> bool:
+        """Whether any check has failed a trial, before the proof."""
+        return any(seen for (_, severity), seen in self._occurrences.items() if severity == "fail")
+
     def _judge_without_maximum(self, trial: Trial) -> bool:
         """Such data does not count among the cases."""
         faults = {"answers": no_maximum.unanswered(trial), "maximum": no_maximum.below_truth(trial)}
@@ -70,7 +75,8 @@ class Tally:
         def is_unexpected(check: Check) -> bool:
             return excused(make(check.name, "fail", 0), examiner.options.known or ()).status == "fail"
 
-        self._weigh_lower_peaks()
+        # Over the many rounds of a time budget, a search that seldom misses would miss too often in one by chance.
+        self._weigh_lower_peaks(may_fail=not examiner.round.number)
         investigation = Investigation(examiner, self.right, lambda check: shrinks and is_unexpected(check))
         results = {check.name: self._result(check, investigation, make) for check in self.checks}
         results["answers"].refused = self.refused
@@ -80,14 +86,15 @@ class Tally:
             results["purity"] = make("purity", "fail", self.cases["purity"], failure=investigation.impure)
         return [result for result in results.values() if result.status != "skip" or result.reason]
 
-    def _weigh_lower_peaks(self) -> None:
+    def _weigh_lower_peaks(self, may_fail: bool) -> None:
         """Say how often the answer was at a lower peak, and make that a failure if it was too often."""
         warnings = self._occurrences["maximum", "warn"]
         lower = [seen for seen in warnings if seen.fault.cause == LOWER_PEAK]
         if not lower:
             return
         failing, extent = lower_peaks.assess([seen.trial for seen in lower], self.cases["maximum"], self._typical)
-        if self._occurrences["maximum", "fail"]:  # An answer that is at no peak at all is the plainer witness.
+        # An answer that is at no peak at all is the plainer witness.
+        if self._occurrences["maximum", "fail"] or not may_fail:
             failing = []
         # A mistake can put the answer on a peak, as a variance held at 0 does.
         mistake = diagnose([seen.trial for seen in lower[:3]], self.right) if len(lower) > 1 else None

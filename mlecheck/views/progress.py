@@ -1,6 +1,7 @@
 """A progress bar for long runs."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,8 +12,11 @@ from mlecheck.views.words import inert
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Callable[[str, float], None]]:
-    """Yields `advance(label, amount)`. The bar shows only on a terminal, and leaves nothing behind."""
+def progress(total: int, seconds: float | None = None) -> Iterator[Callable[[str, float], None]]:
+    """Yields `advance(label, amount)`. The bar shows only on a terminal, and leaves nothing behind.
+
+    In a run that lasts so many `seconds`, it follows the clock.
+    """
     if not (sys.stderr and sys.stderr.isatty()):
         yield lambda label, amount: None
         return
@@ -27,5 +31,8 @@ def progress(total: int) -> Iterator[Callable[[str, float], None]]:
         redirect_stdout=False,
         redirect_stderr=False,
     ) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda label, amount: bar.update(task, description=inert(label), advance=amount)
+        task, began = bar.add_task("", total=seconds or total), time.monotonic()
+        if seconds:
+            yield lambda label, amount: bar.update(task, description=inert(label), completed=time.monotonic() - began)
+        else:
+            yield lambda label, amount: bar.update(task, description=inert(label), advance=amount)

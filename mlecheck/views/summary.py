@@ -61,6 +61,8 @@ class Summary:
     @property
     def status(self) -> Status:
         status = worst_status(self.results)
+        if status == "skip" and self.judged:  # Each regime was cut short, and the verdict says so.
+            return "pass"
         return "skip" if status in ("pass", "warn") and not self.judged else status
 
     def regime_status(self, regime: str | None) -> Status:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mlecheck.cases.regime import Regime, Stage, Step
 from mlecheck.cases.regimes import dtypes, keywords, magnitudes, sizes, values
+from mlecheck.cases.regimes.like import LIKE
 from mlecheck.core.model import Model
 from mlecheck.models.registry import get_model, model_names
 
@@ -24,8 +25,9 @@ REGIMES = {
         dtypes.DTYPES,
         values.OUTLIERS,
         *keywords.REGIMES,
-        Regime("slopes", keyword="z"),  # A model's scenarios fill it.
+        Regime("slopes", keyword="z", summary="Random slopes beside the random intercept."),  # Scenarios fill it.
         CROSSED,
+        LIKE,
     )
 }
 

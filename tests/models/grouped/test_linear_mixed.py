@@ -165,3 +165,13 @@ def test_data_that_cannot_tell_the_variances_apart_has_no_maximum():
         mlecheck.fit("linear_mixed(reml)", **columns | {"groups": np.zeros(80)})
     with pytest.raises(UsageError, match="z has 21 columns"):
         mlecheck.fit("linear_mixed", **columns | {"z": np.ones((80, 21))})
+
+
+@pytest.mark.parametrize("container", [np.array, list])
+def test_labels_too_long_for_a_float_stay_apart(container):
+    rng = np.random.default_rng(0)
+    groups = rng.integers(30, size=300)
+    x = np.c_[np.ones(300), rng.normal(size=300)]
+    y = x @ [2, 0.5] + rng.normal(0, 2, 30)[groups] + rng.normal(size=300)
+    long = mlecheck.fit("linear_mixed", x, y, groups=container((2 * 10**17 + groups).tolist()))
+    assert long.loglik == pytest.approx(mlecheck.fit("linear_mixed", x, y, groups=groups).loglik, abs=1e-9)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from mlecheck.cli._assignments import assignments
-from mlecheck.cli._picked import Picked
-from mlecheck.cli._source import Source
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError, unknown
 from mlecheck.numerics.types import Array
+from mlecheck.picking.assignments import assignments
+from mlecheck.picking.picked import Picked
+from mlecheck.picking.source import Source
 
 
 def _shaped(source: Source, places: Sequence[int], name: str, example: Any) -> Array:

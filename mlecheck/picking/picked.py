@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mlecheck.cli._source import Source
 from mlecheck.errors import NoMaximum, UsageError
+from mlecheck.picking.source import Source
 from mlecheck.views.words import inert
 
 

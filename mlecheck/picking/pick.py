@@ -1,25 +1,26 @@
 """Picking a model's data out of a table, by the arguments and keywords that the model declares."""
 
+import os
+import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any
 
-import click
 import numpy as np
 
-from mlecheck.cli._assignments import assignments
-from mlecheck.cli._named_arrays import named_arrays
-from mlecheck.cli._picked import Picked
-from mlecheck.cli._source import Source
-from mlecheck.cli._table import DELIMITERS
 from mlecheck.core.kinds.ordered import Ordered
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
 from mlecheck.numerics.types import Array
+from mlecheck.picking.assignments import assignments
+from mlecheck.picking.named_arrays import named_arrays
+from mlecheck.picking.picked import Picked
+from mlecheck.picking.source import Source
 from mlecheck.subjects import targets
 from mlecheck.tables.layout import Dialect
 from mlecheck.views.words import inert
 
+_DELIMITERS = {"tab": "\t", "space": " "}  # Any other stands for itself.
 # The options that name one column, and the argument or keyword that each fills.
 _ROLES = {"response": "y", "observed": "censored"} | {
     name: name for name in ("weights", "censored", "upper", "entry", "offset", "groups")
@@ -31,26 +32,26 @@ class Request:
     """The options that say which data to take, with those of `_ROLES` that were given under `named`."""
 
     table: IO[bytes]
-    columns: tuple[str, ...]
-    no_intercept: bool
-    factors: tuple[str, ...]
-    z: tuple[str, ...]
-    no_z_intercept: bool
-    window: tuple[float, float] | None
-    constants: str | None
-    fixed: str | None
-    penalty: str | None
-    delimiter: str | None
-    decimal: str | None
-    header: bool | None
-    skip: int
-    missing: tuple[str, ...]
-    all_rows: bool
     named: dict[str, str]
+    columns: tuple[str, ...] = ()
+    no_intercept: bool = False
+    factors: tuple[str, ...] = ()
+    z: tuple[str, ...] = ()
+    no_z_intercept: bool = False
+    window: tuple[float, float] | None = None
+    constants: str | None = None
+    fixed: str | None = None
+    penalty: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: bool | None = None
+    skip: int = 0
+    missing: tuple[str, ...] = ()
+    all_rows: bool = False
 
     @property
     def dialect(self) -> Dialect:
-        delimiter = DELIMITERS.get(self.delimiter or "")
+        delimiter = _DELIMITERS.get(self.delimiter or "", self.delimiter)
         return Dialect(delimiter, self.decimal, self.skip, self.missing, self.header, self.all_rows)
 
 
@@ -201,7 +202,7 @@ def _from_columns(models: Sequence[Model], request: Request, source: Source) -> 
 
 def pick(models: Sequence[Model], **options: Any) -> list[Picked]:
     """The same rows for each of some models that take data of one form."""
-    named = {role: key for role in _ROLES if (key := options.pop(role)) is not None}
+    named = {role: key for role in _ROLES if (key := options.pop(role, None)) is not None}
     request = Request(**options, named=named)
     for model in models:
         _require_roles(model, request)
@@ -222,5 +223,23 @@ def pick(models: Sequence[Model], **options: Any) -> list[Picked]:
     for picked in chosen:
         picked.keywords |= {name: value for name, value in shared.items() if value}
     for note in dict.fromkeys(source.notes):
-        click.echo(inert(f"Note: {note}."), err=True)
+        print(inert(f"Note: {note}."), file=sys.stderr)
     return chosen
+
+
+@dataclass
+class TableFile:
+    """A table that is read once its model is known."""
+
+    path: str | os.PathLike[str]
+    options: dict[str, Any] = field(default_factory=dict)  # Those of `pick`.
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    def pick(self, model: Model) -> Picked:
+        try:
+            with open(self.path, "rb") as table:
+                return pick([model], table=table, **self.options)[0]
+        except OSError as error:
+            raise UsageError(f"cannot read {os.fspath(self)}: {error.strerror}") from None
