@@ -19,6 +19,7 @@ _BLOCKS = (1000, 1024, 4096, 10_000)
 _SPECIAL = (0.0, 0.5, 1.0, 2.0)
 _FEWEST_BLOCK = 4  # Smaller whole numbers are in all code, and the regimes draw them often.
 _MOST_DIMENSIONS = 65
+_LONGEST = 2**18
 _CORRECTIONS = 2
 _FARTHEST = 1e4  # In scales, for a value that the data cannot be moved to.
 
@@ -38,9 +39,13 @@ def _sizes(plan: Plan, numbers: Sequence[float]) -> list[Plan]:
     sizes = {n for block in blocks for n in (block - 1, block, block + 1, 2 * block, 2 * block + 1)}
     if regime.costly:
         sizes |= {block + extra for block in _BLOCKS for extra in (0, 1)}
+    sizes = {n for n in sizes if low <= n <= high}
+    # One case goes past the usual sizes, if an integer in the code lies there and the reference is quick.
+    if regime.costly and not (scope.sizes or model.size_limit or model.multimodal):
+        sizes.update(sorted(n + 1 for n in numbers if isinstance(n, int) and high <= n <= _LONGEST)[-1:])
     # The fewest columns keep a short data set from being hard in a second way.
     few_columns = replace(plan, recipe=plan.recipe._replace(dim=0))
-    return [replace(few_columns, n=n) for n in sorted(sizes) if low <= n <= high and not model.few_sizes]
+    return [replace(few_columns, n=n) for n in sorted(sizes) if not model.few_sizes]
 
 
 def _dimensions(plan: Plan, numbers: Sequence[float]) -> list[Plan]:

@@ -11,7 +11,7 @@ from mlecheck.core.model import Model
 from mlecheck.core.variables import Variable
 from mlecheck.errors import UsageError
 from mlecheck.numerics.types import Array, Number, Params
-from mlecheck.record.types import Arguments
+from mlecheck.record.types import Arguments, Form
 from mlecheck.reference.fitting import plain
 from mlecheck.reference.gap import tolerance
 from mlecheck.reference.maximum import find_maximum
@@ -41,6 +41,7 @@ class Case:
     ingredients: tuple[str, ...] = ()  # The regimes that made it, or the case that it was derived from.
     hard: bool = False  # Whether any of those is hard or was widened, so that a refusal is honest.
     has_maximum: bool = True  # If not, `best` is only the point that the data was made from.
+    form: Form | None = None
 
     @property
     def typical(self) -> bool:
@@ -60,7 +61,9 @@ class Case:
     def arguments(self) -> dict[str, Any]:
         """What the subject gets by position, under the names in its signature."""
         arguments = self.model.call_arguments(self.sample)
-        return arguments | {"x": self.sample.x.astype(self.dtype)} if self.retyped else arguments
+        if self.retyped or self.form == "by column":
+            return arguments | {"x": self.sample.x.astype(self.dtype, order="F" if self.form == "by column" else "C")}
+        return arguments
 
     @property
     def args(self) -> tuple[Any, ...]:
@@ -70,6 +73,8 @@ class Case:
     def keywords(self) -> dict[str, Any]:
         """The keywords that this case uses."""
         given = self.sample.columns() | {"window": self.sample.window, "fixed": plain(self.fixed) or None}
+        if self.form == "integers":
+            given |= {name: _as_integers(given.get(name)) for name in ("weights", "fixed")}
         return {name: value for name, value in given.items() if name in self.model.keywords and value is not None}
 
     def neutral(self, keyword: str) -> Any:
@@ -98,7 +103,7 @@ class Case:
         same: dict[str, Any] = {"fixed": self.fixed, "dtype": self.dtype, "hint": self.best}
         case = admit(self.model, sample, **same | changes)
         if case is not None:
-            case.ingredients, case.hard = self.ingredients, self.hard
+            case.ingredients, case.hard, case.form = self.ingredients, self.hard, self.form
         return case
 
     def transformed(self, variable: Variable, shift: Number, factor: Number) -> Case | None:
@@ -107,7 +112,16 @@ class Case:
         return self.vary(variable.transform_data(self.sample, shift, factor), fixed=fixed, hint=hint, dtype=None)
 
     def stored(self) -> Arguments:
-        return Arguments(dtype=self.dtype, **listed(self.arguments | self.keywords))
+        return Arguments(dtype=self.dtype, form=self.form, **listed(self.arguments | self.keywords))
+
+
+def _as_integers(value: Any) -> Any:
+    """A number, an array or a dict of them, with each that is whole as integers."""
+    if isinstance(value, dict):
+        return {name: _as_integers(part) for name, part in value.items()}
+    if value is None or not np.all((np.abs(value) < 2**53) & (np.floor(value) == value)):
+        return value
+    return value.astype("int64") if np.ndim(value) else int(value)
 
 
 def listed(values: dict[str, Any]) -> dict[str, Any]:
@@ -208,4 +222,5 @@ def restore(model: Model, stored: Arguments) -> Case | None:
     case = admit(model, sample, fixed, stored.dtype, hint, without_maximum=getattr(stored, "cause", "") == NO_MAXIMUM)
     if case is not None:
         case.ingredients, case.hard = tuple(getattr(stored, "ingredients", ())), bool(getattr(stored, "hard", False))
+        case.form = stored.form
     return case

@@ -14,6 +14,7 @@ from mlecheck.core.kinds.interval import log_uniform
 from mlecheck.core.model import Model
 from mlecheck.core.variables import Variable
 from mlecheck.numerics.types import Array, Number, Params
+from mlecheck.record.types import Form
 
 TOP = 255
 
@@ -73,6 +74,7 @@ class Draft:
         self.surplus = 1  # How many rows to simulate for each one that is wanted, since truncation hides some.
         self.fixed: Params = {}
         self.dtype: str | None = None  # Of `x`, if it is not the usual one.
+        self.form: Form | None = None
         self.altered = False  # Whether a value was changed in a way that the model does not describe.
         self.magnitude: float | None = None  # N, unless the regime says otherwise.
 

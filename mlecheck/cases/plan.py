@@ -91,6 +91,6 @@ class Plan:
         if case is None:
             return None
         case.truth, case.altered, case.plan = draft.truth, draft.altered, self
-        case.ingredients, case.hard = self.ingredients, self.hard
+        case.ingredients, case.hard, case.form = self.ingredients, self.hard, draft.form
         case.magnitude = float(draft.sample.size if draft.magnitude is None else draft.magnitude)
         return case

@@ -51,7 +51,7 @@ class Step:
             draft.n = draft.n or draft.count(draft.model.sizes, 0.55 + 0.45 * draft.size)
 
         apply.__doc__ = scenario.build.__doc__
-        return cls(stage, apply, prepare=lengthen if scenario.long else None)
+        return cls(stage, apply, prepare=lengthen if scenario.long else None, widened=scenario.widened)
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,12 @@ def _other_middle(case: Case, variable: Variable, same_sum: bool, rng: Generator
     return case.vary(variable.with_values(case.sample, values))
 
 
+def _revised(case: Case, rng: Generator) -> Case | None:
+    """The same first half, and then more rows than before, of which none is in its old place."""
+    n = case.sample.n
+    return case.vary(case.sample.take(np.append(np.arange(n // 2), rng.integers(n, size=n // 2 + max(n // 5, 2)))))
+
+
 def _has_another_maximum(twin: Case, case: Case) -> bool:
     """Whether the case's answer would be wrong for its twin, as it is not where only a sufficient total matters."""
     if any(np.shape(twin.best[name]) != np.shape(value) for name, value in case.best.items()):
@@ -81,6 +87,8 @@ def near_twin(case: Case, rng: Generator) -> Case | None:
         makers = [
             partial(_other_middle, case, one, same_sum, rng) for one in model.variables for same_sum in (True, False)
         ]
+        if model.variables:
+            makers.append(partial(_revised, case, rng))
         if sample.groups is not None:
             makers.append(partial(_with, case, groups=rng.permutation(sample.groups)))
     if not makers and not model.variables and case.truth:

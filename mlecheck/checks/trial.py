@@ -169,7 +169,8 @@ class Trial:
         """Whether the subject said that it could not answer."""
         if self.answer is not None:
             return not self.answer.converged and not self.right
-        return self.reply.outcome == "refused" or (self.reply.outcome == "mistyped" and self.case.retyped)
+        unusual = self.case.retyped or self.case.form is not None
+        return self.reply.outcome == "refused" or (self.reply.outcome == "mistyped" and unusual)
 
     @cached_property
     def excused(self) -> bool:

@@ -31,6 +31,9 @@ class Scenario(NamedTuple):
     regime: str  # The regime that it joins, or the name of a new one.
     build: Callable[[Generator, Data, Params, float], tuple[Data, Params]]
     long: bool = False  # Whether it needs one of the longer ordinary data sets.
+    widened: bool = (
+        False  # Whether it goes past its regime's usual range. It is then drawn less often, and not crossed.
+    )
 
 
 class Model(ABC):

@@ -19,6 +19,7 @@ def _literal(value: Any) -> str:
     array = np.asarray(value)
     text = repr(array.tolist()).replace("inf", "np.inf").replace("nan", "np.nan")
     typed = f", dtype={array.dtype.name!r}" if array.dtype.name not in ("float64", "bool") or "True" in text else ""
+    typed += ", order='F'" if array.flags["FNC"] else ""
     if not array.size:
         return f"np.zeros({array.shape}{typed})"
     return f"np.array({text}{typed})" if array.ndim else text

@@ -8,6 +8,8 @@ FORMAT = 1
 DEFINITION = "definition"  # The check of a user's own family.
 
 Status = Literal["pass", "fail", "warn", "known", "skip", "error"]
+# An unusual form of a call's arguments: `x` stored by column, or whole weights and fixed values as integers.
+Form = Literal["by column", "integers"]
 # Parameter values by name: numbers, or nested lists of them.
 Values = dict[str, Any]
 
@@ -17,6 +19,7 @@ class Arguments(Struct, kw_only=True, omit_defaults=True):
 
     x: list[Any] = []
     dtype: str = "float64"
+    form: Form | None = None
     y: list[Any] | None = None
     weights: list[float] | None = None
     censored: list[bool] | None = None

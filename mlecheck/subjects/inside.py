@@ -130,7 +130,7 @@ class Inside:
             for part in _parts(value):
                 if type(part) in (int, float, np.float64, np.int64):
                     if abs(part) < 1e100:
-                        numbers.add(float(part))
+                        numbers.add(int(part) if type(part) in (int, np.int64) else float(part))
                 elif id(part) not in met and len(met) < _MOST_OBJECTS:
                     met[id(part)] = part
                     waiting.append(part)

@@ -41,7 +41,8 @@ def regimes_of(model: Model) -> dict[str, Regime]:
         stage = Stage.KEYWORD_SCENARIO if regime.keyword else Stage.SCENARIO
         # A scenario is chosen as often as the general steps together.
         share = sum(step.share for step in general if not step.widened) or 1
-        own = [replace(Step.of(one, stage), share=share) for one in model.scenarios if one.regime == name]
+        own = [Step.of(one, stage) for one in model.scenarios if one.regime == name]
+        own = [step if step.widened else replace(step, share=share) for step in own]
         if general or own:
             # A scenario and a general step vary different things, so N is all that both can be plotted against.
             regimes[name] = replace(regime, steps=(*general, *own), magnitude="N" if own else regime.magnitude)

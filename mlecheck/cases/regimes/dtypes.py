@@ -91,6 +91,20 @@ def dtypes(draft: Draft) -> None:
     draft.magnitude = np.abs(draft.sample.x).max()
 
 
+def by_column(draft: Draft) -> None:
+    """A matrix that is stored by column, as a data frame's values often are."""
+    draft.form, draft.magnitude = "by column", np.abs(draft.sample.x).max()
+
+
+def _has_matrix(model: Model) -> bool:
+    return _variable(model) is not None and ("y" in model.arguments or model.support.ndim > 0)
+
+
 DTYPES = Regime(
-    "dtypes", (Step(Stage.DTYPES, dtypes, lambda model: _variable(model) is not None, _choose_type),), "largest value"
+    "dtypes",
+    (
+        Step(Stage.DTYPES, dtypes, lambda model: _variable(model) is not None, _choose_type, share=9),
+        Step(Stage.DTYPES, by_column, _has_matrix),
+    ),
+    "largest value",
 )

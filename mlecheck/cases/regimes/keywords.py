@@ -11,6 +11,7 @@ from mlecheck.cases.regime import Regime, Stage, Step
 from mlecheck.cases.regimes.design import Design
 from mlecheck.cases.regimes.values import on_grid, round_step
 from mlecheck.core.kinds.interval import log_uniform
+from mlecheck.core.model import Model
 from mlecheck.core.support import NON_NEGATIVE
 from mlecheck.numerics.types import Array
 
@@ -24,10 +25,53 @@ def _observe(draft: Draft, values: Array, **how: Array) -> None:
 
 
 def weights(draft: Draft) -> None:
-    """Whole, fractional and zero weights."""
+    """Whole, fractional and zero weights. Some average 1, some are all equal, and some follow the values."""
     rng, n = draft.rng, draft.sample.n
-    values = draft.choose((rng.integers(1, 6, n).astype(float), rng.exponential(1.0, n), rng.uniform(0.1, 3, n)))
-    draft.set(weights=values * (rng.random(n) >= draft.choose((0.0, 0.1, 0.4))))
+    whole, equal = rng.integers(1, 6, n).astype(float), np.full(n, draft.choose((2.0, 3.0, 0.5)))
+    values = draft.choose(
+        (whole, whole, rng.exponential(1.0, n), rng.uniform(0.1, 3, n), rng.exponential(1.0, n), equal)
+    )
+    if rng.random() < 0.2:  # As a survey's do, where some values are less likely to be sampled.
+        ranks = draft.sample.response.reshape(n, -1)[:, 0].argsort().argsort()
+        values, draft.altered = np.exp(draft.choose((-3, 3)) * (ranks / n - 0.5)), True
+    values = values * (rng.random(n) >= draft.choose((0.0, 0.0, 0.1, 0.4)))
+    draft.set(weights=values / values.mean() if values.any() and rng.random() < 0.25 else values)
+
+
+def shares(draft: Draft) -> None:
+    """Weights that sum to 1 or less, or that fade to a millionth."""
+    n = draft.sample.n
+    uneven = draft.rng.exponential(1.0, n)
+    fading = np.geomspace(log_uniform(draft.hardness, 1e-2, 1e-6), 1, n)
+    draft.set(weights=draft.choose((uneven / uneven.sum(), 0.3 * uneven / uneven.sum(), fading)))
+
+
+def integer_weights(draft: Draft) -> None:
+    """Whole weights that come as integers."""
+    draft.set(weights=draft.rng.integers(draft.choose((0, 1)), 6, draft.sample.n).astype(float))
+    draft.form = "integers"
+
+
+def _can_be_tabulated(model: Model) -> bool:
+    return (
+        "weights" in model.keywords and "y" not in model.arguments and not model.support.ndim and bool(model.variables)
+    )
+
+
+def frequency_table(draft: Draft) -> None:
+    """A frequency table: each value or bin once, in order, with its count."""
+    response, step = draft.model.response, 1.0
+    if not response.support.discrete:
+        step = round_step(response.spread(draft.sample) * log_uniform(draft.hardness, 0.2, 1.0))
+        draft.alter(response, on_grid(response.support, draft.sample.x, step))
+    x = draft.sample.x
+    places = np.rint((x - x.min()) / step)
+    if places.max() < len(x) and draft.rng.random() < 0.7:  # Empty bins are listed too.
+        counts = np.bincount(places.astype(int)).astype(float)
+        draft.set(x=on_grid(response.support, x.min() + step * np.arange(len(counts)), step), weights=counts)
+    else:
+        draft.sample = draft.sample.distinct()
+    draft.form = draft.choose((None, "integers"))
 
 
 def _choose_short(draft: Draft) -> None:
@@ -49,6 +93,10 @@ def _censor(draft: Draft, share: float) -> None:
     x = draft.sample.response
     scatter = draft.choose((0, 1)) * min(share, 1 - share)
     levels = np.clip(1 - share + draft.rng.uniform(-scatter, scatter, len(x)), 0, 1)
+    if share < 0.5 and draft.rng.random() < 0.3:  # One batch is withdrawn early, and the rest are seen to the end.
+        levels = np.where(draft.rng.random(len(x)) < 1.5 * share, 1 / 3, 1.0)
+    elif draft.rng.random() < 0.3:  # A few batches, each with a time of its own.
+        levels = draft.rng.choice(levels[:3], len(x))
     # Where values lie on a grid, or are of a narrow type, so are the times of censoring. They then tie with events.
     times = np.quantile(x, levels, method="lower" if draft.altered or draft.dtype else "linear")
     if draft.sample.entry is not None:  # A row cannot be lost before it enters.
@@ -58,7 +106,7 @@ def _censor(draft: Draft, share: float) -> None:
 
 
 def censored(draft: Draft) -> None:
-    """Up to 90% of the values right-censored, all at one time or each at its own. A regression's times may tie."""
+    """Up to 90% of the values right-censored, all at one time, in batches, or each at its own. Times may tie."""
     _censor(draft, 0.05 + 0.85 * draft.hardness)
     _tie_times(draft)
 
@@ -86,13 +134,26 @@ def fixed(draft: Draft) -> None:
         draft.fixed[name] = true * 0 + 0.0 if at_zero else value
 
 
+def round_fixed(draft: Draft) -> None:
+    """Whole values, which may come as integers."""
+    fixed(draft)
+    for name, value in draft.fixed.items():
+        kind, whole = draft.model.parameters[name], np.rint(value) + 0.0
+        if not kind.ndim and kind.interior(whole):
+            draft.fixed[name] = whole
+    draft.form = draft.choose((None, "integers", "integers"))
+
+
 def upper(draft: Draft) -> None:
-    """Values known only to lie in an interval, below a limit or above one; some are seen exactly."""
+    """Values known only to lie in an interval, below a limit or above one. Some are exact, and limits may differ."""
     support, x = draft.model.support, draft.sample.response
     width = round_step(draft.model.response.spread(draft.sample) * log_uniform(draft.hardness, 0.2, 3.0))
-    low = np.floor(x / width) * width
-    high = np.minimum(low + width, support.high)
-    first, last = np.quantile(low, draft.choose(((0, 1), (0, 1), (0.3, 1), (0.15, 0.85))), method="nearest")
+    # Rows from different instruments have different steps, and so different limits of detection.
+    widths = width * draft.rng.choice(draft.choose(([1.0], [1.0], [1.0, 2.0], [0.5, 1.0, 2.0])), len(x))
+    low = np.floor(x / widths) * widths
+    high = np.minimum(low + widths, support.high)
+    limits = np.quantile(x, draft.choose(((0, 1), (0, 1), (0.3, 1), (0.15, 0.85))), method="nearest")
+    first, last = (np.floor(limit / widths) * widths for limit in limits)
     ends = np.where(low < first, support.low, np.minimum(low, last)), np.where(low > last, support.high, high)
     ends = np.maximum(ends[0], support.low), np.maximum(ends[1], first)
     exact = draft.rng.random(len(x)) < draft.choose((0.0, 0.0, 0.5))
@@ -104,13 +165,20 @@ def _simulate_more(draft: Draft) -> None:
 
 
 def window(draft: Draft) -> None:
-    """Truncated data: values below a limit, above one, or both could not have been seen."""
+    """Truncated data: values below a limit, above one, or both could not have been seen. A limit may be round, or 0."""
     x, hidden = draft.sample.response, 0.05 + 0.55 * draft.hardness
     # Libraries disagree on what a censored value means when the window also has a top.
     below = 1.0 if "censored" in draft.ingredients else draft.choose((1.0, 0.0, 0.5))
     low, high = np.quantile(x, (hidden * below, 1 - hidden * (1 - below))).tolist()
-    low, high = low if below > 0 else -np.inf, high if below < 1 else np.inf
+    response = draft.model.response
+    is_round = not response.support.discrete and draft.rng.random() < 0.4
+    if is_round:
+        low, high = on_grid(response.support, np.array([low, high]), round_step((high - low) / 4)).tolist()
+    lowest = float(response.support.low) if is_round else -np.inf
+    low, high = low if below > 0 else lowest, high if below < 1 else np.inf
     draft.sample = replace(draft.sample.take((x > low) & (x < high)), window=(low, high))
+    if is_round and response.shifts and draft.rng.random() < 0.5:
+        draft.transform(response, -(low if below > 0 else high), 1.0)
     if "entry" not in draft.ingredients:
         draft.sample = draft.sample.take(slice(draft.n))
 
@@ -156,7 +224,10 @@ REGIMES = [
         "weights",
         (
             _step("weights", Stage.WEIGHTS, weights),
-            _step("weights", Stage.WEIGHTS, frequencies, prepare=_choose_short, widened=True),
+            _step("weights", Stage.WEIGHTS, frequencies, prepare=_choose_short, widened=True, share=2),
+            _step("weights", Stage.WEIGHTS, shares, widened=True),
+            _step("weights", Stage.WEIGHTS, integer_weights, widened=True),
+            Step(Stage.WEIGHTS, frequency_table, _can_be_tabulated, _choose_longest, widened=True, share=2),
         ),
         keyword="weights",
     ),
@@ -169,7 +240,11 @@ REGIMES = [
         "share censored",
         keyword="censored",
     ),
-    Regime("fixed", (_step("fixed", Stage.FIXED, fixed),), keyword="fixed"),
+    Regime(
+        "fixed",
+        (_step("fixed", Stage.FIXED, fixed), _step("fixed", Stage.FIXED, round_fixed, widened=True)),
+        keyword="fixed",
+    ),
     Regime("upper", (_step("upper", Stage.CENSORING, upper),), keyword="upper"),
     Regime("window", (_step("window", Stage.WINDOW, window, prepare=_simulate_more),), keyword="window"),
     Regime("entry", (_step("entry", Stage.ENTRY, entry, prepare=_simulate_more),), keyword="entry"),

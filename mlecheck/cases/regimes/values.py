@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from mlecheck.cases.draft import Draft
+from mlecheck.cases.draft import Draft, Unsuitable
 from mlecheck.cases.regime import Regime, Stage, Step
 from mlecheck.cases.regimes.design import Design
 from mlecheck.core.kinds.interval import log_uniform
@@ -77,6 +77,25 @@ def ties(draft: Draft) -> None:
     draft.alter(variable, on_grid(variable.support, variable.values(draft.sample), step))
 
 
+def _has_one_peak(model: Model) -> bool:
+    """Where ℓ has several peaks, many equal values mostly leave it unbounded."""
+    return not model.multimodal and any(map(_is_continuous, model.variables))
+
+
+def mostly_equal(draft: Draft) -> None:
+    """Up to 95% of the values 0, or stuck at one reading: scattered, or in a run at either end."""
+    variable = draft.choose_variable(_is_continuous)
+    values, share = variable.values(draft.sample), 0.2 + 0.75 * draft.hardness
+    if variable.support.ndim and variable.support.high < np.inf:
+        raise Unsuitable  # Shares of a whole cannot change one at a time.
+    rows = np.arange(len(values)).reshape(-1, *[1] * (values.ndim - 1)) / len(values)
+    position = draft.choose((draft.rng.random(values.shape), draft.rng.random(values.shape), rows, 1 - rows))
+    can_be_zero = variable.support.within(np.zeros(values.shape[1:])).all()
+    stuck = 0.0 if can_be_zero and draft.rng.random() < 0.7 else values[0]
+    draft.alter(variable, np.where(position < share, stuck, values))
+    draft.magnitude = 1.0
+
+
 def _kept_inside(support: Support, new: Array, old: Array, closer: float) -> Array:
     """A value that would pass an end of the support moves that many times closer to the end instead."""
     low, high = support.low + (old - support.low) / closer, support.high - (support.high - old) / closer
@@ -127,7 +146,14 @@ BOUNDARY = Regime(
     ),
     "share on the edge",
 )
-TIES = Regime("ties", (Step(Stage.TIES, ties, _with_a_variable(_is_continuous)),), "rounding step in scales")
+TIES = Regime(
+    "ties",
+    (
+        Step(Stage.TIES, ties, _with_a_variable(_is_continuous)),
+        Step(Stage.TIES, mostly_equal, _has_one_peak, _choose_longest, widened=True),
+    ),
+    "rounding step in scales",
+)
 OUTLIERS = Regime(
     "outliers",
     (

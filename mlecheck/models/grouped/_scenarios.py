@@ -14,10 +14,10 @@ from mlecheck.numerics.types import Array, Params
 
 
 def _labelled(rng: Generator, members: Array) -> Array:
-    """The rows in no order, under labels that start at 0 or at 1, or have gaps."""
+    """The rows in no order or group by group, under labels that start at 0 or at 1, or have gaps."""
     members = np.unique(members, return_inverse=True)[1]
     labels = [members, members + 1, 100 + 3 * members][rng.integers(3)]
-    return rng.permutation(labels).astype(float)
+    return (rng.permutation(labels) if rng.random() < 0.6 else np.sort(labels)).astype(float)
 
 
 def draw_groups(rng: Generator, n: int, fewest: int = 3) -> Array:
@@ -69,7 +69,12 @@ def scenarios_of(respond: Callable[[Generator, Data, Params], Data]) -> list[Sce
         design = replace(data, z=z.copy(), groups=draw_groups(rng, data.n, size + 2))
         return respond(rng, design, truth), truth
 
+    def identifiers(rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
+        """Groups that are labelled by identifiers of eight digits."""
+        return replace(data, groups=20_270_000 + data.groups), truth
+
     return [
+        Scenario("offset", identifiers, widened=True),
         Scenario("ordinary", group_level, long=True),
         Scenario("unequal-groups", unequal),
         Scenario("unequal-groups", singletons),

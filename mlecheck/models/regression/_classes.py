@@ -1,7 +1,7 @@
 """What the regressions of a class label share. The labels run from 0 to K - 1, where K is max(y) + 1."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,10 +30,6 @@ def class_weights(data: Data) -> Array:
     return np.bincount(labels(data), data.weights)
 
 
-def draw_class_count(rng: Generator) -> int:
-    return int(rng.choice((2, 3, 3, 3, 4, 4, 5)))
-
-
 class ClassRegression(ConcaveRegression, Independent):
     """The data sets the number of classes, and with it the shapes of the parameters."""
 
@@ -42,6 +38,13 @@ class ClassRegression(ConcaveRegression, Independent):
     @abstractmethod
     def class_count(self, params: Params) -> int:
         """The K that these parameters are for."""
+
+    @abstractmethod
+    def draw_for_classes(self, levels: Mapping[str, float], rng: Generator, dim: int, count: int) -> Params:
+        """True parameters for so many classes."""
+
+    def draw(self, levels: Mapping[str, float], rng: Generator, dim: int, extreme: bool = False) -> Params:
+        return self.draw_for_classes(levels, rng, dim, int(rng.choice((2, 3, 3, 3, 4, 4, 5))))
 
     @abstractmethod
     def with_rare_class(self, params: Params, label: int, factor: float) -> Params:
@@ -107,7 +110,13 @@ class ClassRegression(ConcaveRegression, Independent):
             *super().scenarios,
             Scenario("boundary", self._rare_class, long=True),
             Scenario("boundary", self._nearly_separated, long=True),
+            Scenario("shape", self._many_classes, long=True, widened=True),
         )
+
+    def _many_classes(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
+        """6 to 12 classes."""
+        truth = self.draw_for_classes(dict.fromkeys(self.parameters, 0.5), rng, data.dim, round(6 + 6 * hardness**0.5))
+        return self.respond(rng, replace(data, y=None), truth), truth
 
     def _rare_class(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
         """One class that is 5 to 50 times rarer than usual."""

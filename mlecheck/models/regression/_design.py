@@ -12,6 +12,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import Location, log_uniform
 from mlecheck.core.model import Model, Scenario
 from mlecheck.core.variables import Variable
+from mlecheck.models.regression._layouts import experiment, survey
 from mlecheck.models.regression._monotone import name_columns, why_monotone
 from mlecheck.models.regression._regressors import Regressors, easier_designs
 from mlecheck.numerics.triangular import rows_times
@@ -143,6 +144,8 @@ class DesignModel(Model):
             Scenario("ordinary", self._own_scales),
             Scenario("shape", self._collinear, long=True),
             Scenario("ties", self._factor),
+            Scenario("ties", self._experiment, long=True),
+            Scenario("ties", self._survey, long=True),
         )
 
     def _own_scales(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
@@ -166,6 +169,22 @@ class DesignModel(Model):
         levels = 1 + self.regressors.values(data).shape[1]
         dummies = np.eye(levels)[rng.integers(levels, size=data.n), 1:]
         return self.respond(rng, self.regressors.with_values(data, dummies), truth), truth
+
+    def _on_regressors(self, rng: Generator, data: Data, truth: Params, values: Array) -> tuple[Data, Params]:
+        """Data on other regressors, whose effects per standard deviation are those of the truth."""
+        spread = values.std(axis=0)
+        truth = self.regressors.transform_params(truth, values.mean(axis=0), np.where(spread > 0, spread, 1.0))
+        return self.respond(rng, self.regressors.with_values(data.take(slice(len(values))), values), truth), truth
+
+    def _experiment(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
+        """A balanced experiment, with factors coded as 0 and 1, as -1 and 1, or as doses."""
+        count = self.regressors.values(data).shape[1]
+        return self._on_regressors(rng, data, truth, experiment(rng, data.n, count)) if count else (data, truth)
+
+    def _survey(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
+        """Indicators that may be rare, ages, counts, a trend, squares and products, at times sorted by one of them."""
+        count = self.regressors.values(data).shape[1]
+        return self._on_regressors(rng, data, truth, survey(rng, data.n, count)) if count else (data, truth)
 
     # Diagnoses.
 

@@ -41,7 +41,8 @@ class GeneralisedLinear(Regression):
     def _rare(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
         """Responses that are nearly all on one edge of the support."""
         side = rng.choice((-1, 1)) if self.support.high < np.inf else -1
-        truth = truth | {"coef": np.append(side * (2 + 2.5 * hardness), truth["coef"][1:])}
+        rarest = max(4.5, np.log(data.n / 15))  # Long data can show rarer events.
+        truth = truth | {"coef": np.append(side * (2 + (rarest - 2) * hardness), truth["coef"][1:])}
         return self.respond(rng, data, truth), truth
 
 

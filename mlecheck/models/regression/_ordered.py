@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from mlecheck.core.data import Data
 from mlecheck.core.kinds.ordered import Ordered
-from mlecheck.models.regression._classes import ClassRegression, class_weights, draw_class_count, labels
+from mlecheck.models.regression._classes import ClassRegression, class_weights, labels
 from mlecheck.models.regression._design import Coefficients, predictor, usable_unit
 from mlecheck.models.regression._ordered_objective import Centred, CumulativeLink, ErrorLaw, class_ends
 from mlecheck.numerics.types import Array, Number, Params
@@ -45,8 +45,8 @@ class OrderedRegression(ClassRegression):
     def shapes(self, data: Data) -> dict[str, tuple[int, ...] | None]:
         return {"coef": (data.dim,), "cuts": (int(data.y.max()),)}
 
-    def draw(self, levels: Mapping[str, float], rng: Generator, dim: int, extreme: bool = False) -> Params:
-        lengths = {"coef": dim, "cuts": draw_class_count(rng) - 1}
+    def draw_for_classes(self, levels: Mapping[str, float], rng: Generator, dim: int, count: int) -> Params:
+        lengths = {"coef": dim, "cuts": count - 1}
         return {name: kind.draw(levels[name], rng, lengths[name]) for name, kind in self.parameters.items()}
 
     def add_to_predictor(self, params: Params, name: str, constant: Number) -> Params:

@@ -123,7 +123,12 @@ class Cox(ConcaveRegression):
             Scenario("weights", self._weighted_ties),
             Scenario("censored", self._lost_at_visits),
             Scenario("shape", self._strong_effects, long=True),
+            Scenario("offset", self._timestamps, widened=True),
         )
+
+    def _timestamps(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
+        """Times that are seconds since 1970, and lie minutes to weeks apart."""
+        return replace(data, y=1.7e9 + data.y * log_uniform(hardness, 1e6, 100)), truth
 
     def _tied_times(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
         """Events that share 3 to 30 distinct times."""

@@ -1,9 +1,11 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.random import Generator
 
 from mlecheck.core.data import Data
-from mlecheck.core.kinds.interval import Scale
+from mlecheck.core.kinds.interval import Scale, log_uniform
+from mlecheck.core.model import Scenario
 from mlecheck.models.families import normal
 from mlecheck.models.regression._design import Coefficients
 from mlecheck.models.regression._links import IDENTITY
@@ -44,6 +46,15 @@ class Linear(NormalErrors):
     family, on = normal.MODEL, "mean"
     parameters = {"coef": Coefficients(response=True), "sd": Scale()}
     parametrisations = normal.MODEL.parametrisations
+
+    @property
+    def scenarios(self) -> Sequence[Scenario]:
+        return (*super().scenarios, Scenario("shape", self._close_fit, widened=True))
+
+    def _close_fit(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
+        """Errors that are 10⁻³ to 10⁻⁸ of the response's spread, as in a calibration."""
+        truth = truth | {"sd": np.std(data.y) * log_uniform(hardness, 1e-3, 1e-8)}
+        return self.respond(rng, data, truth), truth
 
 
 MODEL = Linear()

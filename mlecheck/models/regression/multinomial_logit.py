@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.core.data import BLOCK, Data
-from mlecheck.models.regression._classes import ClassRegression, class_weights, draw_class_count, labels
+from mlecheck.models.regression._classes import ClassRegression, class_weights, labels
 from mlecheck.models.regression._concave import orthonormal_unit
 from mlecheck.models.regression._design import Coefficients, usable_unit
 from mlecheck.numerics.sums import logsumexp
@@ -102,8 +102,8 @@ class MultinomialLogit(ClassRegression):
     def shapes(self, data: Data) -> dict[str, tuple[int, ...] | None]:
         return {"coef": (data.dim, int(data.y.max()))}
 
-    def draw(self, levels: Mapping[str, float], rng: Generator, dim: int, extreme: bool = False) -> Params:
-        column_levels = np.append(levels["coef"], rng.random(draw_class_count(rng) - 2))
+    def draw_for_classes(self, levels: Mapping[str, float], rng: Generator, dim: int, count: int) -> Params:
+        column_levels = np.append(levels["coef"], rng.random(count - 2))
         return {"coef": np.column_stack([Coefficients().draw(level, rng, dim) for level in column_levels])}
 
     def with_rare_class(self, params: Params, label: int, factor: float) -> Params:
