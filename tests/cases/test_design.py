@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from mlecheck.cases.case import admit
 from mlecheck.cases.generation import draw_cases
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope
@@ -58,3 +59,12 @@ def test_designs_come_in_every_type():
 def test_a_far_regressor_lies_on_the_wrong_side_of_the_truth():
     margins = [((2 * case.data.y - 1) * (case.x @ case.truth["coef"])).min() for case in drawn("logit", "outliers")]
     assert min(margins) < -50
+
+
+def test_an_indicator_far_from_zero_that_separates_the_classes_makes_no_case(quiet):
+    model = get_model("multinomial_logit")
+    # Where the second indicator is 1, every response is of class 0 or 2. So class 1 is ever less likely there.
+    indicators = np.array([[1, 0, 1, 0, 0, 0, 1, 0], [0, 0, 0, 1, 1, 0, 0, 0], [0, 1, 0, 0, 0, 0, 0, 1]], float)
+    indicators[1] = np.where(indicators[1], -74.01986250234889, -74.0198630502429)
+    data = model.read({"x": np.c_[np.ones(8), indicators.T], "y": [2, 2, 1, 2, 0, 0, 0, 1]})
+    assert admit(model, data, {}) is None

@@ -13,11 +13,13 @@ from mlecheck.core.kinds.interval import Location, log_uniform
 from mlecheck.core.model import Model, Scenario
 from mlecheck.core.variables import Variable
 from mlecheck.models.regression._layouts import experiment, survey
-from mlecheck.models.regression._monotone import name_columns, why_monotone
+from mlecheck.models.regression._monotone import is_monotone, name_columns, why_monotone
 from mlecheck.models.regression._regressors import Regressors, easier_designs
 from mlecheck.numerics.triangular import rows_times
 from mlecheck.numerics.types import Array, Number, Params, Size
 from mlecheck.numerics.whitening import whiten
+
+_BLURS_TIES = 1e7  # A design's condition number, from which rounding can hide that it separates the responses.
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,16 @@ class DesignModel(Model):
 
     def condition(self, data: Data, params: Params) -> float:
         x = data.x if self.intercept else np.c_[np.ones(data.n), data.x]
-        return float(np.linalg.cond(whiten(x, data.weights)[0]))
+        condition = float(np.linalg.cond(whiten(x, data.weights)[0]))
+        return np.inf if condition > _BLURS_TIES and self._separated_but_for_rounding(data) else condition
+
+    def _separated_but_for_rounding(self, data: Data) -> bool:
+        """Far from zero, rounding parts the tied rows on which separation rests, and so makes up a maximum."""
+        values = self.regressors.values(data)
+        if np.diff(np.sort(values, axis=0), axis=0).all():
+            return False
+        separation = self.separation(self.regressors.with_values(data, values - values[0]), {})  # That is exact.
+        return separation is not None and is_monotone(*separation[:2])
 
     def fewest(self, dim: int) -> int:
         # On fewer rows than twice the columns, nearly all discrete data is separated.
