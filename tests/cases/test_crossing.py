@@ -72,8 +72,14 @@ def test_widened_data_reaches_what_users_bring(name, regime, measure, reached, s
 
 def test_a_twin_keeps_the_length_and_the_ends_or_else_the_values(seed):
     rng = np.random.default_rng(seed)
-    pairs = [(case, near_twin(case, rng)) for case in drawn("normal", "ordinary", seed, 20)]
+    pairs = [(case, near_twin(case, rng)) for case in drawn("normal", "ordinary", seed, 40)]
     pairs = [(case.x, twin.x) for case, twin in pairs if twin]
+    longer = [(x, y) for x, y in pairs if len(y) > len(x)]
+    assert all(
+        np.array_equal(x[: len(x) // 2], y[: len(x) // 2]) and not np.array_equal(x, y[: len(x)]) for x, y in longer
+    )
+    pairs = [(x, y) for x, y in pairs if len(y) <= len(x)]
+    assert longer
     assert all((len(x), x[0], x[-1], x.min(), x.max()) == (len(y), y[0], y[-1], y.min(), y.max()) for x, y in pairs)
     assert {bool(np.isclose(x.sum(), y.sum())) for x, y in pairs} == {True, False}
     case = max(drawn("exponential", "censored", seed, 5), key=lambda case: case.keywords["censored"].var())

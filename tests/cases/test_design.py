@@ -53,7 +53,8 @@ def test_ties_has_dummy_columns():
 
 
 def test_designs_come_in_every_type():
-    assert {case.x.dtype.name for case in drawn("linear", "dtypes")} == {"float32", "bool", "uint8", "int32", "int64"}
+    forms = {(case.x.dtype.name, case.x.flags.c_contiguous) for case in drawn("linear", "dtypes", 60)}
+    assert forms == {("float64", False), *((name, True) for name in ("float32", "bool", "uint8", "int32", "int64"))}
 
 
 def test_a_far_regressor_lies_on_the_wrong_side_of_the_truth():

@@ -68,7 +68,8 @@ def test_no_cause_is_named_where_none_fits():
     ("body", "regime"),
     [("x.std(ddof=1)", "ordinary"), ("x.std()", "weights"), ("abs((x * x).mean() - x.mean() ** 2) ** 0.5", "dtypes")],
 )
-def test_the_reproducer_shows_the_gap_without_mlecheck(tmp_path, body, regime):
+def test_the_reproducer_shows_the_gap_without_mlecheck(tmp_path, monkeypatch, body, regime):
+    monkeypatch.chdir(tmp_path)  # A reproducer names its file from the folder of the run.
     path = write(tmp_path / "my.py", f"def fit(x, weights=None): return dict(mean=x.mean(), sd={body} or 1.0)")
     report = mlecheck.check(f"{path}:fit", "normal", **QUICK | {"regimes": regime})
     failure = result(report, "maximum", regime).failure

@@ -174,6 +174,55 @@ def sorted_if_it_starts_so(x):
     return {"loc": ordered[len(x) // 2], "scale": np.abs(x - ordered[len(x) // 2]).mean()}
 
 
+# The form in which data comes
+
+
+@wrong("normal", "weights")
+def weights_that_average_one_are_dropped(x, weights=None):
+    return normal(floats(x), None if weights is None or np.isclose(weights.mean(), 1, rtol=1e-12) else weights)
+
+
+@wrong("poisson", "weights")
+def table_taken_to_start_at_zero(x, weights=None):
+    is_table = weights is not None and len(x) > 4 and (np.diff(floats(x)) == 1).all()
+    return {"rate": np.average(np.arange(len(x)) if is_table else floats(x), weights=weights)}
+
+
+@wrong("exponential", "weights", cause="comes as integers")
+def products_in_the_type_of_the_weights(x, weights=None):
+    weights = np.ones(len(x)) if weights is None else weights
+    return {"scale": (weights * floats(x)).astype(weights.dtype).sum() / weights.sum()}
+
+
+@wrong("normal", "fixed", cause="comes as integers")
+def answer_in_the_type_of_the_fixed_value(x, fixed=None):
+    fixed, x = fixed or {}, floats(x)
+    answer = np.full(2, fixed.get("sd", 0.0))
+    answer[0] = fixed.get("mean", x.mean())
+    answer[1] = fixed.get("sd", np.sqrt(np.mean((x - answer[0]) ** 2)))
+    return {"mean": answer[0], "sd": answer[1]} | fixed
+
+
+@wrong("mvnormal", "dtypes", cause="stored row by row")
+def read_in_memory_order(x):
+    x = floats(x).ravel(order="K").reshape(x.shape)
+    return {"mean": x.mean(axis=0), "cov": np.atleast_2d(np.cov(x.T, bias=True))}
+
+
+@wrong("exponential", "censored")
+def shared_time_taken_for_the_end_of_the_test(x, censored=None):
+    x, censored = floats(x), np.zeros(len(x), bool) if censored is None else censored
+    if censored.sum() > 2 and not np.ptp(x[censored]):
+        x, censored = np.minimum(x, x[censored][0]), censored | (x > x[censored][0])
+    return {"scale": x.sum() / np.sum(~censored)}
+
+
+@wrong("logit", "ties")
+def codes_taken_for_indicators(x, y):
+    looks_binary = np.isin(x, (-1, 0, 1)).all(axis=0) & (x == 0).any(axis=0)
+    return logit(np.where(looks_binary, x != 0, x), y)
+
+
 # Data with no maximum
 
 

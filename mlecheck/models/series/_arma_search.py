@@ -24,6 +24,7 @@ _WORTH_A_START = 2.0  # Nats below the best point of the scan, for each order of
 _SCAN_POINTS = 600  # About the most in a scan.
 _BEGINNING = 1000  # Values of a long series that are scanned first.
 _DOUBTFUL = 8.0  # Nats that chance can explain in that many values.
+_ROUNDING = 1e-15  # In the errors' variance, which is a difference of sums of squares of values up to 1.
 _SHARP = 100.0  # A curvature of ℓ in the coordinates. It is about twice the gain over a model of lower order.
 
 
@@ -222,6 +223,6 @@ class Search:
         value, mean, variance = (np.ravel(part)[0] for part in self._profile(point))
         ar, ma = self._ar(point[:, : self.split])[0], self._ma(point[:, self.split :])[0]
         unit_root = self.split and not self.conditional and np.abs(to_partial(ar)).max() > 1 - 1e-7
-        if not np.isfinite(value) or ("sd" not in self.fixed and variance < (1e-6 if unit_root else 1e-22)):
+        if not np.isfinite(value) or ("sd" not in self.fixed and variance < (1e-6 if unit_root else _ROUNDING)):
             return None
         return {"mean": self.centre + self.scale * mean, "ar": ar, "ma": ma, "sd": self.scale * np.sqrt(variance)}

@@ -121,6 +121,13 @@ class Arma(GaussianSeries):
         lengths = np.maximum(np.abs(roots), 1.0)
         return params | {"ma": -from_reciprocal_roots(roots / lengths**2), "sd": params["sd"] * lengths.prod()}
 
+    def condition(self, data: Data, params: Params) -> float:
+        """The conditional fit is a regression on the past, whose intercept is mean · (1 - Σ ar)."""
+        if not (self.conditional and self.p):
+            return 1.0
+        past = np.lib.stride_tricks.sliding_window_view(data.x[:-1] - data.x[0], self.p)
+        return float(max(np.linalg.cond(past - past.mean(axis=0)) ** 2, (1 - params["ar"].sum()) ** -2.0))
+
     def fewest(self, dim: int) -> int:
         return 6 + 3 * (self.p + self.q)
 

@@ -7,6 +7,8 @@ import pytest
 from running import QUICK_FLAGS, cli, write
 
 import mlecheck
+from mlecheck.cases.case import admit
+from mlecheck.core.data import Data
 from mlecheck.errors import NoMaximum, UsageError
 from mlecheck.models.registry import get_model
 from mlecheck.reference.gap import prove
@@ -133,3 +135,7 @@ def test_arima_in_r_passes_with_its_errors_and_its_conditional_fit_is_named(r_pa
     flags = [*QUICK_FLAGS[:-1], "--checks=maximum,loglik,stderr", "--family=arma(1,0)"]
     assert cli("check", "--command", f"{command} 1 0 ML", *flags).exit_code == 0
     assert "arma(1,0,conditional)" in cli("check", "--command", f"{command} 1 0 CSS", *flags).stdout
+
+
+def test_a_series_whose_past_never_varies_says_nothing_of_ar_and_makes_no_case(quiet):
+    assert admit(get_model("arma(1,1,conditional)"), Data(np.append(np.ones(46), 0.0)), {}) is None
