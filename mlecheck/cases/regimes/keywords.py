@@ -16,6 +16,7 @@ from mlecheck.core.support import NON_NEGATIVE
 from mlecheck.numerics.types import Array
 
 _MOST_WEIGHT = 250_000
+_NARROWEST = 1e-5  # An interval's width, as a share of its distance from the middle of the data.
 _TIED = 0.4  # The share of a regression's censored or delayed cases whose times are rounded.
 
 
@@ -157,6 +158,8 @@ def upper(draft: Draft) -> None:
     ends = np.where(low < first, support.low, np.minimum(low, last)), np.where(low > last, support.high, high)
     ends = np.maximum(ends[0], support.low), np.maximum(ends[1], first)
     exact = draft.rng.random(len(x)) < draft.choose((0.0, 0.0, 0.5))
+    # Far out in a heavy tail, the chance of so short an interval is a difference that keeps no digits in any code.
+    exact |= widths < _NARROWEST * np.abs(x - np.median(x))
     _observe(draft, np.where(exact, x, ends[0]), upper=np.where(exact, x, ends[1]))
 
 

@@ -115,7 +115,10 @@ def in_order(draft: Draft) -> None:
 def outliers(draft: Draft) -> None:
     """Data that the model did not make: one value 10 to 1,000 scales out, heavy tails, or skew."""
     rng, variable = draft.rng, draft.choose_variable(lambda variable: True)
-    x, spread = variable.values(draft.sample), variable.spread(draft.sample)
+    x = variable.values(draft.sample)
+    # Each column goes out by its own scales.
+    own = x.std(axis=0) if x.ndim > 1 else 0.0
+    spread = np.where(own > 0, own, variable.spread(draft.sample))
     centre, far = np.median(x, axis=0), log_uniform(draft.hardness, 10, 1000)
     how, new = draft.choose(("far", "far", "heavy", "skewed")), x.copy()
     if how == "far":
@@ -127,7 +130,7 @@ def outliers(draft: Draft) -> None:
     elif how == "skewed":
         new = centre + spread * np.expm1(np.minimum((x - centre) / spread * 0.8, np.log(far)))
     draft.alter(variable, _kept_inside(variable.support, new, x, far))
-    draft.magnitude = np.abs(variable.values(draft.sample) - centre).max(initial=0) / spread
+    draft.magnitude = (np.abs(variable.values(draft.sample) - centre) / spread).max(initial=0)
 
 
 def _with_a_variable(suits: Callable[[Variable], bool]) -> Callable[[Model], bool]:
