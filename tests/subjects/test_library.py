@@ -12,6 +12,7 @@ import pytest
 from scipy import stats
 
 import mlecheck
+from mlecheck.cases.case import Case
 from mlecheck.cases.generation import draw_cases
 from mlecheck.cases.scope import Scope
 from mlecheck.checks.exact.stderr import stderr
@@ -220,3 +221,19 @@ def test_reproducer_holds_what_its_adapter_takes_from_a_reader(offered):
     trial, names = next(trials(fitter, "ordinary")), {}
     exec(fitter.subject.definition(), names)
     np.testing.assert_array_equal(names["fit"](*trial.case.arguments.values())["cuts"], trial.point["cuts"])
+
+
+@pytest.mark.parametrize(
+    ("name", "family"),
+    [("stats", "linear"), ("lme4", "linear_mixed"), ("survival", "cox"), ("MASS", "negative_binomial_regression")],
+)
+def test_column_that_r_declines_as_collinear_is_a_refusal_and_not_a_wrong_answer(offered, name, family):
+    (fitter,) = [fitter for fitter in offered(name) if fitter.family == family]
+    session, rng = Session(fitter.subject, family, Options(0)), np.random.default_rng(0)
+    column = rng.normal(size=40)
+    x = np.c_[np.ones(40), column, column + 1e-13 * rng.normal(size=40)][:, int(family == "cox") :]
+    columns = {"x": x, "y": 1.0 + rng.geometric(0.2, 40)} | ({"groups": np.arange(40) % 5} if name == "lme4" else {})
+    data = session.model.read(columns)
+    case = Case(session.model, data, data, {}, "float64", {}, np.nan, has_maximum=False)
+    with contextlib.closing(session):
+        assert session.examiner.attempt(case, session.examiner.standard(True)).refused

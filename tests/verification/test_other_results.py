@@ -56,6 +56,15 @@ def test_discrete_multivariate_and_censored_fits_are_judged():
     assert verify(stats.expon(scale=POSITIVE.sum() / (COUNTS <= 4).sum()), POSITIVE, censored=COUNTS > 4).ok
 
 
+@pytest.mark.parametrize(
+    ("frozen", "x"), [(stats.poisson(3), COUNTS), (stats.multivariate_normal([6, 0], [9, 1]), np.c_[POSITIVE, SHARES])]
+)
+def test_discrete_or_multivariate_distribution_fails_away_from_the_fit_with_scipys_own_loglik(frozen, x):
+    verdict = verify(frozen, x)
+    assert not verdict.ok
+    assert verdict.loglik == pytest.approx((frozen.logpmf if x.ndim == 1 else frozen.logpdf)(x).sum())
+
+
 def test_unfrozen_distribution_is_still_a_family():
     assert verify(stats.norm, POSITIVE, {"loc": POSITIVE.mean(), "scale": POSITIVE.std()}).ok
 

@@ -123,6 +123,15 @@ def test_one_normal_passes(estimator):
     assert verdict.loglik == pytest.approx(estimator.score(X) * N)
 
 
+def test_closed_form_has_its_own_loglik_and_fails_once_it_is_moved():
+    line, normal = linear.LinearRegression().fit(X, NORMAL, WEIGHTS), EmpiricalCovariance().fit(X)
+    assert verify(line, X, NORMAL, weights=WEIGHTS).loglik == pytest.approx(own_loglik(line, NORMAL, WEIGHTS))
+    normal.location_ += 0.1
+    verdict = verify(normal, X)
+    assert not verdict.ok
+    assert verdict.loglik == pytest.approx(normal.score(X) * N)
+
+
 @pytest.mark.parametrize(
     ("estimator", "data", "words"),
     [

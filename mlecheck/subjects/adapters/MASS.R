@@ -28,12 +28,14 @@ weibull <- .family("weibull", shape = "shape", scale = "scale")
 negative_binomial_regression <- function(x, y, offset = numeric(length(y))) {
   known <- offset
   fit <- MASS::glm.nb(y ~ 0 + x + offset(known))
-  list(coef = unname(coef(fit)), size = fit$theta, loglik = fit$twologlik / 2, converged = is.null(fit$th.warn))
+  converged <- fit$converged && is.null(fit$th.warn) && !anyNA(coef(fit)) # NA declines a column that looks collinear.
+  list(coef = unname(coef(fit)), size = fit$theta, loglik = fit$twologlik / 2, converged = converged)
 }
 
 .polr <- function(method) {
   function(x, y) {
     fit <- MASS::polr(factor(y) ~ x, method = method)
+    if (length(coef(fit)) < ncol(x)) stop("polr dropped a column that looks collinear")
     list(coef = unname(coef(fit)), cuts = unname(fit$zeta), loglik = -fit$deviance / 2, converged = fit$convergence == 0)
   }
 }

@@ -6,6 +6,9 @@ from hmmlearn.hmm import GaussianHMM
 
 from .readers.hmmlearn import estimate
 
+KNOWN = [
+    {"check": "answers", "regime": "outliers", "reason": "with the prior off, a state can collapse onto one far value"}
+]
 CALLS = {"normal_hmm": "hmmlearn.hmm.GaussianHMM"}
 
 

@@ -1,7 +1,9 @@
-# survival::survreg and coxph.
+# survival::survreg and coxph. A coefficient of NA is their way to decline a column that looks collinear.
 
 CALLS <- list("cox*" = "survival::coxph", "*" = "survival::survreg")
 MODELS <- list(cox__breslow = "cox(breslow)")
+
+.finished <- function(fit) fit$iter < survival::survreg.control()$maxiter && !anyNA(coef(fit))
 
 # With only an intercept. `read` gives the family's parameters from that and survreg's scale, and `slopes` their
 # derivatives in it and in the log of the scale, which carry the standard errors over.
@@ -13,11 +15,10 @@ MODELS <- list(cox__breslow = "cox(breslow)")
     } else { # An open end is NA, and so is a lifetime's lower end of 0.
       survival::Surv(ifelse(x > if (logged) 0 else -Inf, x, NA), ifelse(upper < Inf, upper, NA), type = "interval2")
     }
-    control <- survival::survreg.control()
     fit <- survival::survreg(response ~ 1, dist = dist, weights = weights, subset = weights > 0)
     found <- read(coef(fit)[[1]], fit$scale)
     stderr <- as.list(abs(slopes(found)) * sqrt(diag(fit$var)))
-    c(as.list(found), list(stderr = stderr, loglik = fit$loglik[2], converged = fit$iter < control$maxiter))
+    c(as.list(found), list(stderr = stderr, loglik = fit$loglik[2], converged = .finished(fit)))
   }
 }
 
@@ -40,7 +41,7 @@ weibull <- .powered("weibull")
   function(x, y, weights = rep(1, length(y)), censored = logical(length(y))) {
     fit <- survival::survreg(survival::Surv(y, !censored) ~ 0 + x, dist = dist, weights = weights, subset = weights > 0)
     stderr <- list(coef = unname(sqrt(diag(fit$var))[seq_len(ncol(x))]))
-    rest <- list(stderr = stderr, loglik = fit$loglik[2], converged = fit$iter < survival::survreg.control()$maxiter)
+    rest <- list(stderr = stderr, loglik = fit$loglik[2], converged = .finished(fit))
     c(list(coef = unname(coef(fit))), spread(fit$scale), rest)
   }
 }
@@ -50,7 +51,8 @@ weibull <- .powered("weibull")
   function(x, y, weights = rep(1, length(y)), censored = logical(length(y)), entry = NULL) {
     times <- if (is.null(entry)) survival::Surv(y, !censored) else survival::Surv(ifelse(entry > 0, entry, -1), y, !censored)
     fit <- survival::coxph(times ~ x, weights = weights, subset = weights > 0, ties = ties, timefix = FALSE)
-    list(coef = unname(coef(fit)), stderr = list(coef = sqrt(diag(fit$var))), loglik = fit$loglik[2])
+    rest <- list(stderr = list(coef = sqrt(diag(fit$var))), loglik = fit$loglik[2], converged = !anyNA(coef(fit)))
+    c(list(coef = unname(coef(fit))), rest)
   }
 }
 
