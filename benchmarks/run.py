@@ -8,7 +8,7 @@ SCRIPTS = [
     ["verdicts.py"],
     ["fits.py"],
     ["regressions.py"],
-    ["regression_verdicts.py"],
+    ["model_verdicts.py"],
     ["categories.py"],
     ["grouped.py"],
     ["series.py"],
