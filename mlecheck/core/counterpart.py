@@ -10,6 +10,11 @@ lazy from scipy import optimize, special, stats
 from mlecheck.numerics.types import Array, Params
 
 
+def shape_names(distribution: Any) -> list[str]:
+    """The names of the shapes of one of scipy's distributions, in its order."""
+    return (distribution.shapes or "").replace(",", " ").split()
+
+
 def _simplex_search(objective: Callable[[Array], float], bounds: Array, integrality: Array | None = None) -> Any:
     """An optimiser for `scipy.stats.fit`, whose default is twenty times slower and keeps a size whole."""
     low, high = np.array(bounds, dtype=float).T
@@ -64,8 +69,7 @@ class Counterpart:
         if self.bounds is not None:
             found = stats.fit(self.distribution, x, self.bounds(x), optimizer=_simplex_search).params._asdict()
         else:
-            shapes = (self.distribution.shapes or "").replace(",", " ").split()
             values = self.distribution.fit(x, **{f"f{name}": value for name, value in self.held.items()})
-            found = dict(zip([*shapes, "loc", "scale"], values, strict=True))
+            found = dict(zip([*shape_names(self.distribution), "loc", "scale"], values, strict=True))
         free = found.keys() - self.held.keys() - ({"loc"} if self.bounds else set())
         return self.read(**{name: found[name] for name in free})

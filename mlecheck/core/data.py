@@ -79,6 +79,16 @@ class Data:
         return self.n if self.weights is None else self.weights.sum(axis=-1)
 
     @property
+    def row_weights(self) -> Array:
+        """The weights, which are 1 where none were given."""
+        return np.ones(self.n) if self.weights is None else self.weights
+
+    @property
+    def shares(self) -> Array:
+        """The weights of one data set, scaled to sum to 1."""
+        return self.row_weights / self.count
+
+    @property
     def events(self) -> Any:
         """The part of `count` that is not right-censored."""
         return self.count if self.censored is None else self.total(~self.censored)
@@ -167,6 +177,10 @@ class Data:
             add: Callable[[Array], Array] = shares.dot if shares.ndim == 1 else partial(np.vecdot, shares, axis=0)
             totals.append([add(values) for values in function(block, *arguments)])
         return list(np.add.reduce(totals) / self.count)
+
+    def less_offset(self, values: Array) -> Array:
+        """Values on the scale of the linear predictor, without the part that the offset accounts for."""
+        return values if self.offset is None else values - self.offset
 
     def with_x(self, x: Array) -> Data:
         """Other scalar values in place of these, with the same weights and flags."""

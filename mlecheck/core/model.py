@@ -31,9 +31,7 @@ class Scenario(NamedTuple):
     regime: str  # The regime that it joins, or the name of a new one.
     build: Callable[[Generator, Data, Params, float], tuple[Data, Params]]
     long: bool = False  # Whether it needs one of the longer ordinary data sets.
-    widened: bool = (
-        False  # Whether it goes past its regime's usual range. It is then drawn less often, and not crossed.
-    )
+    widened: bool = False  # Whether it goes past its regime's usual range, and so is seldom drawn and never crossed.
 
 
 class Model(ABC):
@@ -106,6 +104,10 @@ class Model(ABC):
     def draw(self, levels: Mapping[str, float], rng: Generator, dim: int, extreme: bool = False) -> Params:
         """True parameters, each at its level from 0 to 1 in its kind's range."""
         return {name: kind.draw(levels[name], rng, dim, extreme) for name, kind in self.parameters.items()}
+
+    def draw_at(self, level: float, rng: Generator, dim: int) -> Params:
+        """Ordinary true parameters that are all at one level."""
+        return self.draw(dict.fromkeys(self.parameters, level), rng, dim)
 
     def units(self, data: Data, params: Params) -> Params:
         """The length of a unit step, for each parameter whose kind needs one."""
@@ -237,6 +239,10 @@ class Model(ABC):
         """
         return None
 
+    def no_estimate(self, data: Data) -> Params:
+        """What `estimate` returns for one data set that has no maximum."""
+        return {name: np.full(shape or (), np.nan)[()] for name, shape in self.shapes(data).items()}
+
     def estimate_many(self, data: Data, fixed: Params) -> Params | None:
         """`estimate` for a batch of data sets at once. With None they are fitted one by one."""
         return None
@@ -248,7 +254,7 @@ class Model(ABC):
     def starts(self, data: Data, fixed: Params) -> list[Params]:
         """Starting values for the general maximiser. The fixed parameters need not be in place."""
         rng = np.random.default_rng(0)
-        return [self.draw(dict.fromkeys(self.parameters, level), rng, data.dim) for level in (0.5, 0.2, 0.8)]
+        return [self.draw_at(level, rng, data.dim) for level in (0.5, 0.2, 0.8)]
 
     def other_starts(self, data: Data, start: Params, fixed: Params) -> Iterable[Params]:
         """Further starting values for a wide search, near any other local maxima that a scan from `start` shows."""

@@ -39,7 +39,7 @@ def _possible_start(model: Model, data: Data, start: Optimum, held: Collection[s
 def _binned(data: Data) -> Data:
     """A few hundred means of neighbouring values, with their weights. The outermost values stay as they are."""
     data = data.take(np.argsort(data.x))
-    weights = np.ones(data.n) if data.weights is None else data.weights
+    weights = data.row_weights
     ranks = data.n * special.expit(np.arange(-9, 9, 0.05))  # The bins are narrowest in the tails.
     firsts = np.unique(np.r_[0, 1, data.n - 1, ranks].astype(int))
     mass, bases = np.add.reduceat(weights, firsts), np.repeat(data.x[firsts], np.diff(firsts, append=data.n))

@@ -56,7 +56,7 @@ def with_ignored_entries(model: Model, data: Data, params: Params, best: Params)
         return {name: np.where(missing[name], source[name], point[name])[()] for name in best}
 
     # A drawn point, because no step in the coordinates leaves an edge that `best` is on.
-    elsewhere = model.draw(dict.fromkeys(best, 0.37), np.random.default_rng(0), data.dim)
+    elsewhere = model.draw_at(0.37, np.random.default_rng(0), data.dim)
     moved = all((elsewhere[name] != best[name])[missing[name]].all() for name in best)
     ignored = moved and model.loglik(data, filled(best, elsewhere)) == model.loglik(data, best)
     return filled(params, best) if ignored else params

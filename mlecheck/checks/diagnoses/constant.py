@@ -12,7 +12,7 @@ def constant(trial: Trial, rerun: Rerun) -> str | None:
         return None
     model, seen = trial.model, 0
     for level in (0.2, 0.8, 0.35, 0.65):
-        truth = model.draw(dict.fromkeys(model.parameters, level), trial.rng, trial.data.dim)
+        truth = model.draw_at(level, trial.rng, trial.data.dim)
         other = rerun(trial.case.vary(model.simulate(trial.rng, 100, truth), dtype=usual_dtype(model), hint=truth))
         if other is not None:
             if not other.valid or not all(np.array_equal(other.point[name], trial.point[name]) for name in truth):

@@ -104,7 +104,7 @@ class LinearMixed(DesignModel):
             raise UsageError(f"z has {size:,} columns, and the limit is {MOST_EFFECTS}. It needs one for each effect")
         fitting = all(np.shape(value) == shapes[name] for name, value in fixed.items())
         found = Profile(data, fixed, self.restricted).maximum() if fitting else None
-        return found or {name: np.full(shape or (), np.nan) for name, shape in shapes.items()}
+        return found or self.no_estimate(data)
 
     def nearest_peak(self, data: Data, start: Params, held: Collection[str]) -> Params | None:
         """The general maximiser cannot leave a singular group_cov, and would take every such answer for a peak."""

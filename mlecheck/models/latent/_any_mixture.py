@@ -15,8 +15,8 @@ from mlecheck.core.kinds.interval import Interval
 from mlecheck.core.kinds.simplex import Simplex, normalised
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
+from mlecheck.models.latent._components import MOST_COMPONENTS
 from mlecheck.models.latent._mixture_search import partitions
-from mlecheck.models.latent.normal_mixture import MOST_COMPONENTS
 from mlecheck.models.registry import get_model
 from mlecheck.numerics.types import Array, Flags, Params, Size
 
@@ -110,7 +110,7 @@ class Mixture(Family):
         """The family fitted to runs of the sorted values, cut as for the normal mixture. The likeliest few serve."""
         distinct = self.structure.merged(data.as_exact())
         distinct = distinct.take(np.argsort(distinct.x))
-        starts = [self.draw(dict.fromkeys(self.parameters, 0.5), np.random.default_rng(0), 1)]
+        starts = [self.draw_at(0.5, np.random.default_rng(0), 1)]
         for labels in np.unique(partitions(distinct.x, normalised(distinct.weights), self.components), axis=0):
             runs = [distinct.take(labels == j) for j in range(self.components)]
             if all(run.n for run in runs):

@@ -10,13 +10,12 @@ from mlecheck.core.batches import broadcast_batch
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
-from mlecheck.models.latent._components import Search, pick
+from mlecheck.models.latent._components import MOST_COMPONENTS, Search, pick
 from mlecheck.models.latent._stationary import is_stationary
 from mlecheck.numerics.types import Array, Params
 from mlecheck.numerics.whitening import whiten
 from mlecheck.optimise.newton import DIVERGING
 
-MOST_COMPONENTS = 10
 _MOST_AT_ONCE = 1 << 20  # Numbers in one pass over a batch of parameters.
 
 STOPPED_EARLY = "EM was stopped early: more of its steps still raise the likelihood. Tighten its tolerance or limit."
@@ -38,7 +37,7 @@ class Standardised(NamedTuple):
 
 
 def standardise(data: Data) -> Standardised:
-    weights = np.full(data.n, 1 / data.n) if data.weights is None else data.weights / data.count
+    weights = data.shares
     columns = np.ascontiguousarray(data.x.reshape(data.n, -1).T)
     centred = columns - columns[:, :1]  # First, so that a constant column becomes exactly 0.
     shift = centred @ weights
@@ -83,7 +82,7 @@ class ComponentModel(Model):
         enough = np.isfinite(scaled.inverse).all() and data.n >= self.components * (data.dim + 2)
         found = self._search_on(scaled, fixed).highest_peak() if enough else None
         if found is None:
-            return {name: np.full(shape or (), np.nan) for name, shape in self.shapes(data).items()}
+            return self.no_estimate(data)
         return self._from_standard(scaled, found) | fixed
 
     def estimate_many(self, data: Data, fixed: Params) -> None:

@@ -12,6 +12,7 @@ from mlecheck.numerics.triangular import cholesky, invert_lower
 from mlecheck.numerics.types import Array, Params
 from mlecheck.optimise.newton import Optimum
 
+MOST_COMPONENTS = 10
 SPIKE = 1e-6  # A component's sd, as a share of that of all the data.
 COLLAPSE = 0.01  # A search that shrinks an sd by this factor is on its way up a spike.
 _NARROW = 0.2  # One component's sd as a share of another's, in any direction.
@@ -23,6 +24,12 @@ _ROUNDS = ((400, 8, 4, 1), (1200, 48, 12, 6))
 
 def pick(points: Params, index: Array | slice | int | None) -> Params:
     return {name: value[index] for name, value in points.items()}
+
+
+def spaced_means(rng: Generator, sds: Array) -> Array:
+    """True means about 0, each three to six sds from the next, so that a sample shows every component."""
+    distances = (sds[:-1] + sds[1:]) * rng.uniform(1.5, 3, len(sds) - 1)
+    return np.append(0, distances.cumsum()) - distances.sum() / 2
 
 
 def _highest_distinct(values: Array, apart: float) -> Array:

@@ -121,7 +121,7 @@ class FactorAnalysis(Independent):
         found = self._peak(data, fixed)
         if found and (not fixed or self.loglik(data, found) > -np.inf):
             return found
-        return {name: np.full(shape or (), np.nan) for name, shape in self.shapes(data).items()}
+        return self.no_estimate(data)
 
     def estimate_many(self, data: Data, fixed: Params) -> None:
         return None

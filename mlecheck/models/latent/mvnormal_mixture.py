@@ -96,9 +96,8 @@ class MultivariateNormalMixture(ComponentModel, Independent):
 
     def gradient_and_hessian(self, data: Data, params: Params, units: Params) -> tuple[Array, Array]:
         proportions, origin = params["proportions"], data.x[0]
-        weights = np.full(data.n, 1 / data.n) if data.weights is None else data.weights / data.count
         point = proportions[None], (params["means"] - origin)[None], units["means"][None]
-        _, (gradient,), (hessian,) = derivatives((data.x - origin).T, weights, *point)
+        _, (gradient,), (hessian,) = derivatives((data.x - origin).T, data.shares, *point)
         places = np.arange(len(gradient)).reshape(self.components, -1)
         hessian[np.ix_(places[:, 0], places[:, 0])] += np.outer(proportions, proportions)  # They sum to 1 here.
         shares = places[Simplex(None).moving(proportions), 0]

@@ -15,6 +15,7 @@ from mlecheck.core.structures import SERIES
 from mlecheck.errors import unknown
 from mlecheck.models.families.normal import MODEL as NORMAL
 from mlecheck.models.latent._component_model import ComponentModel, require_components
+from mlecheck.models.latent._components import spaced_means
 from mlecheck.models.latent._hmm_search import ChainSearch
 from mlecheck.numerics.markov import log_forward, stationary_distribution
 from mlecheck.numerics.sums import logsumexp
@@ -105,12 +106,11 @@ class NormalHiddenMarkov(ComponentModel):
         """States that last two to ten steps, with means three to six sds apart."""
         k = self.components
         sds = Scale().draw(levels["sds"], rng, 1) * log_uniform(rng.random(k), 1, 2.5)
-        lower, upper = sds[:-1], sds[1:]
-        distances = (lower + upper) * rng.uniform(1.5, 3, k - 1)
+        means = spaced_means(rng, sds)
         params = {
             "initial": Simplex(None).draw(levels.get("initial", 0.0), rng, k),
             "transitions": _chain(rng, log_uniform((levels["transitions"] + rng.random(k)) / 2, 0.1, 0.5)),
-            "means": np.append(0, distances.cumsum()) - distances.sum() / 2 + Location().draw(levels["means"], rng, 1),
+            "means": means + Location().draw(levels["means"], rng, 1),
             "sds": sds,
         }
         return {name: params[name] for name in self.parameters}

@@ -10,12 +10,11 @@ from mlecheck.core.kinds.interval import Location, Scale, log_uniform
 from mlecheck.core.kinds.simplex import Simplex, normalised
 from mlecheck.errors import UsageError
 from mlecheck.models.families.normal import MODEL as NORMAL
+from mlecheck.models.latent._components import MOST_COMPONENTS, spaced_means
 from mlecheck.models.latent._mixture_climb import values_near
 from mlecheck.models.latent._mixture_search import local_maxima
 from mlecheck.models.latent._stationary import is_stationary
 from mlecheck.numerics.types import Array, Params, Size
-
-MOST_COMPONENTS = 10
 
 
 def _well_supported(values: Array, means: Array, sds: Array) -> Array:
@@ -57,9 +56,7 @@ class NormalMixture(Family):
         k = self.components
         proportions = self.parameters["proportions"].draw(levels["proportions"], rng, k, extreme)
         sds = Scale().draw(levels["sds"], rng, 1) * log_uniform(rng.random(k), 1, 30 if extreme else 3)
-        lower, upper = sds[:-1], sds[1:]
-        distances = (upper + lower) * rng.uniform(1.5, 3, k - 1)
-        means = np.append(0, distances.cumsum()) - distances.sum() / 2 + Location().draw(levels["means"], rng, 1)
+        means = spaced_means(rng, sds) + Location().draw(levels["means"], rng, 1)
         return {"proportions": proportions, "means": means, "sds": sds}
 
     def estimate(self, data: Data, fixed: Params) -> Params:

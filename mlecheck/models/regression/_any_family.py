@@ -85,7 +85,7 @@ class FamilyRegression(Regression):
     @cached_property
     def _samples_by_row(self) -> bool:
         """Whether the sampler takes a parameter for each draw: each draw must then be that of its own parameter."""
-        typical = self.family.draw(dict.fromkeys(self.family.parameters, 0.5), np.random.default_rng(0), 1)
+        typical = self.family.draw_at(0.5, np.random.default_rng(0), 1)
         ends = np.array([self.family.parameters[self.on].draw(level, np.random.default_rng(0), 1) for level in (0, 1)])
         try:
             mixed = self.family.sample(np.random.default_rng(0), 4000, **typical | {self.on: np.tile(ends, 2000)})
@@ -165,7 +165,7 @@ class FamilyRegression(Regression):
         """The highest peak from the starts. Kinks, edges and spikes are left to the general maximiser."""
         basis = Basis(data)
         if not np.isfinite(basis.directions).all() and "coef" not in fixed:
-            return checked(self, data, fixed, None)
+            return self.no_estimate(data)
         if self.kinks:
             return None
         starts = sorted(self._starts(data, fixed, basis), key=lambda start: -self.loglik(data, start))
@@ -175,7 +175,7 @@ class FamilyRegression(Regression):
         if peak and self.regular(data, peak):
             return checked(self, data, fixed, peak)
         has_edges = any(getattr(kind, "ends", ()) for kind in self.parameters.values())
-        return None if has_edges or self.region else checked(self, data, fixed, None)
+        return None if has_edges or self.region else self.no_estimate(data)
 
 
 def regression(family: Any, on: str = "loc", link: str = "identity") -> Model:

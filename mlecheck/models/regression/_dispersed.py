@@ -7,7 +7,6 @@ import numpy as np
 
 from mlecheck.core.censoring import intervals, watched
 from mlecheck.core.data import Data
-from mlecheck.models.regression._fitting import checked
 from mlecheck.models.regression._monotone import is_monotone
 from mlecheck.models.regression._regression import Regression
 from mlecheck.models.regression._rowwise import Derivatives
@@ -38,7 +37,7 @@ class MeanAndPrecision(Regression):
     def estimate(self, data: Data, fixed: Params) -> Params | None:
         # Following ℓ up to a huge precision would take seconds, so such data is turned away first.
         if not (data.complete or fixed or data.y.ndim > 1) and self._fits_exactly(data):
-            return checked(self, data, fixed, None)
+            return self.no_estimate(data)
         return super().estimate(data, fixed)
 
     def _fits_exactly(self, data: Data) -> bool:

@@ -163,7 +163,7 @@ def _curvature_units(model: Regression, data: Data, end: SearchResult) -> Params
     units = {name: unit for name, unit in model.large_steps(data, end.params).items() if name in end.units}
     for i, name in enumerate(model.parameters):
         if name in units and name in model.coefficients:
-            weights = np.abs(curvature[i][i]) * (np.ones(data.n) if data.weights is None else data.weights)
+            weights = np.abs(curvature[i][i]) * data.row_weights
             units[name] = whiten(data.x, np.nan_to_num(weights / data.count, posinf=0.0))[1]
     return units
 
@@ -225,4 +225,4 @@ def checked(model: Regression, data: Data, fixed: Params, params: Params | None)
     """The parameters, or NaN if there are none or only rounding keeps them finite."""
     if params is not None and model.leaves_residuals(data, params, fixed):
         return params
-    return {name: np.full((data.dim,) * kind.ndim, np.nan)[()] for name, kind in model.parameters.items()}
+    return model.no_estimate(data)

@@ -26,8 +26,7 @@ class GeneralisedLinear(Regression):
         """An eta for each y alone."""
 
     def start(self, data: Data, fixed: Params, basis: Basis) -> Params:
-        guess = self.first_guess(data.y)
-        return {"coef": basis.least_squares(guess if data.offset is None else guess - data.offset)}
+        return {"coef": basis.least_squares(data.less_offset(self.first_guess(data.y)))}
 
     @property
     def siblings(self) -> dict[str, str]:  # type: ignore[override]

@@ -102,8 +102,7 @@ class LocationScaleRegression(Regression):
 
     def start(self, data: Data, fixed: Params, basis: Basis) -> Params:
         """Least squares, with every value taken as seen exactly."""
-        y = np.nan_to_num(self.transformed(data.as_exact().y), neginf=0.0)
-        y = y if data.offset is None else y - data.offset
+        y = data.less_offset(np.nan_to_num(self.transformed(data.as_exact().y), neginf=0.0))
         coef = fixed["coef"] if "coef" in fixed else basis.least_squares(y)
         residuals, name = y - np.matvec(data.x, coef), self.row_names[1]
         # The floor keeps a far value from overflowing a light tail.

@@ -98,7 +98,7 @@ class OrderedRegression(ClassRegression):
         # Each row in every class, weighted by its probability there.
         count = self.class_count(params)
         every = replace(data.take(np.tile(np.arange(data.n), count)), y=np.arange(count).repeat(data.n) * 1.0)
-        weights = np.exp(self.terms(every, params)) * (1.0 if every.weights is None else every.weights)
+        weights = np.exp(self.terms(every, params)) * every.row_weights
         yield "the expected information", -self.derivatives(replace(every, weights=weights), params, free)[1]
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:

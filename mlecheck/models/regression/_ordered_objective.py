@@ -56,7 +56,7 @@ class CumulativeLink:
         order = np.argsort(labels(data).astype(np.int16), kind="stable")
         self.sizes = np.bincount(labels(data))
         self.firsts = self.sizes.cumsum() - self.sizes
-        self.shares = np.full(data.n, 1 / data.n) if data.weights is None else data.weights[order] / self.count
+        self.shares = data.shares[order]
         self.offset = np.zeros(data.n) if data.offset is None else data.offset[order]
         centred = data.derived(Centred)
         self.mean, x, self.unit = centred.mean, centred.x, centred.unit

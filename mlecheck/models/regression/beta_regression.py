@@ -85,7 +85,7 @@ class BetaRegression(MeanAndPrecision):
         # The logit of a value next to 0 or 1 says little about its mean.
         margin = 0.1 * np.minimum(np.median(exact.y), 1 - np.median(exact.y)) * np.ptp(exact.y)
         logits = special.logit(np.clip(exact.y, margin, 1 - margin))
-        coef = fixed.get("coef", basis.least_squares(logits if data.offset is None else logits - data.offset))
+        coef = fixed.get("coef", basis.least_squares(data.less_offset(logits)))
         return {"coef": coef, "precision": np.maximum(data.count / self._pearson(exact, coef) - 1, 1.0)}
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:

@@ -54,8 +54,7 @@ class GammaRegression(MeanAndPrecision):
 
     def start(self, data: Data, fixed: Params, basis: Basis) -> Params:
         """Least squares on the logs, and then the gamma fit of what is left."""
-        logs = np.nan_to_num(np.log(data.as_exact().y), neginf=0.0)
-        logs = logs if data.offset is None else logs - data.offset
+        logs = data.less_offset(np.nan_to_num(np.log(data.as_exact().y), neginf=0.0))
         residuals = logs - np.matvec(data.x, fixed["coef"] if "coef" in fixed else basis.least_squares(logs))
         largest = residuals.max(axis=-1)
         shift = largest + np.log(data.mean(np.exp(residuals.T - largest).T))

@@ -22,8 +22,7 @@ class NormalErrors(LocationScaleRegression):
     def estimate(self, data: Data, fixed: Params) -> Params | None:
         if not data.complete:
             return super().estimate(data, fixed)
-        y, name = self.transformed(data.y), self.row_names[1]
-        y = y if data.offset is None else y - data.offset
+        y, name = data.less_offset(self.transformed(data.y)), self.row_names[1]
         if "coef" in fixed:
             return {name: np.sqrt(data.mean((y - data.x @ fixed["coef"]) ** 2))} | fixed
         factor, inverse = whiten(np.concatenate([data.x, y[..., None]], axis=-1), data.weights)

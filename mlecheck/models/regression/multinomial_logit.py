@@ -50,7 +50,7 @@ class _Objective:
         self.count = float(data.count)
         self.unit = orthonormal_unit(data.x, data.weights)
         self.columns = self.unit.T @ data.x.T
-        self.shares = np.full(data.n, 1 / data.n) if data.weights is None else data.weights / self.count
+        self.shares = data.shares
         self.y = labels(data)
 
     def point(self, params: Params) -> Array:

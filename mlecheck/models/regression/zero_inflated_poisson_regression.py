@@ -91,7 +91,7 @@ class ZeroInflatedPoissonRegression(Regression):
 
     def start(self, data: Data, fixed: Params, basis: Basis) -> Params:
         """Least squares on the logs of the counts above 0, and on which rows are 0."""
-        positive = Basis(replace(data, weights=np.where(data.y > 0, 1.0, 1e-3) * _weights(data)))
+        positive = Basis(replace(data, weights=np.where(data.y > 0, 1.0, 1e-3) * data.row_weights))
         return POISSON.start(data, {}, positive) | {"zero_coef": basis.least_squares(np.where(data.y > 0, -2.0, 2.0))}
 
     def _plainly_inflated(self, data: Data, params: Params) -> bool:
@@ -112,7 +112,7 @@ class ZeroInflatedPoissonRegression(Regression):
         limit = poisson | {"zero_coef": np.append(-np.inf, np.zeros(data.dim - 1))}
         floor = float(POISSON.loglik(data, poisson))
         # A steep zero_coef can excuse the few zeros at one edge of the design. Each then gains its Poisson rate.
-        gains = np.exp(predictor(data, poisson["coef"])) * _weights(data) * (data.y == 0)
+        gains = np.exp(predictor(data, poisson["coef"])) * data.row_weights * (data.y == 0)
         if not (end.certain and self.loglik(data, end.params) > floor + np.sort(gains)[-3 * data.dim :].sum()):
             rows = data.x @ basis.directions
             starts = [rare]
@@ -126,7 +126,7 @@ class ZeroInflatedPoissonRegression(Regression):
 
     def estimate(self, data: Data, fixed: Params) -> Params:
         if not fixed and _counts_in_a_plane(data):
-            return checked(self, data, fixed, None)
+            return self.no_estimate(data)
         end, limit = self._search(data, fixed)
         return limit or checked(self, data, fixed, confirm(self, data, fixed, end))
 
@@ -171,10 +171,6 @@ def _counts_in_a_plane(data: Data) -> bool:
     a certain 0: by a rate of 0 on one side of the plane, and as an extra zero on the other.
     """
     return not np.isfinite(whiten(data.x, (data.y > 0).astype(float))[1]).all()
-
-
-def _weights(data: Data) -> Array:
-    return np.ones(data.n) if data.weights is None else data.weights
 
 
 MODEL = ZeroInflatedPoissonRegression()

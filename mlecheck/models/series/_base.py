@@ -11,6 +11,7 @@ from mlecheck.errors import UsageError
 from mlecheck.numerics.types import Array, Params
 
 MOST_LAGS = 12
+NO_LAGS = np.zeros(0)  # The coefficients of a part of order 0.
 _MOST_AT_ONCE = 1 << 15  # Numbers in one pass over a batch of points. Temporaries of this size stay in the cache.
 
 
@@ -34,9 +35,6 @@ class GaussianSeries(Model):
 
     def units(self, data: Data, params: Params) -> Params:
         return {"mean": self.spread(data)}
-
-    def no_estimate(self) -> Params:
-        return {name: np.full(kind.shape or (), np.nan) for name, kind in self.parameters.items()}
 
 
 def check_orders(name: str, p: object, q: object) -> None:

@@ -10,7 +10,7 @@ from mlecheck.core.model import Scenario
 from mlecheck.errors import UsageError, unknown
 from mlecheck.models.families.normal import MODEL as NORMAL
 from mlecheck.models.series._arma_search import Search
-from mlecheck.models.series._base import GaussianSeries, check_orders
+from mlecheck.models.series._base import NO_LAGS, GaussianSeries, check_orders
 from mlecheck.models.series._innovations import conditional_innovations, exact_innovations, simulate_series
 from mlecheck.models.series._polynomials import (
     ON_THE_CIRCLE,
@@ -22,8 +22,6 @@ from mlecheck.models.series._polynomials import (
 )
 from mlecheck.numerics.precise import as_floats
 from mlecheck.numerics.types import Array, Params, Size
-
-_NONE = np.zeros(0)  # The coefficients of a part of order 0.
 
 
 class Arma(GaussianSeries):
@@ -53,7 +51,7 @@ class Arma(GaussianSeries):
 
     def innovations(self, data: Data, params: Params) -> tuple[Array, Array]:
         mean, sd = (np.expand_dims(params[name], -1) for name in ("mean", "sd"))
-        parts = [params.get(name, _NONE) for name in ("ar", "ma")]
+        parts = [params.get(name, NO_LAGS) for name in ("ar", "ma")]
         batch = np.broadcast_shapes(*(np.shape(value)[:-1] for value in (data.x, mean, *parts)))
         series, ar, ma = (np.broadcast_to(value, (*batch, value.shape[-1])) for value in (data.x - mean, *parts))
         if self.conditional:
@@ -65,7 +63,7 @@ class Arma(GaussianSeries):
 
     def simulate(self, rng: Generator, size: Size, params: Params) -> Data:
         shocks = params["sd"] * rng.standard_normal(size)
-        return Data(params["mean"] + simulate_series(shocks, params.get("ar", _NONE), params.get("ma", _NONE)))
+        return Data(params["mean"] + simulate_series(shocks, params.get("ar", NO_LAGS), params.get("ma", NO_LAGS)))
 
     def _with_roots(self, params: Params, ar_roots: Array, ma_roots: Array) -> Params:
         whole = params | {"ar": from_reciprocal_roots(ar_roots), "ma": -from_reciprocal_roots(ma_roots)}
@@ -90,8 +88,8 @@ class Arma(GaussianSeries):
     def estimate(self, data: Data, fixed: Params) -> Params:
         free = sum(np.prod(kind.shape or 1) for name, kind in self.parameters.items() if name not in fixed)
         enough = data.n - (self.p if self.conditional else 0) >= free and data.n > self.p
-        allowed = self.regular(data, fixed) if self.conditional else is_stable(fixed.get("ar", _NONE))
-        return (self._maximum(data, fixed) if enough and allowed else None) or self.no_estimate()
+        allowed = self.regular(data, fixed) if self.conditional else is_stable(fixed.get("ar", NO_LAGS))
+        return (self._maximum(data, fixed) if enough and allowed else None) or self.no_estimate(data)
 
     def nearest_peak(self, data: Data, start: Params, held: Collection[str]) -> Params | None:
         """The general maximiser cannot follow the edge of the invertible region."""
@@ -104,18 +102,20 @@ class Arma(GaussianSeries):
 
     def regular(self, data: Data, params: Params) -> Array:
         """A witness is invertible. Under the exact likelihood, that leaves out no distribution unless sd is fixed."""
-        return is_stable(-params.get("ma", _NONE), 1 + ON_THE_CIRCLE)
+        return is_stable(-params.get("ma", NO_LAGS), 1 + ON_THE_CIRCLE)
 
     def unrestricted(self, data: Data, params: Params) -> bool:
         return not self.conditional and not self.regular(data, params)
 
     def on_boundary(self, params: Params) -> bool:
-        roots = np.concatenate([reciprocal_roots(params.get("ar", _NONE)), reciprocal_roots(-params.get("ma", _NONE))])
+        roots = np.concatenate(
+            [reciprocal_roots(params.get("ar", NO_LAGS)), reciprocal_roots(-params.get("ma", NO_LAGS))]
+        )
         return bool((np.abs(np.abs(roots) - 1) < 1e-4).any())
 
     def ordered(self, params: Params) -> Params:
         """The invertible one of the moving averages that have the same autocovariances."""
-        if self.conditional or is_stable(-params.get("ma", _NONE)) or not np.isfinite(params["ma"]).all():
+        if self.conditional or is_stable(-params.get("ma", NO_LAGS)) or not np.isfinite(params["ma"]).all():
             return params
         roots = reciprocal_roots(-params["ma"])
         lengths = np.maximum(np.abs(roots), 1.0)
@@ -139,7 +139,7 @@ class Arma(GaussianSeries):
 
         def unit_root(rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
             """A root of ar or of ma within 0.05 to 0.001 of the unit circle."""
-            ar, ma = reciprocal_roots(truth.get("ar", _NONE)), reciprocal_roots(-truth.get("ma", _NONE))
+            ar, ma = reciprocal_roots(truth.get("ar", NO_LAGS)), reciprocal_roots(-truth.get("ma", NO_LAGS))
             roots = ar if rng.integers(self.p + self.q) < self.p else ma
             lengths = np.abs(roots)
             roots[lengths == lengths.max()] *= (1 - log_uniform(hardness, 0.05, 1e-3)) / lengths.max()

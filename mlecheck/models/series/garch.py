@@ -8,14 +8,13 @@ from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import Interval, Location, Scale, log_uniform
 from mlecheck.core.model import Scenario
 from mlecheck.errors import UsageError, unknown
-from mlecheck.models.series._base import GaussianSeries, check_orders
+from mlecheck.models.series._base import NO_LAGS, GaussianSeries, check_orders
 from mlecheck.models.series._garch_search import Search
 from mlecheck.models.series._variances import backcast, variances
 from mlecheck.numerics.banded import solve_unit_lower
 from mlecheck.numerics.types import Array, Params, Size
 from mlecheck.optimise.vector import from_values, maximise
 
-_NONE = np.zeros(0)  # The coefficients of a part of order 0.
 _SLACK = 1e-5  # How far past a persistence of 1 an optimiser that imposes stationarity may stop.
 _WEAK = 3.0  # Nats above a constant variance: about where a test at 5% begins to tell them apart.
 _ON_THE_CREST = 0.005  # Nats.
@@ -23,7 +22,7 @@ _BURN_IN = 200
 
 
 def persistence(params: Params) -> Array:
-    return params.get("alpha", _NONE).sum(axis=-1) + params.get("beta", _NONE).sum(axis=-1)
+    return params.get("alpha", NO_LAGS).sum(axis=-1) + params.get("beta", NO_LAGS).sum(axis=-1)
 
 
 def _swapped(params: Params) -> Params:
@@ -61,13 +60,13 @@ class Garch(GaussianSeries):
         if self.backcasts:
             before = np.broadcast_to(backcast(data.x), before.shape)
         omega = np.expand_dims(params["omega"], -1)
-        return errors, variances(squares, before, omega, params["alpha"], params.get("beta", _NONE))
+        return errors, variances(squares, before, omega, params["alpha"], params.get("beta", NO_LAGS))
 
     def simulate(self, rng: Generator, size: Size, params: Params) -> Data:
         if isinstance(size, tuple):
             rows = [self.simulate(rng, size[-1], params).x for _ in np.ndindex(size[:-1])]
             return Data(np.reshape(rows, size))
-        omega, alpha, beta = float(params["omega"]), params["alpha"], params.get("beta", _NONE)
+        omega, alpha, beta = float(params["omega"]), params["alpha"], params.get("beta", NO_LAGS)
         shocks, order = rng.standard_normal(_BURN_IN + size), max(self.p, self.q)
         # Given the shocks, each variance is linear in those before it.
         band = np.zeros((len(shocks), order + 1))
@@ -104,9 +103,9 @@ class Garch(GaussianSeries):
 
     def estimate(self, data: Data, fixed: Params) -> Params:
         if data.n < 2 + self.p + self.q or not self.regular(data, fixed) or self._is_unbounded(data.x, fixed):
-            return self.no_estimate()
+            return self.no_estimate(data)
         search = Search(data.x, self.p, self.q, self.backcasts, fixed)
-        return self.no_estimate() if (best := search.highest()) is None else self._named(search, best, fixed)
+        return self.no_estimate(data) if (best := search.highest()) is None else self._named(search, best, fixed)
 
     def _climb(self, data: Data, start: Params, held: Collection[str]) -> Params:
         fixed = {name: start[name] for name in held}
@@ -161,7 +160,7 @@ class Garch(GaussianSeries):
         def calm(rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
             """An alpha of 0 or nearly 0, which leaves beta nearly free."""
             alpha = rng.choice((0.0, log_uniform(hardness, 0.05, 0.005)))
-            return changed(rng, data, truth, alpha, truth.get("beta", _NONE).sum())
+            return changed(rng, data, truth, alpha, truth.get("beta", NO_LAGS).sum())
 
         def returns(rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
             """Returns with an sd from 0.1% to 3%, as fractions or as percent."""
@@ -178,7 +177,7 @@ class Garch(GaussianSeries):
             weights = {"alpha": roots[..., : self.p] ** 2} | ({"beta": roots[..., self.p :] ** 2} if self.q else {})
             return {"mean": mean, "omega": variance * (1 - persistence(weights)), **weights}
 
-        start = np.sqrt(np.append(near["alpha"], near.get("beta", _NONE)))
+        start = np.sqrt(np.append(near["alpha"], near.get("beta", NO_LAGS)))
         return at(maximise(from_values(lambda roots: self.loglik(data, at(roots)), 1e-4), start, radius=0.05).point)
 
     def mistakes(self, data: Data, best: Params, answer: Params) -> Iterator[tuple[str, Params]]:

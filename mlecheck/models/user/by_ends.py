@@ -51,9 +51,6 @@ class ByEnds(Family):
     def on_spike(self, data: Data, params: Params, held: Collection[str]) -> bool:
         return self.original.on_spike(data, self.to_original(params), held)
 
-    def estimate(self, data: Data, fixed: Params) -> None:
-        return None
-
     def logpdf(self, x: Array, **params: Array) -> Array:
         return self.original.logpdf(x, **self.to_original(params))
 

@@ -92,8 +92,7 @@ class DefinedFamily(ProbedFamily):
 
     def _library_score(self, data: Data, /, **params: Array) -> Params:
         assert isinstance(self._density.library, JaxDensity | Torch)
-        weights = np.ones(data.n) if data.weights is None else data.weights
-        return self._density.library.weighted_gradient(data.x, weights, params)
+        return self._density.library.weighted_gradient(data.x, data.row_weights, params)
 
     @cached_property
     def score(self) -> Any:

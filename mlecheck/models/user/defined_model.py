@@ -97,15 +97,12 @@ class DefinedModel(Model):
                 raise
             return OwnData(np.zeros(1), asked=n)  # A design may need more than a few points. Empty data is redrawn.
 
-    def _typical(self, rng: Generator, level: float) -> Params:
-        return self.draw(dict.fromkeys(self.parameters, level), rng, 1)
-
     @cached_property
     @np.errstate(all="ignore")
     def _examples(self) -> list[tuple[Params, OwnData]]:
         """True parameters, each with data of another size."""
         rng = np.random.default_rng(0)
-        points = [self._typical(rng, level) for level in _EXAMPLES]
+        points = [self.draw_at(level, rng, 1) for level in _EXAMPLES]
         sizes = range(_EXAMPLE_SIZE, 100, 12)
         return [(p, OwnData.of(self._simulated(rng, n, p), n)) for p, n in zip(points, sizes, strict=True)]
 

@@ -12,6 +12,7 @@ from scipy import stats
 # Private, but the only way to know such a class, and the only record of its parameters.
 from scipy.stats._distribution_infrastructure import DiscreteDistribution, UnivariateDistribution
 
+from mlecheck.core.counterpart import shape_names
 from mlecheck.core.kinds.interval import Interval, Location, Scale, Shape
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
@@ -71,7 +72,7 @@ def _from_class(distribution: Any) -> Model:
 
 def _from_subclass(distribution: Any) -> Model:
     """A user's subclass of `rv_continuous` or `rv_discrete`. Its shapes are positive, as scipy assumes by default."""
-    kinds: dict[str, Interval] = dict.fromkeys((distribution.shapes or "").replace(",", " ").split(), Shape())
+    kinds: dict[str, Interval] = dict.fromkeys(shape_names(distribution), Shape())
     discrete = isinstance(distribution, stats.rv_discrete)
     if not discrete:
         kinds |= {"loc": Location(), "scale": Scale()}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import stats
 
-from mlecheck.core.counterpart import Counterpart
+from mlecheck.core.counterpart import Counterpart, shape_names
 from mlecheck.core.kinds.interval import Interval, Location, Range, Scale
 from mlecheck.core.support import between
 from mlecheck.errors import unknown
@@ -72,7 +72,7 @@ class ScipyFamily(ProbedFamily):
         distribution = getattr(stats, key)
         # Private, but the only record of the domains: scipy.stats.fit and make_distribution read it too.
         shapes = distribution._shape_info()
-        self._shapes = (distribution.shapes or "").replace(",", " ").split()  # The record misspells planck's in 1.15.
+        self._shapes = shape_names(distribution)  # The record misspells planck's in 1.15.
         self.unjudged = _UNJUDGED.get(key)
         # nbinom's n is recorded as whole, though its documented mass function takes any.
         if (whole := [shape.name for shape in shapes if shape.integrality]) and key != "nbinom":
