@@ -43,6 +43,10 @@ class Mixture(Family):
                 setattr(self, tail, partial(self._mixed, tail))
 
     @property
+    def keywords(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.family.keywords
+
+    @property
     def shifts(self) -> bool:
         return self.family.shifts
 

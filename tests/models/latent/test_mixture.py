@@ -66,3 +66,9 @@ def test_em_passes_a_check_only_if_it_is_run_to_the_end(steps, ok):
 def test_what_cannot_be_mixed_is_named(family, k, words):
     with pytest.raises(mlecheck.UsageError, match=words):
         mlecheck.mixture(family, k)
+
+
+def test_a_mixture_of_counts_takes_no_window_as_its_family_takes_none():
+    # The chance of a window leaves out its lower end, which for counts is a value that can be seen.
+    with pytest.raises(mlecheck.UsageError, match="does not take `window`"):
+        mlecheck.fit(mlecheck.mixture("scipy.stats.poisson", 2), [1, 1, 2, 2, 3, 8, 9, 9, 12], window=(1, 20))
