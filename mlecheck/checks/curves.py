@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from mlecheck.checks.trial import Trial
+from mlecheck.core.batches import same_shapes
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.numerics.types import Params
@@ -20,7 +21,7 @@ def brief(values: Iterable[float], digits: int = 6) -> list[float]:
 
 def slice_through(trial: Trial, better: Params | None) -> Slice | None:
     coordinates = Coordinates(trial.model, trial.data, trial.point, trial.case.fixed)
-    if not coordinates.size or (better and any(np.shape(better[k]) != np.shape(v) for k, v in trial.point.items())):
+    if not coordinates.size or (better and not same_shapes(better, trial.point)):
         return None
     if better:
         at, direction = np.linspace(-0.5, 2.0, _POINTS), coordinates.step_to(better)

@@ -9,6 +9,7 @@ import numpy as np
 
 from mlecheck.cases.case import Case
 from mlecheck.checks.trial import Trial
+from mlecheck.core.batches import same_shapes
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.numerics.types import Params
 
@@ -100,7 +101,7 @@ def _is_round(trial: Trial) -> bool:
 def resembles(trial: Trial, params: Params) -> bool:
     """Whether the answer is this point, but for a difference that is small beside its gap."""
     point = trial.point
-    if any(np.shape(params[name]) != np.shape(value) for name, value in point.items()):
+    if not same_shapes(params, point):
         return False
     params = trial.model.aligned(params, point)
     if all(np.allclose(params[name], value, rtol=1e-12, atol=0) for name, value in point.items()):
@@ -126,3 +127,8 @@ def resembles(trial: Trial, params: Params) -> bool:
 def free(trial: Trial) -> list[str]:
     """The parameters that are not fixed."""
     return [name for name in trial.model.parameters if name not in trial.case.fixed]
+
+
+def is_right(trial: Trial | None) -> bool:
+    """Whether a rerun was made, and got a right answer."""
+    return trial is not None and trial.right

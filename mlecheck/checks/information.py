@@ -7,6 +7,7 @@ import numpy as np
 
 from mlecheck.checks.trial import Trial
 from mlecheck.core.coordinates import Coordinates
+from mlecheck.core.kinds.positive_definite import symmetrised
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.uncertainty import covariance_roots, observed_information, pinned_end_points, term_scores
 from mlecheck.subjects.answer import Answer
@@ -47,9 +48,8 @@ def reported_errors(answer: Answer, order: Iterable[str] | None = None) -> dict[
 
 def simulated_information(coordinates: Coordinates, rng: np.random.Generator) -> Array:
     """One estimate of the expected information, from a large sample drawn at the centre of the coordinates."""
-    held = coordinates.model.parameters.keys() - coordinates.places.keys()
     sample = coordinates.model.simulate(rng, _DRAWS, coordinates.centre)
-    hessian = Coordinates(coordinates.model, sample, coordinates.centre, held).expand().hessian
+    hessian = Coordinates(coordinates.model, sample, coordinates.centre, coordinates.held).expand().hessian
     return -hessian * (coordinates.data.count / _DRAWS)
 
 
@@ -78,7 +78,7 @@ def _informations(trial: Trial) -> Iterator[tuple[str, Coordinates, Array, float
     if expected is not None:
         yield "the expected information", at_answer, expected, MARGIN
     # Short of the maximum, the observed information depends on the parametrisation.
-    at_best = Coordinates(model, data, trial.best.params, model.parameters.keys() - at_answer.places.keys())
+    at_best = Coordinates(model, data, trial.best.params, at_answer.held)
     if at_best.size == at_answer.size:
         yield "the observed information", at_best, observed_information(at_best), MARGIN
     others = list(model.other_informations(data, trial.point, list(at_answer.places)))
@@ -90,10 +90,10 @@ def _informations(trial: Trial) -> Iterator[tuple[str, Coordinates, Array, float
         yield "the outer product of scores", at_answer, products, MARGIN
         for bread in (observed,) if expected is None else (observed, expected):
             # The small ridge stands for a variance of 0 in any direction in which every score vanishes.
-            sandwich = bread @ np.linalg.solve(products + 1e-10 * bread, bread)
-            yield "a sandwich", at_answer, (sandwich + sandwich.T) / 2, MARGIN
+            sandwich = symmetrised(bread @ np.linalg.solve(products + 1e-10 * bread, bread))
+            yield "a sandwich", at_answer, sandwich, MARGIN
             if data.n > at_answer.size:
-                corrected = (sandwich + sandwich.T) / 2 * (1 - at_answer.size / data.n)
+                corrected = sandwich * (1 - at_answer.size / data.n)
                 yield "a sandwich with the factor N/(N-k)", at_answer, corrected, MARGIN
     if expected is not None or others or not data.complete:
         return

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlecheck.checks.trial import Trial
+from mlecheck.core.batches import same_shapes
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.numerics.types import Array, Params
 
@@ -61,7 +62,7 @@ def errors(trial: Trial, held: Sequence[str] = ()) -> tuple[float, float]:
     coordinates = Coordinates(model, trial.data, model.ordered(trial.case.truth), [*held, *model.always_on_edge])
 
     def distance(params: Params) -> float:
-        if any(np.shape(params[name]) != np.shape(coordinates.centre[name]) for name in params):
+        if not same_shapes(coordinates.centre, params):
             return np.nan
         return float(np.linalg.norm(coordinates.step_to(model.ordered(params))))
 

@@ -1,4 +1,4 @@
-"""Parameters whose leading axes make a batch of points."""
+"""The shapes of parameters, whose leading axes may make a batch of points."""
 
 from collections.abc import Mapping
 
@@ -20,3 +20,8 @@ def broadcast_batch(params: Params, kinds: Mapping[str, Kind]) -> tuple[tuple[in
         leading[name], own[name] = shape[:split], shape[split:]
     batch = np.broadcast_shapes(*leading.values())
     return batch, {name: np.broadcast_to(value, batch + own[name]) for name, value in params.items()}
+
+
+def same_shapes(params: Params, like: Params) -> bool:
+    """Whether two points can be compared entry by entry. An answer may have another number of categories."""
+    return all(np.shape(params[name]) == np.shape(value) for name, value in like.items())

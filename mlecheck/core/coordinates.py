@@ -31,6 +31,11 @@ class Coordinates:
                 self.size += size
         self._all_move = len(self.places) == len(model.parameters) and not self.pinned
 
+    @property
+    def held(self) -> set[str]:
+        """The parameters that do not move at all, whether they were named or lie on an edge."""
+        return self.model.parameters.keys() - self.places.keys()
+
     def _count_free(self, name: str) -> int:
         kind, value = self.model.parameters[name], self.centre[name]
         fixed = self.model.fixed_entries.get(name)
@@ -66,9 +71,13 @@ class Coordinates:
     def step_to(self, params: Params) -> Array:
         return self._joined("step_to", self._carry(params, -1))
 
+    def chain_rule(self, gradient: Params) -> Array:
+        """Turn a gradient by the parameters' entries at the centre into one by the coordinates."""
+        return self._joined("chain_rule", gradient)
+
     def score(self) -> Array:
         """The gradient of ℓ at the centre, for a model that has a `score`."""
-        return self._joined("chain_rule", self.model.score(self.data, **self.centre))
+        return self.chain_rule(self.model.score(self.data, **self.centre))
 
     def _joined(self, method: str, values: Params) -> Array:
         parts = []

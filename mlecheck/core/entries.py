@@ -1,10 +1,13 @@
-"""Single entries of a vector or a matrix: setting some of them, and moving the rest."""
+"""Single entries of a vector or a matrix: setting some of them, and moving or counting the rest."""
+
+from collections.abc import Collection
 
 import numpy as np
 
 from mlecheck.core.kinds.interval import Interval, Kind
 from mlecheck.core.kinds.simplex import Simplex
-from mlecheck.numerics.types import Array, Number
+from mlecheck.core.model import Model
+from mlecheck.numerics.types import Array, Number, Params
 
 
 def with_entries(kind: Kind, value: Array, chosen: Array, numbers: Array) -> Array:
@@ -38,3 +41,14 @@ def free_directions(kind: Kind, value: Array, unit: Number, pinned: Array) -> Ar
     gradients /= np.maximum(np.linalg.norm(gradients, axis=1, keepdims=True), 1e-300)
     _, singular_values, axes = np.linalg.svd(gradients)
     return axes[np.count_nonzero(singular_values > 1e-10) :]
+
+
+def count_fixed_entries(model: Model) -> int:
+    """How many numbers are fixed in the arrays that are fixed only in part."""
+    return sum(int(np.count_nonzero(~np.isnan(entries))) for entries in model.fixed_entries.values())
+
+
+def count_free_numbers(model: Model, params: Params, held: Collection[str]) -> int:
+    """How many numbers a fit was free to choose, including those along which ℓ is flat."""
+    whole = sum(kind.dimension(params[name]) for name, kind in model.parameters.items() if name not in held)
+    return whole - count_fixed_entries(model)

@@ -47,11 +47,10 @@ def _search_from(coordinates: Coordinates) -> Optimum:
     noise = 0.0 if model.stable else rounding_noise(coordinates.loglik, size)
     curvature = _first_curvature(coordinates, step_for(noise, data.count))
     spreads = np.minimum(np.sqrt(data.count / np.diag(curvature)), 10.0)
-    held = model.parameters.keys() - coordinates.places.keys()
 
     def by_score(point: Array, _: Array) -> Array:
         # The score is in the coordinates centred at the point. Differences of the two systems convert it.
-        there = Coordinates(model, data, coordinates.at(point), held)
+        there = Coordinates(model, data, coordinates.at(point), coordinates.held)
         if there.size != size:
             return np.full(size, np.nan)
         up, down = (there.step_to(coordinates.at(point + side * np.eye(size))) for side in (1e-4, -1e-4))

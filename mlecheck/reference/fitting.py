@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from mlecheck.core.data import Data
+from mlecheck.core.entries import count_free_numbers
 from mlecheck.core.keywords import DataKeywords
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError, unknown
@@ -44,10 +45,7 @@ class Fit(Kept):
 
     @property
     def _free(self) -> int:
-        kinds = self.model.parameters
-        whole = sum(kinds[name].dimension(value) for name, value in self._point.items() if name not in self.fixed)
-        whole -= self.model.unidentified(self.fixed)
-        return whole - sum(int(np.sum(~np.isnan(entries))) for entries in self.model.fixed_entries.values())
+        return count_free_numbers(self.model, self._point, self.fixed) - self.model.unidentified(self.fixed)
 
     @property
     def _penalised(self) -> bool:

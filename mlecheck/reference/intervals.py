@@ -69,7 +69,7 @@ def _entry_ends(coordinates: Coordinates, name: str, drop: float) -> tuple[Array
         return ends[0], ends[1]
     information = observed_information(coordinates)
     axes = invert_lower(cholesky(information))
-    flat = coordinates.model.unidentified(coordinates.model.parameters.keys() - coordinates.places.keys())
+    flat = coordinates.model.unidentified(coordinates.held)
     if flat and np.isfinite(information).all():  # No step goes along a direction in which ℓ is flat.
         curvatures, directions = np.linalg.eigh(information)
         axes = (directions[:, flat:] / np.sqrt(curvatures[flat:])).T

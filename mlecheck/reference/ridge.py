@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from mlecheck.core.batches import broadcast_batch, same_shapes
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
@@ -25,10 +26,7 @@ class _Anchored(Wrapped):
 
     def loglik(self, data: Data, params: Params) -> Array:
         values = self.inner.loglik(data, params)
-        kinds = self.parameters
-        batch = {
-            name: np.broadcast_to(params[name], values.shape + np.shape(self.anchor.centre[name])) for name in kinds
-        }
+        _, batch = broadcast_batch(params, self.parameters)
         steps = np.nan_to_num(self.anchor.step_to(batch), posinf=0.0, neginf=0.0)
         return values - self.strength * np.vecdot(steps, steps) / 2
 
@@ -46,7 +44,7 @@ def point_on_ridge(model: Model, data: Data, plateau: Optimum, start: Params, he
 
 def with_ignored_entries(model: Model, data: Data, params: Params, best: Params) -> Params:
     """An answer whose NaNs are replaced from `best`, if ℓ ignores them all, as it does the mean of an empty group."""
-    if any(np.shape(params[name]) != np.shape(best[name]) for name in best):
+    if not same_shapes(params, best):
         return params
     missing = {name: np.isnan(params[name]) for name in best}
     if not any(flags.any() for flags in missing.values()):

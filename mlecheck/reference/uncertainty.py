@@ -72,7 +72,7 @@ def standard_errors(roots: Params) -> Params:
 
 def _without_flat_directions(coordinates: Coordinates, information: Array) -> Array:
     """Where many points name one distribution, an error is measured to the nearest of them."""
-    count = coordinates.model.unidentified(coordinates.model.parameters.keys() - coordinates.places.keys())
+    count = coordinates.model.unidentified(coordinates.held)
     if not count or not np.isfinite(information).all():
         return information
     curvatures, axes = np.linalg.eigh(information)

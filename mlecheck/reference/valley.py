@@ -1,6 +1,7 @@
 """Telling a limit of ℓ that is a local supremum from one that rises to the peak."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,29 @@ from mlecheck.reference.climb import local_maximum
 _PROFILE = np.arange(1, 12) / 12
 
 
-def _farthest(model: Model, coordinates: Coordinates, direction: Array) -> tuple[str, float]:
-    """The parameter that moves most along a direction, and how far it moves."""
+class _Way(NamedTuple):
+    """The straight way from a peak to another point, and the parameter that moves most along it."""
+
+    coordinates: Coordinates
+    direction: Array
+    name: str
+    reach: float  # How far that parameter moves.
+
+    def at(self, share: float) -> Params:
+        """That parameter alone, a share of the way along."""
+        return {self.name: self.coordinates.at(share * self.direction)[self.name]}
+
+
+def _way(model: Model, data: Data, point: Params, peak: Params, held: Collection[str]) -> _Way | None:
+    """None if no step in the peak's coordinates leads to the point."""
+    coordinates = Coordinates(model, data, peak, held)
+    direction = coordinates.step_to(point)
+    if not coordinates.size or not np.isfinite(direction).all():
+        return None
     # Steps in a location are in units of the peak's scale, which a limit can leave far behind.
     reach = {name: np.abs(direction[place]).max() for name, place in coordinates.places.items()}
     name = max(reach, key=lambda name: (not model.parameters[name].rescales and reach[name] > 1, reach[name]))
-    return name, reach[name]
+    return _Way(coordinates, direction, name, reach[name])
 
 
 def beyond_valley(model: Model, data: Data, point: Params, peak: Params, held: Collection[str]) -> bool:
@@ -26,14 +44,11 @@ def beyond_valley(model: Model, data: Data, point: Params, peak: Params, held: C
 
     That is so at a limit of ℓ that is a local supremum, where a local search sees only a plateau.
     """
-    coordinates, loglik = Coordinates(model, data, peak, held), model.loglik(data, point)
-    direction = coordinates.step_to(point)
-    if not coordinates.size or not np.isfinite(direction).all():
+    if (way := _way(model, data, point, peak, held)) is None:
         return False
-    name, reach = _farthest(model, coordinates, direction)
-    params = peak
-    for share in _PROFILE * min(1.0, 8 / reach):
-        profile = local_maximum(model, data, params | {name: coordinates.at(share * direction)[name]}, {*held, name})
+    params, loglik = peak, model.loglik(data, point)
+    for share in _PROFILE * min(1.0, 8 / way.reach):
+        profile = local_maximum(model, data, params | way.at(share), {*held, way.name})
         if profile.converged and profile.value < loglik - 1e-4:
             return True
         params = profile.point if profile.converged else params
@@ -42,12 +57,8 @@ def beyond_valley(model: Model, data: Data, point: Params, peak: Params, held: C
 
 def on_plateau(model: Model, data: Data, point: Params, peak: Params, held: Collection[str], rise: float) -> bool:
     """Whether the profile of ℓ, in the parameter that differs most from `peak`, gains at most `rise` near `point`."""
-    coordinates, highest = Coordinates(model, data, peak, held), model.loglik(data, point) + rise
-    direction = coordinates.step_to(point)
-    if not coordinates.size or not np.isfinite(direction).all():
+    if (way := _way(model, data, point, peak, held)) is None or way.reach <= 1:
         return False
-    name, reach = _farthest(model, coordinates, direction)
-    if reach <= 1:
-        return False
-    starts = (point | {name: coordinates.at((1 + step / reach) * direction)[name]} for step in (0, 1, -1))
-    return all(local_maximum(model, data, start, {*held, name}).value <= highest for start in starts)
+    highest = model.loglik(data, point) + rise
+    starts = (point | way.at(1 + step / way.reach) for step in (0, 1, -1))
+    return all(local_maximum(model, data, start, {*held, way.name}).value <= highest for start in starts)

@@ -8,7 +8,7 @@ import numpy as np
 from mlecheck.checks.diagnosis import free, known_mistakes
 from mlecheck.checks.trial import Trial
 from mlecheck.core.kinds.interval import Scale
-from mlecheck.core.kinds.positive_definite import PositiveDefinite
+from mlecheck.core.kinds.positive_definite import PositiveDefinite, symmetrised
 from mlecheck.errors import NoMaximum
 from mlecheck.numerics.types import Array, Params
 from mlecheck.reference.maximum import maximise
@@ -30,10 +30,10 @@ def ridge(trial: Trial) -> Iterator[tuple[str, Params]]:
     for name in free(trial):
         kind, own, true = trial.model.parameters[name], point[name], best[name]
         if isinstance(kind, PositiveDefinite) and np.ndim(own) == 2 and np.shape(own) == np.shape(true):
-            change: Callable[[Array], Array] = np.linalg.inv if getattr(kind, "inverse", False) else np.asarray
+            change: Callable[[Array], Array] = np.linalg.inv if kind.inverse else np.asarray
             if added := _round_number(np.diag(change(own) - change(true)).mean(), 1e-3):
                 ridged = change(change(true) + added * np.eye(len(true)))
-                yield f"a ridge of {added:g} is added to the covariance.", best | {name: (ridged + ridged.T) / 2}
+                yield f"a ridge of {added:g} is added to the covariance.", best | {name: symmetrised(ridged)}
         if kind.ndim or kind.shifts:
             continue
         if (getattr(kind, "low", None), getattr(kind, "high", None)) == (0, 1):

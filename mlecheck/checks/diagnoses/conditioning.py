@@ -3,14 +3,14 @@
 import numpy as np
 
 from mlecheck.cases.case import Case
-from mlecheck.checks.diagnosis import Rerun, experiment
+from mlecheck.checks.diagnosis import Rerun, experiment, is_right
 from mlecheck.checks.trial import Trial
 
 _FAR = 30  # Nearer to standard than this, data that a rerun gets right proves only luck.
 
 
 def _all_right(rerun: Rerun, *cases: Case | None) -> bool:
-    return all((trial := rerun(case)) and trial.right for case in cases)
+    return all(is_right(rerun(case)) for case in cases)
 
 
 def _centre_and_spread(trial: Trial) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mlecheck.checks.diagnosis import Rerun, experiment
+from mlecheck.checks.diagnosis import Rerun, experiment, is_right
 from mlecheck.checks.trial import Trial
 
 _CAUSES = {
@@ -17,4 +17,4 @@ def other_form(trial: Trial, rerun: Rerun) -> str | None:
     if trial.case.form is None:
         return None
     usual, again = rerun(replace(trial.case, form=None)), rerun(trial.case)
-    return _CAUSES[trial.case.form] if usual and usual.right and again and not again.right else None
+    return _CAUSES[trial.case.form] if is_right(usual) and again and not again.right else None

@@ -23,8 +23,7 @@ def _fitted(trial: Trial, sample: Data) -> Params | None:
 
 def _misread(trial: Trial) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each way to misread a keyword, with the columns that the subject would then in effect be fitting."""
-    sample = trial.case.sample
-    response = "x" if sample.y is None else "y"
+    sample, response = trial.case.sample, trial.model.response.column
     for name in sorted(trial.case.keywords.keys() - {"fixed"}):
         yield f"`{name}` is ignored.", {name: None}
     if sample.censored is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlecheck.cases.case import admit
-from mlecheck.checks.diagnosis import Rerun, experiment, known_mistakes
+from mlecheck.checks.diagnosis import Rerun, experiment, is_right, known_mistakes
 from mlecheck.checks.trial import Trial
 from mlecheck.models.registry import get_model
 from mlecheck.numerics.types import Params
@@ -45,7 +45,6 @@ def remedy(trial: Trial, rerun: Rerun) -> str | None:
     if trial.case.fixed:
         return None
     for text, easier in trial.model.remedies(trial.data, trial.case.best):
-        again = rerun(trial.case.vary(easier, dtype="float64", hint=None))
-        if again and again.right:
+        if is_right(rerun(trial.case.vary(easier, dtype="float64", hint=None))):
             return text
     return None

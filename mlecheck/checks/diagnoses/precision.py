@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlecheck.checks.diagnosis import Rerun, experiment, free
+from mlecheck.checks.diagnosis import Rerun, experiment, free, is_right
 from mlecheck.checks.narrow_types import uint8_trouble
 from mlecheck.checks.trial import Trial
 from mlecheck.numerics.types import Array
@@ -20,31 +20,27 @@ _SMALL = 1e6  # Squares of values up to this, and their sums, fit an int64.
 _ROUNDING_STEPS = 8  # How many float32 steps a sum in single precision is taken to lose.
 
 
-def _is_right(trial: Trial | None) -> bool:
-    return trial is not None and trial.right
-
-
 def _overflows(trial: Trial, rerun: Rerun) -> bool:
     """Whether the answer is right once the integers have room: in a wider type, or else at smaller values."""
     case = trial.case
     if np.sum(case.sample.x**2) <= np.iinfo("int64").max:
-        return case.dtype != "int64" and _is_right(rerun(replace(case, dtype="int64")))
+        return case.dtype != "int64" and is_right(rerun(replace(case, dtype="int64")))
     smaller = np.ceil(case.sample.x * (_SMALL / np.abs(case.sample.x).max()))
-    return _is_right(rerun(case.vary(replace(case.sample, x=smaller), dtype="int64", hint=None)))
+    return is_right(rerun(case.vary(replace(case.sample, x=smaller), dtype="int64", hint=None)))
 
 
 @experiment("type", 35)
 def narrow_type(trial: Trial, rerun: Rerun) -> str | None:
     """The same values as float64 get a right answer."""
     case = trial.case
-    if not case.retyped or not _is_right(rerun(case.vary(case.sample, dtype="float64"))):
+    if not case.retyped or not is_right(rerun(case.vary(case.sample, dtype="float64"))):
         return None
-    if _is_right(rerun(case)):  # Then it was chance, and not the type.
+    if is_right(rerun(case)):  # Then it was chance, and not the type.
         return None
     if case.dtype == "float32":
         what = "the arithmetic stays in single precision"
     elif case.dtype == "uint8":
-        what = _UINT8_TROUBLES[uint8_trouble(trial, _is_right, rerun)]
+        what = _UINT8_TROUBLES[uint8_trouble(trial, is_right, rerun)]
     else:
         what = _OVERFLOW if case.dtype != "bool" and _overflows(trial, rerun) else _UNCONVERTED
     return f"{what}. The same values as float64 get a right answer."

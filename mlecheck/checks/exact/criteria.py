@@ -5,21 +5,21 @@ from collections.abc import Iterable
 import numpy as np
 
 from mlecheck.checks.check import check
-from mlecheck.checks.exact.loglik import is_one_number, loglik_slack
+from mlecheck.checks.exact.loglik import loglik_slack, one_number
 from mlecheck.checks.trial import Fault, Trial
+from mlecheck.core.entries import count_fixed_entries, count_free_numbers
 from mlecheck.core.kinds.interval import Scale
 
 
 def _parameter_counts(trial: Trial) -> list[int]:
     """The number of free parameters, and then the other counts that libraries use."""
-    model = trial.model
-    sizes = {name: kind.dimension(trial.point[name]) for name, kind in model.parameters.items()}
-    free = {name: model.parameters[name] for name in sizes if name not in trial.case.fixed}
-    held_entries = sum(np.count_nonzero(~np.isnan(entries)) for entries in model.fixed_entries.values())
-    count = sum(sizes[name] for name in free) - int(held_entries)
-    counts = [count - model.unidentified(trial.case.fixed), count, sum(sizes.values())]
+    model, point, fixed = trial.model, trial.point, trial.case.fixed
+    free = {name: kind for name, kind in model.parameters.items() if name not in fixed}
+    count = count_free_numbers(model, point, fixed)
+    with_fixed = sum(kind.dimension(point[name]) for name, kind in model.parameters.items())
+    counts = [count - model.unidentified(fixed), count, with_fixed]
     # Shares that were estimated as 0 may go uncounted.
-    counts.append(sum(kind.n_coordinates(trial.point[name]) for name, kind in free.items()) - int(held_entries))
+    counts.append(sum(kind.n_coordinates(point[name]) for name, kind in free.items()) - count_fixed_entries(model))
     # Least squares leaves the scale uncounted, and a generalised linear model its dispersion.
     is_regression = "y" in model.arguments
     if count > 1 and any(isinstance(kind, Scale) or (is_regression and not kind.ndim) for kind in free.values()):
@@ -41,8 +41,8 @@ def _observation_counts(trial: Trial) -> list[float]:
 def _logliks(trial: Trial) -> list[float]:
     """A criterion may build on the subject's own `loglik`, which has a check of its own."""
     assert trial.answer
-    own = [float(np.ravel(trial.answer.loglik)[0])] if is_one_number(trial.answer.loglik) else []
-    return [trial.loglik, *own]
+    own = one_number(trial.answer.loglik)
+    return [trial.loglik] if own is None else [trial.loglik, own]
 
 
 def _why_not(trial: Trial, name: str) -> str | None:
@@ -52,7 +52,7 @@ def _why_not(trial: Trial, name: str) -> str | None:
         return trial.model.no_criteria
     if trial.model.unpenalised is not trial.model:
         return "a penalised fit has no agreed number of parameters"
-    if not trial.model.exact_constant and not is_one_number(trial.answer.loglik):
+    if not trial.model.exact_constant and one_number(trial.answer.loglik) is None:
         return "this model's ℓ may lack a constant, so it can be checked only against a reported loglik"
     return None
 
@@ -65,10 +65,10 @@ def _applies(trial: Trial, name: str) -> bool:
 def _judge(trial: Trial, name: str, penalties: Iterable[float], formula: str) -> Fault | None:
     """`penalties` are what the criterion may add for each parameter. The first is the textbook's."""
     assert trial.answer
-    reported = getattr(trial.answer, name)
-    if not is_one_number(reported):
-        return Fault(f"the reported {name} is not one number: {reported}")
-    reported, counts = float(np.ravel(reported)[0]), _parameter_counts(trial)
+    given = getattr(trial.answer, name)
+    if (reported := one_number(given)) is None:
+        return Fault(f"the reported {name} is not one number: {given}")
+    counts = _parameter_counts(trial)
     usual = [penalty * count - 2 * loglik for penalty in penalties for count in counts for loglik in _logliks(trial)]
     slack = 2 * loglik_slack(trial) + trial.answer.rounding.get(name, 0.0)
     if any(abs(reported - value) <= slack for value in usual):

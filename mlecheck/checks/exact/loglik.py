@@ -10,8 +10,9 @@ _MOST_PRECISE = 2000  # Numbers in a data set that are worth 50 digits, for the 
 _NO_CONSTANT = "this model's ℓ is defined only up to a constant, and the reported loglik differs from it"
 
 
-def is_one_number(value: Any) -> bool:
-    return not isinstance(value, str | dict | None) and np.size(value) == 1
+def one_number(value: Any) -> float | None:
+    """A reported value as a float, or None if it is not one number."""
+    return None if isinstance(value, str | dict | None) or np.size(value) != 1 else float(np.ravel(value)[0])
 
 
 def loglik_slack(trial: Trial) -> float:
@@ -53,9 +54,8 @@ def _why_not(trial: Trial) -> str | None:
     if trial.model.exact_constant or not _reported(trial):
         return None
     assert trial.answer
-    if not is_one_number(trial.answer.loglik):
+    if (reported := one_number(trial.answer.loglik)) is None:
         return None
-    reported = float(np.ravel(trial.answer.loglik)[0])
     decided = not np.isfinite(reported) or _matches(trial, reported) or _usual_mistake(trial, reported)
     return None if decided else _NO_CONSTANT
 
@@ -68,9 +68,8 @@ def _applies(trial: Trial) -> bool:
 def loglik(trial: Trial) -> Fault | None:
     """The log-likelihood that the subject reports is that of its own answer."""
     assert trial.answer
-    if not is_one_number(trial.answer.loglik):
+    if (reported := one_number(trial.answer.loglik)) is None:
         return Fault(f"the reported loglik is not one number: {trial.answer.loglik}")
-    reported = float(np.ravel(trial.answer.loglik)[0])
     if _matches(trial, reported):
         return None
     proof = prove(trial.model, trial.data, trial.point, trial.point, _MOST_PRECISE if trial.index == 0 else 0)

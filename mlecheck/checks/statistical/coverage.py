@@ -5,6 +5,7 @@ from mlecheck.checks.exact.stderr import stderr
 from mlecheck.checks.information import reported_errors
 from mlecheck.checks.study import Evidence, Replicate, Study
 from mlecheck.checks.trial import Trial
+from mlecheck.core.batches import same_shapes
 from mlecheck.core.coordinates import Coordinates
 from mlecheck.reference.uncertainty import covariance_roots, observed_information, standard_errors
 
@@ -23,7 +24,7 @@ def _covered(trial: Trial) -> dict[str, tuple[float, float]]:
     true_errors = standard_errors(covariance_roots(coordinates, observed_information(coordinates), answer.as_returned))
     # The truth as the nearest point that names its distribution, such as an angle on the same turn.
     truth = model.ordered(trial.case.truth)
-    if any(np.shape(truth[name]) != np.shape(value) for name, value in trial.point.items()):
+    if not same_shapes(truth, trial.point):
         return {}
     near_answer, near_best = (answer.as_returned(at.at(at.step_to(truth))) for at in (trial.coordinates, coordinates))
     returned, best = answer.as_returned(trial.point), answer.as_returned(trial.best.params)

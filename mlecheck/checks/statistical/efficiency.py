@@ -17,8 +17,7 @@ def _cramer_rao(trial: Trial) -> float:
     information = coordinates.expected_information()
     if information is None:
         information = simulated_information(coordinates, trial.rng)
-    known = information is not None and np.isfinite(information).all()
-    return float(np.sqrt(np.trace(np.linalg.pinv(information)))) if known else np.nan
+    return float(np.sqrt(np.trace(np.linalg.pinv(information)))) if np.isfinite(information).all() else np.nan
 
 
 def efficiency(replicates: list[Replicate]) -> Evidence:

@@ -22,7 +22,6 @@ def checked_score(model: Model, score: Score, params: Params, data: Data) -> Sco
         found = score(data, **params)
     except Exception:  # Code that cannot be differentiated says so with any error.
         return None
-    kinds, units = model.parameters, coordinates.units
-    exact = np.concatenate([kinds[k].chain_rule(params[k], found[k], units.get(k, 1.0)) for k in coordinates.places])
+    exact = coordinates.chain_rule(found)
     up, down = (coordinates.loglik(sign * _STEP * np.eye(coordinates.size)) for sign in (1, -1))
     return score if np.allclose(exact, (up - down) / (2 * _STEP), rtol=0.01, atol=1e-3 * data.n) else None
