@@ -92,6 +92,11 @@ def log_complement(log_p: Array) -> Array:
     return np.where(log_p > -0.7, np.log(-np.expm1(log_p)), np.log1p(-np.exp(log_p)))
 
 
+def log_logistic_cdf(z: Array) -> Array:
+    """log(1 / (1 + exp(-z))). On long arrays these ufuncs are quicker than scipy's `log_expit`."""
+    return np.minimum(z, 0.0) - np.log1p(np.exp(-abs(z)))
+
+
 def log_exponential_cdf(log_z: Array) -> Array:
     """log(1 - exp(-z)), also where z underflows."""
     return np.where(log_z < -200, log_z, log_complement(-np.exp(log_z)))

@@ -40,3 +40,8 @@ def whiten(rows: Array, weights: Array | None = None) -> tuple[Array, Array]:
     inverse = np.linalg.inv(factor + empty)
     independent = (_cancellation(factor, inverse) < 1e15 / (2 + n**0.5)) & ~empty.any(axis=-2, keepdims=True)
     return factor, np.where(independent, inverse, np.nan)
+
+
+def orthonormal_unit(x: Array, weights: Array | None) -> Array:
+    """The triangular matrix U for which the columns of x U are orthogonal, with mean square 1. NaN if there is none."""
+    return whiten(x, weights)[1] * np.sqrt(len(x) if weights is None else weights.sum())

@@ -21,7 +21,7 @@ def _terms(u: Array, theta: Array) -> Point:
     return transformed(u, theta)[:3]
 
 
-def _profile(data: Data, phi: Array, scale: Array) -> Quadratic:
+def _profile(data: Data, phi: Array) -> Quadratic:
     """The profile likelihood of θ, for data whose greatest value is 1. The best scale is the mean of y."""
     theta, theta_rate, theta_curvature = theta_at(phi, 0.0, 1.0)
     y, r, rr = data.means(_terms, theta)
@@ -36,11 +36,11 @@ def _profile(data: Data, phi: Array, scale: Array) -> Quadratic:
 
 
 # The search gives up below φ = -30, where 1 + θu has no digits left, and above 300, where xi is far beyond 4.
-_PROFILE = Surface(_profile, lambda phi, scale, step: (phi + step, scale), lambda phi, scale: (phi < -30) | (phi > 300))
+_PROFILE = Surface(_profile, lambda phi, step: (phi + step,), lambda phi: (phi < -30) | (phi > 300))
 
 
 def _maximise(data: Data, phi: Array) -> Optimum:
-    (phi, _), value, status = maximise_from(_PROFILE, (phi, 0.0), data)
+    (phi,), value, status = maximise_from(_PROFILE, (phi,), data)
     theta = theta_at(phi, 0.0, 1.0)[0]
     xi = data.means(lambda u: (np.log1p(theta * u),))[0]
     return Optimum((xi / theta, xi), value, converged_if(in_region(xi), status))

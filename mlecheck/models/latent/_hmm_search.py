@@ -10,7 +10,7 @@ from mlecheck.core.kinds.simplex import normalised
 from mlecheck.models.latent._components import COLLAPSE, SPIKE, Search, pick
 from mlecheck.numerics.markov import LEAST_TRANSITION, forward, stationary_distribution
 from mlecheck.numerics.types import Array, Params
-from mlecheck.optimise.newton import Optimum
+from mlecheck.optimise.newton import CONVERGED, Optimum
 from mlecheck.optimise.vector import from_gradient, maximise
 
 _BLOCK = 1 << 17  # Numbers in one pass, so that temporaries stay in the cache.
@@ -189,7 +189,7 @@ class ChainSearch(Search):
             return (steps[:, -k:].min(axis=1) < np.log(COLLAPSE * units.min())) & free[-1]
 
         if not free.any():
-            return Optimum(points, self._smooth(points).value, np.zeros(len(start), int))
+            return Optimum(points, self._smooth(points).value, np.full(len(start), CONVERGED))
         found = _maximise_by_gradient(value_and_gradient, start[:, free], (start, units, initial), on_spike)
         peaks = unpack(found.point, start, units, initial)[0]
         peaks["transitions"] = normalised(np.where(peaks["transitions"] < _ZERO, 0.0, peaks["transitions"]))

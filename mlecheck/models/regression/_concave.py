@@ -32,11 +32,6 @@ class Objective(Protocol):
     def params(self, point: Array) -> Params: ...
 
 
-def orthonormal_unit(x: Array, weights: Array | None) -> Array:
-    """The triangular matrix U for which the columns of x U are orthogonal, with mean square 1. NaN if there is none."""
-    return whiten(x, weights)[1] * np.sqrt(len(x) if weights is None else weights.sum())
-
-
 class ConcaveRegression(DesignModel):
     """A subclass gives an `objective` with exact derivatives, a `start`, and its `separation`."""
 

@@ -14,7 +14,7 @@ from mlecheck.core.model import Model, Scenario
 from mlecheck.core.variables import Variable
 from mlecheck.models.regression._layouts import experiment, survey
 from mlecheck.models.regression._monotone import is_monotone, name_columns, why_monotone
-from mlecheck.models.regression._regressors import Regressors, easier_designs
+from mlecheck.models.regression._regressors import Regressors, easier_designs, with_intercept
 from mlecheck.numerics.triangular import rows_times
 from mlecheck.numerics.types import Array, Number, Params, Size
 from mlecheck.numerics.whitening import whiten
@@ -112,7 +112,7 @@ class DesignModel(Model):
 
     def why_no_maximum(self, data: Data, fixed: Params) -> str:
         if any(name not in fixed for name in self.coefficients):
-            x = data.x if self.intercept else np.c_[np.ones(data.n), data.x]
+            x = with_intercept(data, self.intercept)
             if len(x) < x.shape[1]:
                 return f"{data.n} rows cannot determine the coefficients of {data.dim} columns"
             dependent = np.flatnonzero(np.isnan(whiten(x)[1]).any(axis=0)) - (0 if self.intercept else 1)
@@ -123,7 +123,7 @@ class DesignModel(Model):
         return (separation and why_monotone(*separation)) or self.needs
 
     def condition(self, data: Data, params: Params) -> float:
-        x = data.x if self.intercept else np.c_[np.ones(data.n), data.x]
+        x = with_intercept(data, self.intercept)
         condition = float(np.linalg.cond(whiten(x, data.weights)[0]))
         return np.inf if condition > _BLURS_TIES and self._separated_but_for_rounding(data) else condition
 

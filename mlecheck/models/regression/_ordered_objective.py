@@ -7,9 +7,9 @@ import numpy as np
 
 from mlecheck.core.data import Data
 from mlecheck.models.regression._classes import labels
-from mlecheck.models.regression._concave import orthonormal_unit
 from mlecheck.numerics.special import log_complement
 from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.whitening import orthonormal_unit
 
 _FAR = 1e150  # Stands for the infinite outer ends of the classes. Its square is finite, so no 0 · ∞ arises.
 

@@ -61,10 +61,14 @@ class Regressors(Variable):
         return params
 
 
+def with_intercept(data: Data, intercept: bool) -> Array:
+    """x, after a column of ones if it has no `intercept` of its own. Such a model absorbs a constant all the same."""
+    return data.x if intercept else np.c_[np.ones(data.n), data.x]
+
+
 def easier_designs(data: Data, intercept: bool) -> Iterator[tuple[str, Data]]:
     """An ill-conditioned design with its columns rescaled, then centred too, then made orthogonal."""
-    # A model with no intercept column absorbs a constant all the same, so its design is judged with one.
-    x = data.x if intercept else np.c_[np.ones(data.n), data.x]
+    x = with_intercept(data, intercept)
     factor, inverse = whiten(x, data.weights)
     if np.linalg.cond(factor) < _ILL_CONDITIONED:
         return

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from mlecheck.core.data import Data
-from mlecheck.models.regression._concave import orthonormal_unit
 from mlecheck.models.regression._risk_sets import RiskSets, log_sums, log_sums_and_means
 from mlecheck.numerics.types import Array, Params
+from mlecheck.numerics.whitening import orthonormal_unit
 
 
 class PartialLikelihood:

@@ -5,6 +5,7 @@ from mlecheck.core.data import Data
 from mlecheck.models.regression._glm import Binary
 from mlecheck.models.regression._links import LOGIT
 from mlecheck.models.regression._rowwise import Derivatives, Triangle
+from mlecheck.numerics.special import log_logistic_cdf
 from mlecheck.numerics.types import Array
 
 
@@ -15,8 +16,7 @@ class Logit(Binary):
     link = LOGIT
 
     def logpdf(self, y: Array, eta: Array) -> Array:
-        margin = (2 * y - 1) * eta
-        return np.minimum(margin, 0) - np.log1p(np.exp(-abs(margin)))
+        return log_logistic_cdf((2 * y - 1) * eta)
 
     def derivatives(self, data: Data, eta: Array) -> Derivatives:
         y, bounded = data.y, np.maximum(eta, -700.0)

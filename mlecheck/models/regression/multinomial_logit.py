@@ -7,10 +7,10 @@ from numpy.random import Generator
 
 from mlecheck.core.data import BLOCK, Data
 from mlecheck.models.regression._classes import ClassRegression, class_weights, labels
-from mlecheck.models.regression._concave import orthonormal_unit
 from mlecheck.models.regression._design import Coefficients, usable_unit
 from mlecheck.numerics.sums import logsumexp
 from mlecheck.numerics.types import Array, Number, Params
+from mlecheck.numerics.whitening import orthonormal_unit
 
 
 @dataclass(frozen=True)

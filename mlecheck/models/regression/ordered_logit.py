@@ -1,8 +1,10 @@
 import numpy as np
 from scipy import special
 
+from mlecheck.models.families import logistic
 from mlecheck.models.regression._ordered import OrderedRegression
 from mlecheck.models.regression._ordered_objective import ErrorLaw
+from mlecheck.numerics.special import log_logistic_cdf
 
 
 class OrderedLogit(OrderedRegression):
@@ -11,8 +13,8 @@ class OrderedLogit(OrderedRegression):
     name = "ordered_logit"
     siblings = {"ordered_probit": "the fit with a probit link, not a logit"}
     law = ErrorLaw(
-        log_cdf=lambda z: np.minimum(z, 0) - np.log1p(np.exp(-abs(z))),
-        log_pdf=lambda z: -abs(z) - 2 * np.log1p(np.exp(-abs(z))),
+        log_cdf=log_logistic_cdf,
+        log_pdf=logistic.MODEL.log_density,
         log_pdf_slope=lambda z: -np.tanh(z / 2),
         quantile=special.logit,
     )

@@ -16,8 +16,9 @@ from mlecheck.models.regression._monotone import why_monotone
 from mlecheck.models.regression._regression import Regression
 from mlecheck.models.regression._rowwise import Derivatives, Triangle
 from mlecheck.models.regression.poisson_regression import MODEL as POISSON
+from mlecheck.numerics.special import log_logistic_cdf
 from mlecheck.numerics.types import Array, Params
-from mlecheck.numerics.whitening import whiten
+from mlecheck.numerics.whitening import orthonormal_unit, whiten
 
 _AT_LIMIT = 0.01  # The variance of the number of extra zeros, below which zero_coef has reached a limit.
 _SATURATED = 12.0  # A logit beyond this is on its way to infinity, in a search that found no peak.
@@ -62,7 +63,7 @@ class ZeroInflatedPoissonRegression(Regression):
 
     def derivatives(self, data: Data, eta: Array, zero_eta: Array) -> Derivatives:
         y, rate, zero = data.y, np.exp(np.minimum(eta, 300.0)), data.y == 0
-        log_counted = np.minimum(-zero_eta, 0.0) - np.log1p(np.exp(-abs(zero_eta)))
+        log_counted = log_logistic_cdf(-zero_eta)
         extra = -np.expm1(log_counted)
         # Given y, the chances that the row is an extra zero and that it is a count.
         log_odds = np.where(zero, zero_eta + rate, -np.inf)
@@ -83,8 +84,7 @@ class ZeroInflatedPoissonRegression(Regression):
         return [[(counted - missing * rate) * rate], [-missing * rate, extra * counted - missing]]
 
     def units(self, data: Data, params: Params) -> Params:
-        unit = 2 * whiten(data.x, data.weights)[1] * np.sqrt(data.count)
-        return super().units(data, params) | {"zero_coef": unit}
+        return super().units(data, params) | {"zero_coef": 2 * orthonormal_unit(data.x, data.weights)}
 
     def fewest(self, dim: int) -> int:
         return 5 * dim

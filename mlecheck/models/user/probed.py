@@ -44,7 +44,7 @@ class ProbedFamily(Family):
         # Two free parameters can pile a density up on one value, and a search is slow to find that out.
         free = len(self.parameters) - len(fixed)
         if free > 1 and data.complete and not self.support.discrete and not np.ptp(data.x):
-            return dict.fromkeys(self.parameters, np.float64(np.nan))
+            return self.no_estimate(data)
         return None
 
     def possible_kinks(self, held: Collection[str]) -> Collection[str]:

@@ -17,10 +17,8 @@ from mlecheck.core.kinds.interval import Interval, Location, Scale, Shape
 from mlecheck.core.model import Model
 from mlecheck.errors import UsageError
 from mlecheck.models.user.defined_family import DefinedFamily
-from mlecheck.models.user.scipy_stats import ScipyFamily, scipy_names
+from mlecheck.models.user.scipy_stats import OLDER_CLASSES, ScipyFamily, included_ends, scipy_names
 from mlecheck.numerics.types import Array
-
-_OLDER = stats.rv_continuous | stats.rv_discrete
 
 
 def _kind(parameter: Any) -> Interval:
@@ -34,8 +32,7 @@ def _kind(parameter: Any) -> Interval:
         return Location(ordinary=ordinary)
     if (low, high) == (0, math.inf):
         return Scale() if parameter.name in ("sigma", "scale") else Shape(ordinary=ordinary or Shape.ordinary)
-    closed = zip((low, high), parameter.domain.inclusive, strict=True)
-    return Interval(low, high, ordinary, ends=tuple(end for end, held in closed if held and math.isfinite(end)))
+    return Interval(low, high, ordinary, ends=included_ends(low, high, parameter.domain.inclusive))
 
 
 def _evaluate(distribution: Any, method: str, x: Array, /, **params: Array) -> Array:
@@ -97,10 +94,10 @@ def from_scipy(given: Any) -> Model | str | None:
     if isinstance(given, type) and issubclass(given, UnivariateDistribution):
         public = getattr(stats, given.__name__, None) is given
         return f"scipy.stats.{given.__name__}" if public else _from_class(given)
-    if isinstance(given, _OLDER):
+    if isinstance(given, OLDER_CLASSES):
         named = (name for name in scipy_names() if getattr(stats, name) is given)
         return f"scipy.stats.{name}" if (name := next(named, None)) else _from_subclass(given)
-    if isinstance(given, UnivariateDistribution) or isinstance(getattr(given, "dist", None), _OLDER):
+    if isinstance(given, UnivariateDistribution) or isinstance(getattr(given, "dist", None), OLDER_CLASSES):
         raise UsageError(
             "this distribution is frozen: its parameters have values, so there is nothing to estimate. Pass the "
             "family itself, as in stats.gamma or stats.Normal with no brackets, and hold any parameter with fixed="

@@ -18,6 +18,7 @@ from mlecheck.models.user.by_ends import ByEnds
 from mlecheck.models.user.probed import ProbedFamily
 from mlecheck.numerics.types import Array, Flags, Number, Params, Size
 
+OLDER_CLASSES = stats.rv_continuous | stats.rv_discrete
 _SLOW = "scipy computes its {} by numerical integration for each value, which is too slow to search"
 _UNJUDGED = {
     "arcsine": "its density is infinite at both ends, so with loc and scale free ℓ has no maximum",
@@ -47,15 +48,18 @@ _RANGES: dict[str, dict[str, Range]] = {
 
 @cache
 def scipy_names() -> tuple[str, ...]:
-    kinds = stats.rv_continuous | stats.rv_discrete
-    return tuple(name for name in stats.__all__ if isinstance(getattr(stats, name), kinds))
+    return tuple(name for name in stats.__all__ if isinstance(getattr(stats, name), OLDER_CLASSES))
+
+
+def included_ends(low: float, high: float, inclusive: tuple[bool, bool]) -> tuple[float, ...]:
+    """The finite ends that scipy's record counts as part of a domain."""
+    return tuple(end for end, included in zip((low, high), inclusive, strict=True) if included and math.isfinite(end))
 
 
 def _kind(shape: Any, ordinary: Range | None, above: Range) -> Interval:
     """The kind for scipy's record of a shape. One with only a lower bound is drawn `above` that."""
     low, high = map(float, shape.endpoints)
-    closed = zip((low, high), shape.inclusive, strict=True)
-    ends = tuple(end for end, inclusive in closed if inclusive and math.isfinite(end))
+    ends = included_ends(low, high, shape.inclusive)
     if math.isfinite(low) and high == math.inf:
         ordinary = ordinary or (low + above[0], low + above[1])
         return Interval(low, high, ordinary, (low + 0.1, low + 100), ends)
@@ -72,7 +76,7 @@ class ScipyFamily(ProbedFamily):
         distribution = getattr(stats, key)
         # Private, but the only record of the domains: scipy.stats.fit and make_distribution read it too.
         shapes = distribution._shape_info()
-        self._shapes = shape_names(distribution)  # The record misspells planck's in 1.15.
+        self._shapes = shape_names(distribution)
         self.unjudged = _UNJUDGED.get(key)
         # nbinom's n is recorded as whole, though its documented mass function takes any.
         if (whole := [shape.name for shape in shapes if shape.integrality]) and key != "nbinom":
