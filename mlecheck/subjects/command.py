@@ -125,11 +125,42 @@ class Command(Subject):
                 raise UsageError(f"{self.name} {silence.message}{when}\n{output}".strip()) from None
             return Reply(silence.outcome, message=silence.message, output=output)
         self._answered = True
+        signature = answer.pop(".arguments", None)
         reply = _reply(answer, names)
         reply.output = talk.output()
         if talk.strayed:
-            self.notes = ["Lines on its standard output that were not answers were skipped."]
+            self._note("Lines on its standard output that were not answers were skipped.")
+        if isinstance(signature, dict) or signature == []:  # R writes an empty mapping as a list.
+            self._compare_signature(signature or {}, len(args), keywords, reply)
         return reply
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes = [*self.notes, note]
+
+    def _compare_signature(
+        self, has_default: Mapping[str, bool], positional: int, sent: Collection[str], reply: Reply
+    ) -> None:
+        """R's helper lists the function's arguments. A call that does not suit them is no fault of the fit."""
+        named = [name for name in list(has_default)[positional:] if name != "..."]
+        if reply.outcome == "refused":
+            if "..." not in has_default and len(has_default) < positional:
+                raise UsageError(f"the function of {self.name} must take {', '.join(self._arguments)}, by position")
+            for keyword in sent:
+                # R matches an argument by the start of its name.
+                if "..." not in has_default and not any(name.startswith(keyword) for name in has_default):
+                    raise UsageError(f"`accepts` names {keyword}, but the function of {self.name} has no such argument")
+            for name in named:
+                if not has_default[name] and name not in sent and f'"{name}"' in reply.message:
+                    raise UsageError(
+                        f"the function of {self.name} needs a default for `{name}`. A keyword is passed only in the "
+                        "cases that use it, and only if `accepts` names it"
+                    )
+        if untested := [name for name in named if name in KEYWORDS and name not in self._accepts]:
+            self._note(
+                f"Its function takes {', '.join(untested)}, which this run never passed. "
+                f"To test that, give --accepts {','.join([*self._accepts, *untested])}."
+            )
 
     def close(self) -> bool:
         talk, self._talk = self._talk, None

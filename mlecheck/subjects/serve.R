@@ -80,7 +80,9 @@ mlecheck_serve <- local(envir = new.env(parent = baseenv()), {
       error = function(error) list(refused = conditionMessage(error))
     )
     if (!length(names(value))) value <- list(error = "it returned values with no names")
-    c(as.list(unclass(value)), list(warnings = as.list(said)))
+    # Whether each argument has a default, so that mlecheck can tell a mistake in the call from a fault of the fit.
+    defaults <- lapply(formals(fit), function(default) !identical(default, quote(expr = )))
+    c(as.list(unclass(value)), list(warnings = as.list(said), .arguments = defaults))
   }
 
   function(fit) {

@@ -248,6 +248,35 @@ def test_r_helper_gives_the_data_of_a_users_model_as_a_vector_or_a_named_list(rs
         assert [subject.call({"data": data}, {}, NAMES, 20).value["mean"] for data in (binned, X)] == [12, 6]
 
 
+@pytest.mark.parametrize(
+    ("accepts", "advice"), [("", "censored,weights"), ("weights", "weights,censored"), ("censored,weights", None)]
+)
+def test_keywords_of_an_r_function_that_accepts_leaves_out_are_named(rscript, accepts, advice):
+    function = "function(x, censored = NULL, tol = 0, weights) list(scale = mean(x))"
+    report = mlecheck.check(command=in_r(rscript, function), family="exponential", accepts=accepts, **NARROW)
+    assert report.ok
+    assert [note.split()[-1] for note in report.record.runs[0].notes] == ([f"{advice}."] if advice else [])
+
+
+@pytest.mark.parametrize(
+    ("function", "keywords", "said"),
+    [
+        ("function(x, censored) list(mean = sum(censored))", {}, "needs a default for `censored`"),
+        ("function(x, status = 1) list(mean = 0)", {"censored": X > 0}, "names censored, but"),
+        ("function() list(mean = 0)", {}, "must take x, by position"),
+    ],
+)
+def test_r_function_that_cannot_take_the_call_is_a_usage_error(rscript, function, keywords, said):
+    with pytest.raises(mlecheck.UsageError, match=said):
+        replies(in_r(rscript, function), **keywords)
+
+
+@pytest.mark.parametrize("arguments", ["x, ...", "x, censored_rows, weights"])
+def test_r_function_that_can_take_the_call_may_refuse_it(rscript, arguments):
+    (reply,) = replies(in_r(rscript, f"function({arguments}) stop('too few')"), censored=X > 0)
+    assert reply.outcome == "refused"
+
+
 def test_r_helper_passes_on_printing_warnings_and_errors(rscript):
     body = """cat("busy"); warning("slow"); options(warn = -1); warning("unseen"); stop('no "start"')"""
     (reply,) = replies(in_r(rscript, f"function(x) {{{body}}}"))
