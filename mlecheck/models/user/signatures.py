@@ -21,3 +21,5 @@ def require_names(role: str, function: Any, leading: tuple[str, ...], names: Map
         inspect.signature(function).bind(*leading, **names)
     except TypeError as error:
         raise UsageError(f"{role} is called as {call}, with the parameters by name: {error}") from None
+    except ValueError:  # Compiled functions may not state a signature.
+        pass

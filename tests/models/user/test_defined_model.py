@@ -241,3 +241,20 @@ def test_data_unlike_the_simulators_is_refused(data, cause):
 def test_bad_arguments_are_named(change, cause):
     with pytest.raises(UsageError, match=cause):
         define_model("normal", **{"parameters": NORMAL, "loglik": summed, "simulate": draw} | change)
+
+
+def test_a_compiled_loglik_need_not_state_its_signature():
+    class Compiled:
+        """`inspect.signature` refuses it, as it does a function of pybind11's."""
+
+        @property
+        def __signature__(self):
+            raise ValueError("no signature found for builtin")
+
+        def __call__(self, data, mean):
+            return -((data - mean) ** 2) / 2
+
+    model = mlecheck.define_model(
+        "compiled", {"mean": mlecheck.Location()}, Compiled(), lambda rng, n, mean: rng.normal(mean, 1, n)
+    )
+    assert mlecheck.fit(model, [1.0, 2.0, 6.0]).params["mean"] == pytest.approx(3)
