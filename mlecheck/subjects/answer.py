@@ -1,6 +1,6 @@
 """Reading a subject's answer by name. Nothing is guessed from a position."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -117,14 +117,22 @@ class Reader:
             return named
         return _array([[row.get(key) for key in named] if isinstance(row, dict) else row for row in named.values()])
 
+    def _how_to_supply(self, missing: Sequence[str], values: dict[str, Any]) -> str:
+        others = [key for key in values if key not in self.names]
+        for key in others:
+            # As in an optimiser's own result, whose `x` or `par` is every parameter. No renaming can help.
+            is_vector = isinstance(values[key], list | np.ndarray) and np.size(_array(values[key])) > 1
+            if key in ("x", "par", "params") and is_vector and missing[1:]:
+                return f"Return each parameter under its own name, and not all of them in {key}"
+        return f"Return it by that name, or rename a key, as in --returns {(others or ['KEY'])[0]}={missing[0]}"
+
     def read(self, value: Any) -> Answer:
         values = self._by_name(value)
         parametrisations, missing = self._parametrisations(values)
         if missing:
-            other = next((key for key in values if key not in self.names), "KEY")
             raise Unreadable(
                 f"returned no {' and no '.join(missing)}; its answer holds {', '.join(values) or 'nothing'}. "
-                f"Return it by that name, or rename a key, as in --returns {other}={missing[0]}"
+                + self._how_to_supply(missing, values)
             )
         own = {*self.model.parameters} - {name for parametrisation in parametrisations for name in parametrisation.ours}
         own |= {name for parametrisation in parametrisations for name in parametrisation.theirs}

@@ -1,5 +1,6 @@
 """What `mlecheck.verify` returns, and how it shows in a terminal or a notebook."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
@@ -19,6 +20,11 @@ def _entries(point: Any, label: str = "") -> Iterator[tuple[str, float]]:
     else:
         for index, value in np.ndenumerate(np.asarray(point, dtype=float)):
             yield f"{label}{list(index) if index else ''}", float(value)
+
+
+def _html(text: str) -> str:
+    """What stands between backticks is set as code."""
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,10 @@ class Verdict:
         rows = ["  " + "   ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in table]
         return "\n".join([f"{'PASS' if self.ok else 'FAIL'}  {self.message}", "", *rows, "", *self._sentences()])
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """For IPython's console, and the plain text that a notebook stores."""
+        printer.text(str(self))
+
     def _repr_html_(self) -> str:
         word, colour = ("PASS", "#1a7f37") if self.ok else ("FAIL", "#cf222e")
         heads, *rows = self._table()
@@ -61,9 +71,9 @@ class Verdict:
             f'<tr><th scope="row">{escape(label)}</th><td>{given}</td><td>{best}</td></tr>'
             for label, given, best in rows
         )
-        sentences = "".join(f"<p>{escape(sentence)}</p>" for sentence in self._sentences())
+        sentences = "".join(f"<p>{_html(sentence)}</p>" for sentence in self._sentences())
         return (
-            f'<div style="border-left:4px solid {colour};padding-left:1em"><p><b>{word}</b> {escape(self.message)}</p>'
+            f'<div style="border-left:4px solid {colour};padding-left:1em"><p><b>{word}</b> {_html(self.message)}</p>'
             f"{sentences}<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
         )
 
@@ -79,3 +89,6 @@ class ResultVerdict(Verdict):
 
     def _sentences(self) -> list[str]:
         return [*super()._sentences(), f"It was judged as {self.model}.", *self.notes]
+
+    # IPython prefers a class's own `__repr__`, which a dataclass has, to this method of its parent.
+    _repr_pretty_ = Verdict._repr_pretty_

@@ -27,9 +27,13 @@ def _shown(value: Any) -> Any:
     return words.inert(value) if type(value) is str else value
 
 
+def _coded(text: str) -> Markup:
+    """Text, with what stands between backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words.inert(text)))))
+
+
 def _prose(text: str) -> Markup:
-    """A sentence, with what stands between backticks set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words.inert(words.sentence(text))))))
+    return _coded(words.sentence(text))
 
 
 @cache
@@ -55,7 +59,8 @@ def _environment() -> jinja2.Environment:
         data_plot=data_plot,
         witness=witness,
     )
-    environment.filters.update(rough=words.rough, counted=words.counted, sentence=words.sentence, prose=_prose)
+    environment.filters.update(rough=words.rough, counted=words.counted, sentence=words.sentence)
+    environment.filters.update(prose=_prose, coded=_coded)
     return environment
 
 

@@ -148,7 +148,8 @@ class Summary:
         """Whether it takes hard data to make it fail. A keyword alone does not make data hard."""
         hard = {r.failure.hard for r in self.results if r.status == "fail" and r.failure and r.regime}
         if False in hard:
-            return ". Ordinary data shows it"
+            in_ordinary = "ordinary" in self.regimes and self.regime_status("ordinary") == "fail"
+            return ". Ordinary data shows it" if in_ordinary else ". It takes no hard data to show it"
         return ". Only hard data shows it" if hard == {True} and "ordinary" in self.regimes else ""
 
     @property

@@ -62,7 +62,7 @@ def _finding(finding: Finding, replay: str | None, listings: bool) -> Iterator[L
         output = [f"… {counted(len(output) - _MOST_OUTPUT, 'earlier line')}", *output[-_MOST_OUTPUT:]]
     code = (failure.reproducer or "").rstrip().splitlines()
     if sum(map(len, code)) > 4000:
-        code = ["The data is too long to show. Save a report with --html or --json."]
+        code = ["The data is too long to show here. The report (--html) and the record (--json) hold it."]
     for label, block in (("Its output:", output), ("To reproduce:", code)):
         if block and listings:
             yield from (_BLANK, *indented([label]), *indented(block, "dim", 2))

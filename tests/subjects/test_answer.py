@@ -41,6 +41,7 @@ def test_other_keys_are_listed():
     [
         ((1.0, 2.0), None, "takes mean,sd or mean,var"),
         ({"mu": 1.0, "sd": 2.0}, None, "--returns mu=mean"),
+        ({"x": np.array([1.0, 2.0]), "fun": 3.0}, None, "not all of them in x"),
         ((1.0, 2.0, 3.0), "mean,sd", "returned 3 values"),
         (None, None, "returned None"),
     ],

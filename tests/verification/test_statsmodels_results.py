@@ -1,5 +1,8 @@
 """`verify(result)` on statsmodels' results. Each ℓ that is compared is statsmodels' own."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -159,6 +162,14 @@ def test_verdict_shows_a_columns_name_as_text():
     assert "<script>" not in verdict._repr_html_()
     assert str(verdict).startswith("PASS")
     assert "\x1b" not in str(verdict)
+
+
+def test_verdict_shows_in_ipython_as_it_prints_and_with_options_set_as_code():
+    verdict = replace(verify(sm.OLS(NORMAL, X).fit()), diagnosis="raise `maxiter`.")
+    shown = []
+    vars(type(verdict))["_repr_pretty_"](verdict, SimpleNamespace(text=shown.append), False)
+    assert shown == [str(verdict)]
+    assert "raise <code>maxiter</code>." in verdict._repr_html_()
 
 
 def without_data():

@@ -63,3 +63,16 @@ def test_names_that_differ_only_in_punctuation_get_links_of_their_own():
     subjects = ("a.fit", "a fit", "适合", "拟合")
     ids = re.findall(' id="(.*?)"', page([merge([renamed(record(failing()), name) for name in subjects])]))
     assert len(ids) == len(set(ids))
+
+
+def test_a_name_in_a_cause_is_set_as_code_on_the_page_of_one_fitter_or_of_several():
+    slip = failing(diagnosis="`censored` is read the wrong way round.")
+    for results in ([slip], [slip, result(subject="other")]):
+        drawn = page([record(*results)])
+        assert "<code>censored</code> is read" in drawn
+        assert "`censored`" not in drawn
+
+
+def test_the_verdict_blames_ordinary_data_only_where_that_regime_fails():
+    assert "Ordinary data shows it" in page([record(failing(hard=False))])
+    assert "It takes no hard data" in page([record(result(), failing(regime="censored", hard=False))])
