@@ -89,6 +89,9 @@ class _InR(Command):
         self._attribute = attribute
         self._answered = True  # The library is known to load, so a death is its own.
 
+    def _compare_signature(self, *_: object) -> None:
+        """An audit takes its keywords from the signature, and has no `accepts` to correct."""
+
     def definition(self) -> str:
         return _DEFINITION_R.format(code=self._code, attribute=self._attribute)
 

@@ -237,3 +237,11 @@ def test_column_that_r_declines_as_collinear_is_a_refusal_and_not_a_wrong_answer
     case = Case(session.model, data, data, {}, "float64", {}, np.nan, has_maximum=False)
     with contextlib.closing(session):
         assert session.examiner.attempt(case, session.examiner.standard(True)).refused
+
+
+def test_audit_gives_no_advice_on_accepts_for_a_keyword_that_it_leaves_out(rscript, tmp_path):
+    adapter = tmp_path / "mine.R"
+    adapter.write_text("exponential <- function(x, fixed = NULL) list(scale = mean(x))")
+    report = mlecheck.audit(str(adapter), regimes="ordinary", checks="maximum", effort="quick", seed=0)
+    assert report.ok
+    assert "--accepts" not in str(report)
