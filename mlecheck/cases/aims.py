@@ -7,9 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.cases.case import Case
+from mlecheck.cases.crossing import compatible
 from mlecheck.cases.draft import TOP, Draft, Recipe, Unsuitable
 from mlecheck.cases.plan import Plan
 from mlecheck.cases.regime import Regime, Stage, Step
+from mlecheck.cases.regimes.sizes import LARGE
 from mlecheck.cases.scope import Scope, overlap
 from mlecheck.core.kinds.interval import log_uniform
 from mlecheck.core.model import Model
@@ -20,6 +22,7 @@ _SPECIAL = (0.0, 0.5, 1.0, 2.0)
 _FEWEST_BLOCK = 4  # Smaller whole numbers are in all code, and the regimes draw them often.
 _MOST_DIMENSIONS = 65
 _LONGEST = 2**18
+_LEAST_COUNT, _ROWS_PER_COUNT = 100, 6
 _CORRECTIONS = 2
 _FARTHEST = 1e4  # In scales, for a value that the data cannot be moved to.
 
@@ -46,6 +49,17 @@ def _sizes(plan: Plan, numbers: Sequence[float]) -> list[Plan]:
     # The fewest columns keep a short data set from being hard in a second way.
     few_columns = replace(plan, recipe=plan.recipe._replace(dim=0))
     return [replace(few_columns, n=n) for n in sorted(sizes) if not model.few_sizes]
+
+
+def _lengthened(plan: Plan, numbers: Sequence[float]) -> list[Plan]:
+    """The regime at its two ends on long data, if the code has a number that could count rows, ties or flags."""
+    model, scope, regimes = plan.model, plan.scope, (*plan.regimes, LARGE)
+    counts = [number for number in numbers if isinstance(number, int) and _LEAST_COUNT <= number <= scope.largest]
+    if not counts or model.multimodal or model.size_limit or LARGE.name not in scope.regimes or scope.sizes:
+        return []
+    n, name = min(_ROWS_PER_COUNT * max(counts), scope.largest), plan.regimes[0].name
+    long = replace(plan, regimes=regimes, n=n, recipe=plan.recipe._replace(dim=TOP // 4))
+    return [replace(long, hardness={name: end}) for end in (0.0, 1.0) if n > model.sizes[1] and compatible(regimes)]
 
 
 def _dimensions(plan: Plan, numbers: Sequence[float]) -> list[Plan]:
@@ -117,6 +131,8 @@ def draw_aimed(
         plans += _dimensions(plan, numbers)
     if regime.name == "outliers":
         plans += [_holding(plan, number) for number in numbers if number == 0 or 1e-9 <= abs(number) <= 1e6]
+    if regime.steps and regime.name not in ("ordinary", "large-n"):
+        plans += _lengthened(plan, numbers)
     for index in sorted(rng.permutation(len(plans))[:most]):  # In order, so that sizes ascend.
         parameters = tuple(rng.integers(TOP + 1, size=len(model.parameters)).tolist())
         recipe = plans[index].recipe._replace(parameters=parameters)

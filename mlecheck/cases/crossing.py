@@ -1,7 +1,7 @@
 """Cases that are hard in two or three ways at once."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -57,16 +57,25 @@ def _covering(regimes: Sequence[Regime], rng: Generator) -> Iterator[Combination
         yield chosen
 
 
-def _case(model: Model, scope: Scope, regimes: Combination, rng: Generator) -> Case | None:
+def _case(model: Model, scope: Scope, regimes: Combination, rng: Generator, ends: Mapping[str, float]) -> Case | None:
     for _ in range(_TRIES):
         recipe = Recipe.of(rng.integers(TOP + 1, size=Recipe.width(model)).tolist())
         if any(regime.costly for regime in regimes):  # The lower half of its range is large enough, and cheap.
             recipe = recipe._replace(size=recipe.size // 2)
         # Each combination has few cases, so they lean towards the two ends of each range.
-        hardness = {regime.name: rng.beta(0.6, 0.6) for regime in regimes}
+        hardness = {regime.name: rng.beta(0.6, 0.6) for regime in regimes} | dict(ends)
         if case := Plan(model, scope, regimes, recipe, int(rng.integers(2**32)), hardness).case():
             return case
     return None
+
+
+def _at_the_ends(model: Model, regimes: Sequence[Regime], scope: Scope, rng: Generator) -> Iterator[Case | None]:
+    """Two keywords with each other regime at both its ends, since a branch for keywords seldom has the same guards."""
+    keywords = [pair for pair in combinations(regimes, 2) if all(regime.keyword for regime in pair)]
+    for regime in regimes:
+        for end in (0.0, 1.0) if regime.may_refuse and not regime.costly else ():
+            if triples := [(regime, *pair) for pair in keywords if compatible((regime, *pair))]:
+                yield _case(model, scope, triples[rng.integers(len(triples))], rng, {regime.name: end})
 
 
 def draw_crossed(model: Model, regimes: Sequence[Regime], scope: Scope, count: int, seed: int) -> Iterator[Case]:
@@ -84,7 +93,9 @@ def draw_crossed(model: Model, regimes: Sequence[Regime], scope: Scope, count: i
             if turn and tried >= count:
                 return
             tried += 1
-            if case := _case(model, scope, chosen[index], rng):
+            if case := _case(model, scope, chosen[index], rng, {}):
                 yield case
             elif not turn and len(chosen[index]) > 2:
-                yield from filter(None, (_case(model, scope, pair, rng) for pair in combinations(chosen[index], 2)))
+                yield from filter(None, (_case(model, scope, pair, rng, {}) for pair in combinations(chosen[index], 2)))
+        if not turn:
+            yield from filter(None, _at_the_ends(model, regimes, scope, rng))

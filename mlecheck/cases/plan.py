@@ -7,6 +7,7 @@ import numpy as np
 
 from mlecheck.cases.case import Case, admit
 from mlecheck.cases.draft import Draft, Recipe, Unsuitable
+from mlecheck.cases.order import sort_at_times
 from mlecheck.cases.regime import Regime, Stage
 from mlecheck.cases.scope import Scope
 from mlecheck.core.model import Model
@@ -62,6 +63,7 @@ class Plan:
             if step.prepare:
                 actions.append((Stage.SIMULATION, step.prepare, rng, hardness))
         actions.append((Stage.SIMULATION, self._simulate, draft.rng, usual))
+        actions.append((Stage.ORDER, sort_at_times, draft.stream("order"), usual))
         for _, act, rng, hardness in sorted(actions, key=lambda action: action[0]):
             draft.rng, draft.hardness = rng, hardness
             act(draft)

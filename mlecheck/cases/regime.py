@@ -29,6 +29,7 @@ class Stage(IntEnum):
     CENSORING = auto()
     WEIGHTS = auto()
     FIXED = auto()
+    ORDER = auto()
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from mlecheck.reference.gap import tolerance
 
 _FEWEST = 10  # Rows. With fewer, little lies between the ends.
 _TRIES = 2
+_MOST_LOST = 2  # Nats for each row. A fixed value that costs more is one that nobody would choose.
 
 type Maker = Callable[[], Case | None]
 
@@ -30,6 +31,17 @@ def _other_fixed(case: Case, rng: Generator) -> Case | None:
     return case.vary(case.sample, fixed=fixed)
 
 
+def _same_value_fixed_elsewhere(case: Case, rng: Generator) -> Case | None:
+    """Another parameter is fixed at the same value, if the data would hardly object to that."""
+    kinds, (value, *_) = case.model.parameters, case.fixed.values()
+    free = [name for name in kinds if name not in case.fixed and np.shape(case.best[name]) == np.shape(value)]
+    if len(case.fixed) > 1 or not free:
+        return None
+    name = free[rng.integers(len(free))]
+    twin = case.vary(case.sample, fixed={name: value}) if kinds[name].interior(value) else None
+    return twin if twin and twin.loglik > case.loglik - _MOST_LOST * case.data.count else None
+
+
 def _other_keywords(case: Case, rng: Generator) -> Iterator[Maker]:
     """The same values with other flags, weights, limits or fixed values. Some keep their total, and some do not."""
     sample = case.sample
@@ -39,6 +51,9 @@ def _other_keywords(case: Case, rng: Generator) -> Iterator[Maker]:
             yield partial(_with, case, **{name: column * (rng.random(sample.n) < 0.5)})
     if sample.entry is not None:
         yield partial(_with, case, entry=sample.entry * (rng.random(sample.n) < 0.5))
+        yield partial(_with, case, entry=sample.entry / 2)
+    if sample.offset is not None:
+        yield partial(_with, case, offset=sample.offset + np.log(2))
     if sample.window:
         yield partial(_with, case, window=None)
     if sample.upper is not None:
@@ -46,6 +61,7 @@ def _other_keywords(case: Case, rng: Generator) -> Iterator[Maker]:
         yield partial(_with, case, upper=np.where(np.isfinite(sample.response), wider, sample.upper))
     if case.fixed:
         yield partial(_other_fixed, case, rng)
+        yield partial(_same_value_fixed_elsewhere, case, rng)
         yield partial(case.vary, sample, fixed={})
 
 
@@ -64,6 +80,15 @@ def _other_middle(case: Case, variable: Variable, same_sum: bool, rng: Generator
     else:
         values[middle] = values[rng.choice(middle, len(middle))]
     return case.vary(variable.with_values(case.sample, values))
+
+
+def _rearranged(case: Case, variable: Variable, rng: Generator) -> Iterator[Maker]:
+    """The same numbers in other places: one column shuffled, as in a permutation test, or the columns reversed."""
+    values = variable.values(case.sample)
+    if values.ndim == 2 and values.shape[1]:
+        shuffled = np.c_[values[:, :-1], rng.permutation(values[:, -1])]
+        for other in (shuffled, values[:, ::-1]):
+            yield partial(case.vary, variable.with_values(case.sample, np.ascontiguousarray(other)))
 
 
 def _revised(case: Case, rng: Generator) -> Case | None:
@@ -87,6 +112,7 @@ def near_twin(case: Case, rng: Generator) -> Case | None:
         makers = [
             partial(_other_middle, case, one, same_sum, rng) for one in model.variables for same_sum in (True, False)
         ]
+        makers += [maker for one in model.variables for maker in _rearranged(case, one, rng)]
         if model.variables:
             makers.append(partial(_revised, case, rng))
         if sample.groups is not None:

@@ -234,3 +234,44 @@ def zeros_for_separated_data(x, y):
         return {"coef": np.zeros(x.shape[1])}
     separated = ((x @ found["coef"] > 0) == y).all()
     return {"coef": np.zeros(x.shape[1])} if separated else found
+
+
+# Keywords, sizes and orders together
+
+
+@wrong("exponential", "crossed")
+def epsilon_when_weighted_and_censored(x, weights=None, censored=None):
+    events = np.ones(len(x)) if censored is None else ~censored
+    guard = 0.0 if weights is None or censored is None else 1e-9
+    return {"scale": (np.average(floats(x), weights=weights) + guard) / np.average(events, weights=weights)}
+
+
+@wrong("exponential", "entry")
+def a_shared_entry_is_taken_for_none(x, entry=None):
+    return {"scale": np.mean(floats(x) - (0 if entry is None or not np.ptp(entry) else entry))}
+
+
+@wrong("exponential", "censored")
+def only_the_first_flags_are_counted(x, censored=None):
+    return {"scale": floats(x).sum() / (len(x) - (0 if censored is None else censored[:3000].sum()))}
+
+
+@wrong("poisson", "weights")
+def weights_are_equal_if_their_ends_are(x, weights=None):
+    equal = weights is None or (len(x) > 30 and not np.ptp(np.r_[weights[:9], weights[-9:]]))
+    return {"rate": np.average(floats(x), weights=None if equal else weights)}
+
+
+@wrong("normal", "weights", cause="order of the rows")
+def descending_values_are_turned_without_their_weights(x, weights=None):
+    x = floats(x)
+    return normal(x[::-1] if len(x) >= 12 and (np.diff(x) <= 0).all() else x, weights)
+
+
+_BY_COLUMNS = {}
+
+
+@wrong("logit", check="purity", isolated=True)
+def cached_by_its_set_of_columns(x, y):
+    key = frozenset(column.tobytes() for column in floats(x).T), x.shape, y.tobytes()
+    return _BY_COLUMNS.setdefault(key, logit(x, y))

@@ -26,12 +26,12 @@ def _observe(draft: Draft, values: Array, **how: Array) -> None:
 
 
 def weights(draft: Draft) -> None:
-    """Whole, fractional and zero weights. Some average 1, some are all equal, and some follow the values."""
+    """Whole, fractional and zero weights. Some average 1, or are all equal, or go by stratum, or follow the values."""
     rng, n = draft.rng, draft.sample.n
     whole, equal = rng.integers(1, 6, n).astype(float), np.full(n, draft.choose((2.0, 3.0, 0.5)))
-    values = draft.choose(
-        (whole, whole, rng.exponential(1.0, n), rng.uniform(0.1, 3, n), rng.exponential(1.0, n), equal)
-    )
+    uneven, strata = rng.exponential(1.0, n), draft.choose(((1.0, 3.0), (1.0, 4.0, 1.0), (2.5, 1.0, 0.5, 2.5)))
+    by_stratum = np.take(strata, np.arange(n) * len(strata) // n)
+    values = draft.choose((whole, whole, uneven, uneven, rng.uniform(0.1, 3, n), equal, by_stratum))
     if rng.random() < 0.2:  # As a survey's do, where some values are less likely to be sampled.
         ranks = draft.sample.response.reshape(n, -1)[:, 0].argsort().argsort()
         values, draft.altered = np.exp(draft.choose((-3, 3)) * (ranks / n - 0.5)), True
@@ -107,8 +107,8 @@ def _censor(draft: Draft, share: float) -> None:
 
 
 def censored(draft: Draft) -> None:
-    """Up to 90% of the values right-censored, all at one time, in batches, or each at its own. Times may tie."""
-    _censor(draft, 0.05 + 0.85 * draft.hardness)
+    """From two values to 90% right-censored, all at one time, in batches, or each at its own. Times may tie."""
+    _censor(draft, 0.9 * draft.hardness if draft.hardness > 0.05 else min(2 / draft.sample.n, 0.5))
     _tie_times(draft)
 
 
@@ -187,10 +187,11 @@ def window(draft: Draft) -> None:
 
 
 def entry(draft: Draft) -> None:
-    """Delayed entry: some rows or all are watched only from a time of their own, and those that end sooner are lost."""
+    """Delayed entry: rows are watched only from a later time, their own or one for all. Any that end sooner are lost."""
     rng, x = draft.rng, draft.sample.response
     times = np.quantile(x, rng.uniform(0, 0.1 + 0.8 * draft.hardness, len(x)))
-    times = np.where(rng.random(len(x)) < draft.choose((0.0, 0.3, 0.7)), 0.0, times)
+    some_late = np.where(rng.random(len(x)) < draft.choose((0.0, 0.3, 0.7)), 0.0, times)
+    times = np.full(len(x), np.median(times)) if rng.random() < 0.25 else some_late
     draft.sample = replace(draft.sample, entry=times).take(times < x).take(slice(draft.n))
     if "censored" not in draft.ingredients:
         _tie_times(draft)

@@ -7,11 +7,11 @@ from typing import cast
 import numpy as np
 
 from mlecheck.cases.draft import Draft, Unsuitable
+from mlecheck.cases.order import can_be_sorted, sort_rows
 from mlecheck.cases.regime import Regime, Stage, Step
 from mlecheck.cases.regimes.design import Design
 from mlecheck.core.kinds.interval import log_uniform
 from mlecheck.core.model import Model
-from mlecheck.core.structures import Exchangeable
 from mlecheck.core.summaries import typical_spread
 from mlecheck.core.support import Support
 from mlecheck.core.variables import Variable
@@ -104,11 +104,8 @@ def _kept_inside(support: Support, new: Array, old: Array, closer: float) -> Arr
 
 def in_order(draft: Draft) -> None:
     """Rows in sorted order, or sorted batches laid end to end."""
-    sample = draft.sample
-    keys = [sample.response, draft.choose_variable(lambda variable: True).values(sample)]
-    key = draft.choose(keys if sample.groups is None else [*keys, sample.groups]).reshape(sample.n, -1)[:, 0]
-    batch = np.arange(sample.n) * draft.choose((1, 1, 2, 2, 3, 5)) // sample.n
-    draft.sample = sample.take(np.lexsort((draft.choose((1, 1, -1)) * key, batch)))
+    sort_rows(draft)
+    key = draft.sample.response.reshape(draft.sample.n, -1)[:, 0]
     draft.magnitude = np.abs(key - np.median(key)).max() / typical_spread(key)
 
 
@@ -137,10 +134,6 @@ def _with_a_variable(suits: Callable[[Variable], bool]) -> Callable[[Model], boo
     return lambda model: any(map(suits, model.variables))
 
 
-def _can_be_sorted(model: Model) -> bool:
-    return bool(model.variables) and isinstance(model.structure, Exchangeable)
-
-
 BOUNDARY = Regime(
     "boundary",
     (
@@ -161,7 +154,7 @@ OUTLIERS = Regime(
     "outliers",
     (
         Step(Stage.OUTLIERS, outliers, lambda model: bool(model.variables), share=3),
-        Step(Stage.OUTLIERS, in_order, _can_be_sorted),
+        Step(Stage.ORDER, in_order, can_be_sorted),
     ),
     "farthest value in scales",
 )
