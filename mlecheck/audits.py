@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -19,7 +18,7 @@ from mlecheck.engine.runner import Task
 from mlecheck.engine.session import Session
 from mlecheck.engine.versions import versions
 from mlecheck.errors import UsageError, unknown
-from mlecheck.models.registry import SCIPY_PREFIX
+from mlecheck.models.registry import SCIPY_PREFIX, split_names
 from mlecheck.record.codec import to_json
 from mlecheck.subjects.library import Fitter, fitters, libraries
 from mlecheck.views.files import Where
@@ -27,9 +26,9 @@ from mlecheck.views.report import Report
 
 
 def _names(given: str | Iterable[str] | None) -> list[str]:
-    """Each name in some lists of them. A comma inside brackets, as in `arma(2,1)`, is part of a name."""
+    """Each name in some lists of them."""
     entries = map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given or ())
-    return list(dict.fromkeys(name.strip() for entry in entries for name in re.split(r",(?![^(]*\))", entry)))
+    return list(dict.fromkeys(name for entry in entries for name in split_names(entry)))
 
 
 def _known_as(fitter: Fitter) -> set[str]:

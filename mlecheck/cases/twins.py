@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.cases.case import Case
+from mlecheck.core.batches import same_shapes
 from mlecheck.core.variables import Variable
 from mlecheck.reference.gap import tolerance
 
@@ -99,7 +100,7 @@ def _revised(case: Case, rng: Generator) -> Case | None:
 
 def _has_another_maximum(twin: Case, case: Case) -> bool:
     """Whether the case's answer would be wrong for its twin, as it is not where only a sufficient total matters."""
-    if any(np.shape(twin.best[name]) != np.shape(value) for name, value in case.best.items()):
+    if not same_shapes(twin.best, case.best):
         return True
     return bool(twin.loglik - twin.model.loglik(twin.data, case.best) > tolerance(twin.data)) or bool(twin.fixed)
 

@@ -1,6 +1,5 @@
 """`mlecheck fit`."""
 
-import re
 from typing import Any
 
 import click
@@ -12,13 +11,11 @@ lazy from mlecheck.core.model import Model
 lazy from mlecheck.engine.resolve import resolve_model
 lazy from mlecheck.goodness.picture import Estimate
 lazy from mlecheck.goodness.pictures import pictures
+lazy from mlecheck.models.registry import split_names
 lazy from mlecheck.picking.pick import pick
 lazy from mlecheck.reference.fitting import fit
 lazy from mlecheck.views import estimates, files
 lazy from mlecheck.views.goodness import page
-
-# A comma inside brackets belongs to a name, as in arma(1,1).
-_BETWEEN_NAMES = re.compile(r"\s*,\s*(?![^()]*\))")
 
 
 def _require_comparable(models: list[Model], penalised: bool) -> None:
@@ -64,7 +61,7 @@ def command(
     TABLE is a file of columns, such as a CSV. Without it, standard input is read.
     """
     require_outputs(where["table"], json_path, html_path)
-    models = [resolve_model(name) for name in dict.fromkeys(_BETWEEN_NAMES.split(",".join(names)))]
+    models = [resolve_model(name) for name in dict.fromkeys(split_names(",".join(names)))]
     _require_comparable(models, penalised=bool(where["penalty"]))
     fitted, unfitted = [], {}
     for model, picked in zip(models, pick(models, **where), strict=True):

@@ -35,7 +35,7 @@ def _call(examiner: Examiner, case: Case) -> tuple[list[str], str]:
 def _comparison(trial: Trial, better: Params) -> list[str]:
     """Both log-likelihoods by scipy.stats, where it has the density and the data is plain enough."""
     peer, sample = trial.model.scipy, trial.case.sample
-    if peer is None or sample.upper is not None or sample.window or sample.y is not None or trial.reply.changed:
+    if peer is None or sample.two_sided or sample.y is not None or trial.reply.changed:
         return [f"# A higher likelihood is at {_literal(better)}"]
     density = f"model.{'logpmf' if trial.model.support.discrete else 'logpdf'}(x.astype(float))"
     if sample.censored is not None:

@@ -16,7 +16,6 @@ from mlecheck.cases.regimes.like import regime_like
 from mlecheck.cases.scope import Scope, overlap
 from mlecheck.checks.definition import claim, examine
 from mlecheck.checks.registry import CHECKS, STUDIES
-from mlecheck.core.inputs import read_fixed
 from mlecheck.core.keywords import KEYWORDS
 from mlecheck.core.model import Model
 from mlecheck.engine.arithmetic import own_arithmetic
@@ -34,6 +33,7 @@ from mlecheck.errors import UsageError
 from mlecheck.record.assemble import assemble
 from mlecheck.record.types import DEFINITION, Failure, Omission, Record, Result, Run
 from mlecheck.reference.maximum import maximise
+from mlecheck.reference.problem import pose
 from mlecheck.subjects.subject import Subject
 lazy from mlecheck.engine.penalty import with_penalty
 
@@ -65,7 +65,9 @@ class Session:
         """Keep the run to data like this, and to any regimes that were named. Call it before anything else."""
         model, self.options = self.model, replace(self.options, regimes=(*(self.options.regimes or ()), LIKE.name))
         sample = model.read({name: column for name, column in columns.items() if name != "fixed"})
-        fixed = read_fixed(model, sample, columns.get("fixed"))
+        posed, fixed = pose(model, sample, columns.get("fixed"))
+        if posed is not model:
+            raise UsageError("in `like`, `fixed` must hold whole parameters: no subject is given single entries")
         estimate = maximise(model, model.effective(sample), fixed)
         own = admit(model, sample, fixed, hint=estimate)
         if own is None:
@@ -121,7 +123,7 @@ class Session:
         if regime.name == LIKE.name and not regime.steps:
             return "no data was given as `like`"
         if regime.keyword and regime.keyword not in self.examiner.keywords:
-            return "the subject does not take this keyword"
+            return self.subject.lacks_keyword
         if regime.sizes and not overlap(regime.sizes(self.model, scope), scope.sizes):
             return "outside the sizes given"
         return "a command sees only JSON numbers" if regime.name == "dtypes" and not self.subject.typed else None
@@ -177,12 +179,12 @@ class Session:
             return [make(check, "skip", 0, reason=self.model.unjudged)]
         points, flaw = self._definition
         if task == DEFINITION:
-            cause = "the family's definition is at fault, so the fitter was not judged."
+            cause = "the model's definition is at fault, so the fitter was not judged."
             failure = Failure(message=flaw, diagnosis=cause, cause=DEFINITION) if flaw else None
             return [make(check, "fail" if flaw else "pass", points, failure=failure)]
         if flaw or self._tasks_cut_short >= _MOST_CUT_SHORT:
             why = f"the run stopped early, after the subject hung or crashed in {_MOST_CUT_SHORT} tasks"
-            return [make(check, "skip", 0, reason="the family's definition is at fault" if flaw else why)]
+            return [make(check, "skip", 0, reason="the model's definition is at fault" if flaw else why)]
         seed = derive(self.options.seed, task, round.number) if round.number else derive(self.options.seed, task)
         self.examiner.begin(seed, round)
         if regime := self.regimes.get(task):

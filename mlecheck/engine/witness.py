@@ -23,10 +23,9 @@ from mlecheck.engine.options import EFFORTS
 from mlecheck.engine.reproducer import reproducer
 from mlecheck.engine.shrink import shrink
 from mlecheck.record.types import Failure, Worst
-from mlecheck.reference.gap import Proof, prove
+from mlecheck.reference.gap import MOST_PRECISE, Proof, prove
 
-# Numbers in a data set that are worth 50 digits: for a witness, and for the worst case beside it.
-_MOST_PRECISE, _MOST_PRECISE_WORST = 30_000, 200
+_MOST_PRECISE_WORST = 200  # Numbers that are worth 50 digits in the worst case, which is shown beside the witness.
 _SAMPLES = 3
 _MOST_OTHERS = 5  # Kinds of fault that are named beside the one that has a witness.
 _STATE = "state", "it keeps state: in a fresh process the same data gets a right answer, until the earlier call."
@@ -49,7 +48,7 @@ class _Witness:
     earlier: tuple[Case, ...] = ()
 
 
-def proven(occurrence: Occurrence, most: float = _MOST_PRECISE) -> Proof | None:
+def proven(occurrence: Occurrence, most: float = MOST_PRECISE) -> Proof | None:
     """The proof of a fault's gap, if the gap is as large as its severity says."""
     trial, fault = occurrence
     assert fault.better
@@ -243,7 +242,7 @@ class Investigation:
         """For failing gaps of which none stood up to proof: why no verdict can be given, if that is so."""
         for trial, fault in occurrences:
             if fault.better:
-                proof = prove(trial.model, trial.data, trial.point, fault.better, _MOST_PRECISE)
+                proof = prove(trial.model, trial.data, trial.point, fault.better, MOST_PRECISE)
                 if reason := disagreement(trial, fault.gap, proof):
                     return reason
         return None

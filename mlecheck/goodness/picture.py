@@ -26,7 +26,7 @@ class Estimate(NamedTuple):
 
     @property
     def weights(self) -> Array:
-        return np.ones(self.data.n) if self.data.weights is None else self.data.weights
+        return self.data.row_weights
 
 
 class Points(NamedTuple):

@@ -13,7 +13,7 @@ _MOST_POINTS = 600
 _SIMULATED = 50_000
 
 
-def _trace(x: Array) -> Points:
+def trace(x: Array) -> Points:
     """The least and the greatest value of each short run, which is all that a line would show."""
     runs = np.array_split(np.arange(len(x)), min(len(x), _MOST_POINTS // 2))
     kept = np.unique([[run[x[run].argmin()], run[x[run].argmax()]] for run in runs])
@@ -27,7 +27,7 @@ def _autocorrelation(x: Array, lags: Array) -> Array:
 
 def series_pictures(fit: Estimate, name: str) -> Iterator[Picture]:
     x = fit.data.response
-    yield Picture("series", name, [_trace(x)], [])
+    yield Picture("series", name, [trace(x)], [])
     residuals = fit.model.residuals(fit.data, fit.params)
     lags = np.arange(1, min(int(10 * np.log10(len(x))), len(x) // 2) + 1)
     if residuals is None:  # The series is then set against a long one from the fit.

@@ -30,6 +30,11 @@ def _modules() -> dict[str, str]:
     }
 
 
+def split_names(text: str) -> list[str]:
+    """The names in a list with commas. A comma inside brackets, as in `arma(2,1)`, is part of a name."""
+    return [name.strip() for name in re.split(r",(?![^()]*\))", text)]
+
+
 def model_names() -> tuple[str, ...]:
     return tuple(_modules())
 

@@ -45,7 +45,7 @@ def _one_array(model: Model, source: Source, columns: Sequence[str], example: An
 def _example(model: Model) -> Any:
     """A simulated data set, which shows the names and the shapes of the model's arrays."""
     rng = np.random.default_rng(0)
-    typical = model.draw(dict.fromkeys(model.parameters, 0.5), rng, 1)
+    typical = model.draw_at(0.5, rng, 1)
     with np.errstate(all="ignore"):
         (example,) = model.call_arguments(model.simulate(rng, 40, typical)).values()
     return example

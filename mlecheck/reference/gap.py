@@ -11,6 +11,7 @@ from mlecheck.core.model import Model
 from mlecheck.numerics.precise import DIGITS, Precise
 from mlecheck.numerics.types import Array, Params
 
+MOST_PRECISE = 30_000  # Numbers in a data set that are worth 50 digits for a witness.
 DEFAULT_TOLERANCE = 0.01
 ONE_STANDARD_ERROR = 0.5  # As a gap, in nats.
 WARNING_SHARE = 0.1  # A gap above this share of the tolerance warns.

@@ -66,6 +66,7 @@ class Command(Subject):
     """The command is split into words, and never handed to a shell."""
 
     typed = False
+    lacks_keyword = "the keyword is not among those that the command accepts"
 
     def __init__(
         self, command: str | Sequence[str], accepts: str | Sequence[str] = (), name: str | None = None

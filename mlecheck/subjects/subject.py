@@ -16,6 +16,7 @@ class Subject(ABC):
     source: dict[str, Any]  # The keywords of `make_subject` that would make it again; empty if none would.
     function = ""  # The library's own name for the fitter that it wraps.
     typed = True  # Whether it sees NumPy's dtypes.
+    lacks_keyword = "the subject does not take this keyword"  # Why a keyword's regime is not run.
     notes: Sequence[str] = ()  # For the report.
     versions: Mapping[str, str] = {}  # Of the libraries that it wraps.
 

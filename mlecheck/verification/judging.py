@@ -17,15 +17,13 @@ from mlecheck.errors import NoMaximum, UsageError
 from mlecheck.numerics.types import Params
 from mlecheck.reference.climb import local_maximum
 from mlecheck.reference.fitting import plain
-from mlecheck.reference.gap import prove
+from mlecheck.reference.gap import MOST_PRECISE, prove
 from mlecheck.reference.maximum import maximise
 from mlecheck.subjects.answer import REPORTED, Answer, Reader, Unreadable
 from mlecheck.subjects.subject import Reply
 from mlecheck.verification import rounding
 from mlecheck.verification.reported import read_reported
 from mlecheck.verification.verdict import Verdict
-
-_MOST_PRECISE = 30_000  # Numbers in a data set that are worth 50 digits.
 
 
 def read_answer(model: Model, sample: Data, params: Mapping[str, Any], fixed: Params) -> tuple[Answer, Params]:
@@ -71,7 +69,7 @@ def trial_of(model: Model, sample: Data, fixed: Params, answer: Answer, toleranc
     return Trial(case, Reply("answered"), answer, Standard(tolerance, highest_peak=True), np.random.default_rng(0))
 
 
-def judge_point(trial: Trial, most_precise: int = _MOST_PRECISE, diagnose: bool = True) -> Verdict:
+def judge_point(trial: Trial, most_precise: int = MOST_PRECISE, diagnose: bool = True) -> Verdict:
     """With `diagnose`, a failure is compared with the mistakes that fitters are known to make."""
     assert trial.answer
     returned = plain(trial.answer.params)

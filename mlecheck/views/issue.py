@@ -16,7 +16,7 @@ _OWN_TOOLS = ("mlecheck", "hypothesis")  # A reproducer needs neither.
 
 
 def _script_in_r(name: str, definition: str, failure: Failure) -> list[str]:
-    given = {key: getattr(failure, key) for key in Arguments.__struct_fields__ if key not in ("dtype", "data")}
+    given = {key: getattr(failure, key) for key in Arguments.__struct_fields__ if key not in ("dtype", "form", "data")}
     given = {key: value for key, value in given.items() if value is not None}
     data = [f"{key} <- {r_literal(value)}" for key, value in given.items()]
     return [definition, *data, f"print(unlist({name}({', '.join(f'{key} = {key}' for key in given)})), digits = 15)"]

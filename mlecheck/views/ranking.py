@@ -2,7 +2,8 @@
 
 import math
 
-from mlecheck.record.types import Arguments, Result
+from mlecheck.record.types import Result
+lazy from mlecheck.cases.regimes import REGIMES
 
 LEAST_GAP = 1e-8  # Smaller gaps are rounding error.
 _LEAST_FAILING = 0.01  # A case that failed with a smaller gap is taken to have failed another check.
@@ -47,7 +48,7 @@ def _ordinariness(result: Result) -> float:
     assert result.failure
     hard = result.failure.hard
     ingredients = [result.regime] if hard is None else result.failure.ingredients
-    keywords = [name for name in ingredients if name in Arguments.__struct_fields__]
+    keywords = [name for name in ingredients if name in REGIMES and REGIMES[name].keyword]
     others = [name for name in ingredients if name not in (*keywords, "ordinary", None)]
     # Widened data is hard, although it has no hard ingredient.
     return _KEYWORD ** len(keywords) * _HARD ** max(len(others), bool(hard))

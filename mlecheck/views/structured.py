@@ -5,8 +5,7 @@ import numpy as np
 from mlecheck.numerics.types import Array
 from mlecheck.record.types import Failure
 from mlecheck.views.drawing import Plot, Series
-
-_MOST_RUNS = 300  # About the width of the frame, in pixels.
+lazy from mlecheck.goodness.series import trace
 
 
 def _numbers(values: object) -> Array | None:
@@ -17,10 +16,7 @@ def _numbers(values: object) -> Array | None:
 
 
 def _series_plot(name: str, values: Array) -> Plot:
-    """Of a long series, the lowest and highest values in each short run are enough to draw the same picture."""
-    runs = np.array_split(np.arange(len(values)), min(len(values), _MOST_RUNS))
-    times = np.unique([run[pick(values[run])] for run in runs for pick in (np.argmin, np.argmax)])
-    line = Series("line", "data", (times + 1).tolist(), values[times].tolist())
+    line = Series("line", "data", *trace(values))
     return Plot("The series, in order of time.", "time", name, [line])
 
 

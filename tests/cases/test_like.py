@@ -33,6 +33,12 @@ def test_a_fault_is_found_in_the_units_of_the_data_and_nowhere_else():
     assert "may show rows of it" in str(report)
 
 
+def test_a_single_fixed_entry_is_refused_by_name():
+    x = np.c_[np.ones(9), np.arange(9)]
+    with pytest.raises(mlecheck.UsageError, match="whole parameters"):
+        drawn("linear", {"x": x, "y": np.sin(x[:, 1]), "fixed": {"coef": {1: 0}}})
+
+
 def test_the_data_itself_comes_first_and_a_passing_record_does_not_hold_it(tmp_path):
     x, seen = np.random.default_rng(0).normal(5, 1, 60), []
     mlecheck.check(lambda x: seen.append(x.copy()) or floored(x), "normal", like=x, json=tmp_path / "r.json", **OPTIONS)

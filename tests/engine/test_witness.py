@@ -79,6 +79,16 @@ def test_the_reproducer_shows_the_gap_without_mlecheck(tmp_path, monkeypatch, bo
     assert float(high.split()[1]) - float(low.split()[1]) == pytest.approx(failure.gap, rel=1e-6)
 
 
+def test_a_reproducer_prints_no_likelihood_that_leaves_out_delayed_entry():
+    def fit(x, entry=None):
+        return {"scale": x.mean()}
+
+    report = mlecheck.check(fit, "exponential", in_process=True, **QUICK | {"regimes": "entry"})
+    script = result(report, "maximum", "entry").failure.reproducer
+    assert "entry=entry" in script
+    assert "logpdf" not in script
+
+
 def test_a_diagnosis_of_an_impossible_answer_must_fit_the_finite_gaps_too():
     """At p = 0 the complement and the exponential agree, and this seed's smallest failure is there."""
     options = {"seed": 5, "regimes": "ordinary", "checks": "maximum", "in_process": True}

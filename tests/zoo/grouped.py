@@ -68,6 +68,11 @@ def woodbury(x, y, groups, z=None, fixed=None, reml=False, start=None):
         )
         if size > 1:
             root = _by_quasi_newton(lambda roots: at(roots)[0], root + 0.1 * np.eye(size))
+            # A long root has a small gradient, on which the search stops early. So it goes on in the root's own units.
+            if np.abs(root).max() > 10:
+                axes, lengths, turn = np.linalg.svd(root)
+                units, start = axes * np.maximum(lengths, 1), np.diag(np.minimum(lengths, 1)) @ turn
+                root = units @ _by_quasi_newton(lambda roots: at(units @ roots)[0], start)
     value, coef, variance, information = (part[0] for part in at(root[None], variance))
     errors = np.sqrt(variance * np.diag(back @ np.linalg.solve(information, back.T)))
     answer = {"coef": coef, "group_cov": variance * (z_back @ root) @ (z_back @ root).T, "sd": np.sqrt(variance)}

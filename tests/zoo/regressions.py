@@ -1,7 +1,7 @@
 """Regression and mixture fitters: right ones by routes of their own, and wrong ones."""
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg, optimize, special
 
 from zoo import right, wrong
 
@@ -80,9 +80,25 @@ def poisson_by_irls(x, y, weights=None, offset=None):
     return scoring(LAWS["poisson_regression"], x, y, weights, offset=offset)
 
 
+def _climb_mixture(z, shares, means, sds):
+    def falling(point):
+        log_shares, means, log_sds = special.log_expit(point[0] * np.array([1, -1])), point[1:3], point[3:]
+        scores = (z[:, None] - means) / np.exp(log_sds)
+        logs = log_shares - log_sds - scores**2 / 2
+        belongs = special.softmax(logs, axis=1)
+        by_share = belongs[:, 0].sum() - len(z) * np.exp(log_shares[0])
+        by_means, by_sds = (belongs * scores).sum(axis=0) / np.exp(log_sds), (belongs * (scores**2 - 1)).sum(axis=0)
+        return -np.logaddexp(*logs.T).sum(), -np.r_[by_share, by_means, by_sds]
+
+    point = optimize.minimize(falling, np.r_[special.logit(shares[0]), means, np.log(sds)], jac=True).x
+    if point[3:].min() < np.log(1e-4):
+        raise ValueError("the best run collapsed onto a value")
+    return special.expit(point[0] * np.array([1, -1])), point[1:3], np.exp(point[3:])
+
+
 @right("normal_mixture")
 @np.errstate(all="ignore")
-def mixture_by_em(x, steps=3000):
+def mixture_by_em(x, steps=300, finish=True):
     """The best of several runs that stay off the spikes, with the highest mean first."""
     centre, unit = np.median(x.astype(float)), np.std(x.astype(float))
     z = (x - centre) / unit
@@ -101,7 +117,10 @@ def mixture_by_em(x, steps=3000):
             break
     if heights.max() == -np.inf:
         raise ValueError("every run collapsed onto a value")
-    best = np.dstack([counts / len(z), centre + unit * means, unit * sds])[:, heights.argmax()]
+    shares, means, sds = np.dstack([counts / len(z), means, sds])[:, heights.argmax()].T
+    if step == steps - 1 and finish:  # EM crawls where the components overlap.
+        shares, means, sds = _climb_mixture(z, shares, means, sds)
+    best = np.c_[shares, centre + unit * means, unit * sds]
     return dict(zip(("proportions", "means", "sds"), best[np.argsort(-best[:, 1])].T, strict=True))
 
 
@@ -185,4 +204,4 @@ def exposure_not_logged(x, y, offset=None):
 
 @wrong("normal_mixture")
 def mixture_stopped_early(x):
-    return mixture_by_em(x, steps=5)
+    return mixture_by_em(x, steps=5, finish=False)

@@ -251,7 +251,7 @@ def a_shared_entry_is_taken_for_none(x, entry=None):
     return {"scale": np.mean(floats(x) - (0 if entry is None or not np.ptp(entry) else entry))}
 
 
-@wrong("exponential", "censored")
+@wrong("exponential", "crossed")
 def only_the_first_flags_are_counted(x, censored=None):
     return {"scale": floats(x).sum() / (len(x) - (0 if censored is None else censored[:3000].sum()))}
 

@@ -187,7 +187,7 @@ def window(draft: Draft) -> None:
 
 
 def entry(draft: Draft) -> None:
-    """Delayed entry: rows are watched only from a later time, their own or one for all. Any that end sooner are lost."""
+    """Delayed entry: rows are watched from a later time, their own or one for all. Any that end sooner are lost."""
     rng, x = draft.rng, draft.sample.response
     times = np.quantile(x, rng.uniform(0, 0.1 + 0.8 * draft.hardness, len(x)))
     some_late = np.where(rng.random(len(x)) < draft.choose((0.0, 0.3, 0.7)), 0.0, times)
