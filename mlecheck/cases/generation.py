@@ -9,6 +9,7 @@ import itertools
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -90,6 +91,13 @@ def _recipes(model: Model, regime: Regime, count: int, seed: int) -> list[Recipe
     return recipes[len(corners) :] + corners
 
 
+def _widened(plan: Plan, turn: int) -> Plan:
+    """Widened cases are few, so their steps take turns, and each goes first to the far end of its range."""
+    (regime,) = plan.regimes
+    hardness = {regime.name: 1.0} if turn < len(regime.choices(widened=True)) else {}
+    return replace(plan, widened=True, choice=turn, hardness=hardness)
+
+
 def draw_cases(
     model: Model, regime: Regime, scope: Scope, count: int, seed: int, without_maximum: bool = False
 ) -> Iterator[Case]:
@@ -103,7 +111,9 @@ def draw_cases(
             widened = regime.widens and made > 0 and made % _WIDEN_EVERY == 0
             # The same true parameters get a second sample, so that hard ones are not thinned out.
             for widen in (widened, False):
-                plan = Plan(model, scope, (regime,), recipe, next(salts), widened=widen)
+                plan = Plan(model, scope, (regime,), recipe, next(salts))
+                if widen:
+                    plan = _widened(plan, made // _WIDEN_EVERY - 1)
                 if case := plan.case(without_maximum and not widen):
                     yield case
                     if case.has_maximum:

@@ -33,6 +33,7 @@ class Plan:
     # Each of these overrules what the recipe and the regimes would choose.
     n: int | None = None
     dim: int | None = None
+    choice: int | None = None  # Of the steps, counted round and round.
     truth: Params = field(default_factory=dict)
 
     @property
@@ -58,7 +59,8 @@ class Plan:
         usual, actions = draft.hardness, []
         for regime in self.regimes:
             rng, choices = draft.stream(regime.name), regime.choices(self.widened)
-            step, hardness = choices[rng.integers(len(choices))], self.hardness.get(regime.name, usual)
+            place = rng.integers(len(choices)) if self.choice is None else self.choice % len(choices)
+            step, hardness = choices[place], self.hardness.get(regime.name, usual)
             actions.append((step.stage, step.apply, rng, hardness))
             if step.prepare:
                 actions.append((Stage.SIMULATION, step.prepare, rng, hardness))

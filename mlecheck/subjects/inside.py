@@ -70,6 +70,8 @@ def _parts(value: Any) -> Iterator[Any]:
         yield from (value.func, value.args, value.keywords)
     elif kind in (types.MethodType, staticmethod, classmethod):
         yield from (value.__func__, getattr(value, "__self__", None))
+    elif kind in (slice, range):  # From Python 3.14 on, the `:100` of `x[:100]` is one constant.
+        yield from (value.start, value.stop, value.step)
     elif kind is np.ndarray:
         yield from value.ravel().tolist() if value.size <= _MOST_ENTRIES else ()
     elif kind in (tuple, list, set, frozenset, dict):

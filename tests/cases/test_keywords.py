@@ -61,3 +61,7 @@ def test_the_model_made_the_data(draw, regime, name):
         gains = [2 * (case.loglik - case.model.loglik(case.data, case.truth)) for case in cases]
     count = sum(np.size(value) for case in cases for value in case.truth.values())
     assert abs(sum(gains) - count) < 5 * np.sqrt(2 * count)
+
+
+def test_every_run_has_a_frequency_at_the_far_end_of_the_range(draw):
+    assert max(case.sample.weights.max() for case in draw("weights", "poisson")) >= 100_000

@@ -81,3 +81,11 @@ def test_an_answer_below_the_truth_on_data_with_no_maximum_fails_again_on_replay
     assert result(report, "maximum").failure.cause == "no maximum"
     (tmp_path / "run.json").write_text(to_json(report.record), "utf-8")
     assert mlecheck.replay(tmp_path / "run.json", zeros_for_separated_data).record.failed
+
+
+def test_a_count_in_the_code_lengthens_the_data_of_another_regime():
+    def fit(x, censored=None):
+        return {"scale": x.sum() / (len(x) - (0 if censored is None else censored[:19_000].sum()))}
+
+    options = {"regimes": ["censored", "large-n"], "checks": "maximum", "seed": 0, "in_process": True}
+    assert result(mlecheck.check(fit, "exponential", **options), "maximum", "censored").status == "fail"

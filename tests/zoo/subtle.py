@@ -251,11 +251,6 @@ def a_shared_entry_is_taken_for_none(x, entry=None):
     return {"scale": np.mean(floats(x) - (0 if entry is None or not np.ptp(entry) else entry))}
 
 
-@wrong("exponential", "crossed")
-def only_the_first_flags_are_counted(x, censored=None):
-    return {"scale": floats(x).sum() / (len(x) - (0 if censored is None else censored[:3000].sum()))}
-
-
 @wrong("poisson", "weights")
 def weights_are_equal_if_their_ends_are(x, weights=None):
     equal = weights is None or (len(x) > 30 and not np.ptp(np.r_[weights[:9], weights[-9:]]))
