@@ -6,6 +6,7 @@ from mlecheck.cases.generation import draw_cases
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope
 from mlecheck.models.registry import get_model
+from mlecheck.reference.maximum import find_maximum
 
 NAMES = ["linear", "logit", "probit", "poisson_regression"]
 
@@ -69,3 +70,13 @@ def test_an_indicator_far_from_zero_that_separates_the_classes_makes_no_case(qui
     indicators[1] = np.where(indicators[1], -74.01986250234889, -74.0198630502429)
     data = model.read({"x": np.c_[np.ones(8), indicators.T], "y": [2, 2, 1, 2, 0, 0, 0, 1]})
     assert admit(model, data, {}) is None
+
+
+@pytest.mark.parametrize(("apart", "admitted"), [(1.0, True), (1e-6, False)])
+def test_columns_that_only_one_censored_row_parts_make_no_case(quiet, apart, admitted):
+    model, (z, other, error) = get_model("linear"), np.random.default_rng(0).normal(size=(3, 60))
+    x = np.c_[np.ones(60), z, z + apart * other]
+    x[0, 2] = 1000
+    data = model.read({"x": x, "y": z + other + error, "censored": np.arange(60) == 0})
+    assert find_maximum(model, data, {}) is not None
+    assert (admit(model, data, {}) is not None) == admitted

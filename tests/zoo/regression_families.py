@@ -12,6 +12,12 @@ def _or(column, n, default):
     return np.full(n, default) if column is None else np.asarray(column, dtype=float)
 
 
+def _counted(x, y, weights, offset):
+    """The rows that have weight. One that has none may overflow, and 0 times infinity is NaN."""
+    weights = _or(weights, len(y), 1.0)
+    return (column[weights > 0] for column in (x, y, weights, _or(offset, len(y), 0.0)))
+
+
 def _orthogonal(x):
     """Columns with a mean square of 1, and the function that takes their coefficients to those of x."""
     q, r = linalg.qr(x.astype(float), mode="economic")
@@ -140,7 +146,7 @@ def gamma(x, y, weights=None, offset=None):
         ratio = y * np.exp(-eta)
         return -ratio - eta, ratio - 1, ratio + 1e-6
 
-    weights, offset = _or(weights, len(y), 1.0), _or(offset, len(y), 0.0)
+    x, y, weights, offset = _counted(x, y, weights, offset)
     columns, to_coef = _orthogonal(x)
     point = (np.log(y) - offset) @ columns / len(y)
     point += (np.log(y) - offset - columns @ point).max() * columns.mean(axis=0)
@@ -173,7 +179,7 @@ def _log_rising(y, size):
 @np.errstate(all="ignore")
 def negative_binomial(x, y, weights=None, offset=None):
     """Alternate between the coefficients and the size, as MASS::glm.nb does."""
-    weights, offset = _or(weights, len(y), 1.0), _or(offset, len(y), 0.0)
+    x, y, weights, offset = _counted(x, y, weights, offset)
     columns, to_coef = _orthogonal(x)
     point, size, last = (np.log(y + 0.5) - offset) @ columns / len(y), 1.0, np.inf
     top = np.log(1e8 * (1 + y.max()))
@@ -197,7 +203,7 @@ def negative_binomial(x, y, weights=None, offset=None):
 @right("beta_regression")
 @np.errstate(all="ignore")
 def beta(x, y, weights=None, offset=None):
-    weights, offset = _or(weights, len(y), 1.0), _or(offset, len(y), 0.0)
+    x, y, weights, offset = _counted(x, y, weights, offset)
     columns, to_coef = _orthogonal(x)
     logs, other_logs = np.log(y), np.log1p(-y)
 
@@ -215,7 +221,7 @@ def beta(x, y, weights=None, offset=None):
 @right("zero_inflated_poisson_regression")
 @np.errstate(all="ignore")
 def zero_inflated(x, y, weights=None, offset=None):
-    weights, offset = _or(weights, len(y), 1.0), _or(offset, len(y), 0.0)
+    x, y, weights, offset = _counted(x, y, weights, offset)
     columns, to_coef = _orthogonal(x)
 
     def terms(eta, zeta):

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
+from mlecheck.core.coordinates import Coordinates
 from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import Location, log_uniform
 from mlecheck.core.model import Model, Scenario
@@ -19,6 +20,8 @@ from mlecheck.numerics.triangular import rows_times
 from mlecheck.numerics.types import Array, Number, Params, Size
 from mlecheck.numerics.whitening import whiten
 
+_ALONE = 1 - 1e-4  # A row with more leverage all but fixes one coefficient by itself.
+_FLATTEST = 1e8  # The ratio of the greatest curvature to the least, where the columns are orthonormal.
 _BLURS_TIES = 1e7  # A design's condition number, from which rounding can hide that it separates the responses.
 
 
@@ -124,8 +127,19 @@ class DesignModel(Model):
 
     def condition(self, data: Data, params: Params) -> float:
         x = with_intercept(data, self.intercept)
-        condition = float(np.linalg.cond(whiten(x, data.weights)[0]))
-        return np.inf if condition > _BLURS_TIES and self._separated_but_for_rounding(data) else condition
+        factor, inverse = whiten(x, data.weights)
+        condition, rows = float(np.linalg.cond(factor)), x @ inverse
+        if condition > _BLURS_TIES and self._separated_but_for_rounding(data):
+            return np.inf
+        leverage = (np.vecdot(rows, rows) * data.row_weights).max()
+        return np.inf if leverage > _ALONE and self._is_all_but_flat(data, params) else condition
+
+    def _is_all_but_flat(self, data: Data, params: Params) -> bool:
+        """One row can be all that parts two columns. If it is censored, or certain, it says nothing of their
+        difference, and the maximum lies far along a ridge on which any fitter would rightly stop.
+        """
+        hessian = Coordinates(self, data, params).expand().hessian
+        return bool(hessian.size and np.isfinite(hessian).all() and np.linalg.cond(hessian) > _FLATTEST)
 
     def _separated_but_for_rounding(self, data: Data) -> bool:
         """Far from zero, rounding parts the tied rows on which separation rests, and so makes up a maximum."""
