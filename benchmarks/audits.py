@@ -5,6 +5,8 @@
 An audit is given only the library and the family. No stored input is used. Each task's seed depends only on its
 name, so running just the regime that an entry's data belongs to gives what the whole audit gives there.
 
+The library that is installed is audited, and the table names the release in which the fault was first seen.
+reliability is run in the Python that MLECHECK_OTHER_PYTHON names, if it is set.
 Three entries need environments of their own, and are reported as not run without them:
 
     --old-scipy      scipy==1.16.1 powerlaw==2.0.0
@@ -14,6 +16,7 @@ Three entries need environments of their own, and are reported as not run withou
 import argparse
 import json
 import math
+import os
 import time
 from pathlib import Path
 
@@ -56,7 +59,9 @@ ELSEWHERE = {
 
 def fitter_for(entry, pythons):
     if entry["library"] not in ELSEWHERE:
-        return next(one for one in fitters(entry["library"].split()[0]) if one.family == entry["family"])
+        library = entry["library"].split()[0]
+        python = os.environ.get("MLECHECK_OTHER_PYTHON") if library == "reliability" else None
+        return next(one for one in fitters(library, python) if one.family == entry["family"])
     environment, function, accepts = ELSEWHERE[entry["library"]]
     words = [pythons[environment], HERE / "environments/serve.py", function]
     return pythons[environment] and Fitter(entry["family"], Command(words, accepts), [])
@@ -72,6 +77,8 @@ def search(fitter, regimes, alike, seed):
                     return f"no: {result.reason}"
                 if result.check == "answers" and result.failure and result.failure.returned and result.refused:
                     outcome = f"warns: {result.refused} of {result.cases} refused, or wrong with `converged` false"
+                if result.check == "maximum" and result.status == "warn" and (not alike or alike(result.failure)):
+                    outcome = f"warns: short by up to {result.worst_gap:.3g} nats"
                 if result.check == "maximum" and result.status == "fail":
                     share = f"{np.sum(result.sweep.failed)} of {len(result.sweep.failed)} cases failed"
                     if alike is None or alike(result.failure):
