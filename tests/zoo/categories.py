@@ -203,6 +203,8 @@ def cumulative_link(link, x, y, weights=None, offset=None, fixed=None):
     start = np.append(fixed.get("coef", np.zeros(dim)), fixed.get("cuts", np.zeros(count)))
     if "cuts" not in fixed:
         start[dim:] = np.arange(count) - (count - 1) / 2 + np.mean(x @ start[:dim] + offset)
+    elif "coef" not in fixed:  # Far from the cuts ℓ has no curvature, so the predictor starts among them.
+        start[:dim] = np.linalg.lstsq(x, start[dim:].mean() - offset)[0]
     start, free = np.linalg.solve(back, start), np.repeat(["coef" not in fixed, "cuts" not in fixed], [dim, count])
 
     def evaluate(change):
