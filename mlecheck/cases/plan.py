@@ -16,6 +16,7 @@ from mlecheck.numerics.types import Params
 # Where hard things meet, their rounding errors multiply. Such a case must leave room for an answer that is out by
 # this many rounding steps, as that of any code which sums its data in order can be.
 _ROOM = 16
+_MOST_COUNT = 1e10  # A far regressor can give a log link counts that nobody has, and that swamp the digits of ℓ.
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ class Plan:
                 return None
             raise
         if not self.scope.holds(draft.truth) or not self.scope.allows_size(draft.sample.size):
+            return None
+        if self.model.support.discrete and draft.sample.y is not None and (draft.sample.y > _MOST_COUNT).any():
             return None
         room = _ROOM if unusual else 0
         case = admit(self.model, draft.sample, draft.fixed, draft.dtype, draft.truth, room, without_maximum)

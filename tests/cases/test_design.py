@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from mlecheck.cases.case import admit
+from mlecheck.cases.draft import Recipe
 from mlecheck.cases.generation import draw_cases
+from mlecheck.cases.plan import Plan
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope
 from mlecheck.models.registry import get_model
@@ -80,3 +84,10 @@ def test_columns_that_only_one_censored_row_parts_make_no_case(quiet, apart, adm
     data = model.read({"x": x, "y": z + other + error, "censored": np.arange(60) == 0})
     assert find_maximum(model, data, {}) is not None
     assert (admit(model, data, {}) is not None) == admitted
+
+
+def test_counts_that_nobody_has_make_no_case():
+    model = get_model("poisson_regression")
+    plan = Plan(model, Scope(), (regimes_of(model)["ordinary"],), Recipe.of([128] * Recipe.width(model)), 0, dim=1)
+    assert replace(plan, truth={"coef": np.log([1e9])}).case() is not None
+    assert replace(plan, truth={"coef": np.log([1e11])}).case() is None

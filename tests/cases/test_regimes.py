@@ -83,3 +83,8 @@ def test_the_public_strategy_gives_data_with_its_maximum(case):
 def test_a_regime_that_does_not_apply_is_refused():
     with pytest.raises(UsageError, match="unknown regime for bernoulli"):
         cases("bernoulli", "offset")
+
+
+def test_positive_bytes_can_lie_close_together_as_pixels_do(draw):
+    spreads = [case.x.std() / case.x.mean() for case in draw("dtypes", "gamma", 300) if case.dtype == "uint8"]
+    assert min(spreads) < 0.15

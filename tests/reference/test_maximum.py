@@ -234,3 +234,9 @@ def test_a_narrow_peak_far_from_the_start_is_found_unless_the_search_is_narrow(q
     family.starts = lambda data, fixed: [point(t=0.3)]
     assert maximum.maximise(family, ONE, {})["t"] == pytest.approx(5, abs=1e-3)
     assert maximum.maximise(family, ONE, {}, wide=False)["t"] == pytest.approx(0, abs=1e-3)
+
+
+@pytest.mark.parametrize("fixed", [None, {"scale": 100.0}])
+def test_a_search_that_only_overflow_stops_has_found_no_maximum(fixed):
+    with pytest.raises(mlecheck.NoMaximum):
+        mlecheck.fit("pareto", [100.0], window=(0, 200), fixed=fixed)

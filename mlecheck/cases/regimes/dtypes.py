@@ -50,6 +50,9 @@ def _choose_type(draft: Draft) -> None:
         draft.n = draft.n or draft.count(model.sizes, 1.0)
     if variable.support.discrete and draft.dtype != "uint8" and draft.hardness > 0.5:
         draft.extreme = True
+    # Positive values cannot be shifted, so only a large shape puts them close together, as pixels and pulses are.
+    if draft.dtype == "uint8" and not (variable.support.discrete or variable.shifts or draft.ingredients[1:]):
+        draft.extreme = draft.hardness > 0.3
 
 
 def _float32_offset(draft: Draft, variable: Variable) -> float:

@@ -57,10 +57,9 @@ def search_knots(family: Family, data: Data, fixed: Params, candidates: Array, s
         values, _, ((curvatures,),) = expand(None, tried, others)
         best = values.argmax()
         rank, other, spacing = ranks[best], others[best], spacing / 8 if len(candidates) > 1 else 0.0
-    # Where ℓ only levels off or rises for ever, a wide step either way does not lower it.
+    # Where ℓ only levels off or rises for ever, a wide step either way does not lower it, or overflows.
     around = family.loglik(data, {kinked: tried[best], smooth: other * np.array([0.1, 10.0])}) / data.count
-    found = values[best] > -np.inf and (
-        smooth in fixed or (curvatures[best] > 0 and around.max() < values[best] - 1e-9)
-    )
+    at_peak = curvatures[best] > 0 and around.max() < values[best] - 1e-9 and 0 < other / 10 < 10 * other < np.inf
+    found = values[best] > -np.inf and (smooth in fixed or at_peak)
     found = found and (kinked in fixed or not _one_sided(family, data))
     return {name: tried[best] if name == kinked else only(found, other) for name in family.parameters}

@@ -191,8 +191,10 @@ class Garch(GaussianSeries):
             best | {"omega": best["omega"] ** 0.5},
         )
         text = "omega is set so that the unconditional variance is that of the sample (variance targeting)."
+        # Any peak has about the sample's variance, so a lower one shows nothing of how omega was found.
+        at_peak = self.loglik(data, self._climb(data, answer, ())) < self.loglik(data, answer) + 1e-3
         for mean in (data.x.mean(), answer["mean"]):
-            yield text, self._targeted(data, answer, mean)
+            yield text, {} if at_peak else self._targeted(data, answer, mean)
         text = "mean is the sample mean, and only the rest is fitted. The maximum weighs calm periods more."
         yield text, self.estimate(data, {"mean": data.x.mean()})
         for factor in (100.0, 10.0, 1000.0):
