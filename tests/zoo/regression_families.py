@@ -26,7 +26,7 @@ def _orthogonal(x):
 
 @np.errstate(all="ignore")
 def marquardt(terms, first, second, weights, start, h=1e-4):
-    """The maximum of `terms(first @ a, second @ b)` and its height, by Marquardt's method on nine-point differences."""
+    """Marquardt's method on `terms(first @ a, second @ b)`, by differences: its end, and twice the gain still left."""
     across, down, split = h * np.arange(-1, 2)[:, None, None], h * np.arange(-1, 2)[:, None], first.shape[1]
 
     def expand(point):
@@ -44,7 +44,8 @@ def marquardt(terms, first, second, weights, start, h=1e-4):
             raise ValueError("the likelihood overflowed")
         values, axes = np.linalg.eigh(curvature)
         along = gradient @ axes
-        if along @ (along / (abs(values) + 1e-12)) < 1e-7 or damping > 1e15:
+        promised = along @ (along / (abs(values) + 1e-12))
+        if promised < 1e-7 or damping > 1e15:
             break
         step = axes @ (along / (abs(values) + damping))
         step /= max(1, abs(step).max() / 3)
@@ -52,7 +53,13 @@ def marquardt(terms, first, second, weights, start, h=1e-4):
             point, damping, (height, gradient, curvature) = point + step, damping / 10, ahead
         else:
             damping = max(10 * damping, 1e-3)
-    return point, height
+    return point, promised
+
+
+def _converged(point, promised):
+    if promised > 2e-3:
+        raise ValueError("the search stalled")
+    return point
 
 
 # The log-density, and the logs of the upper and lower tails, of each standard error distribution.
@@ -93,10 +100,12 @@ def location_scale(law, x, y, weights=None, censored=None, upper=None, entry=Non
     point = np.zeros(x.shape[1] + 1)
     for _ in range(3):  # Differences need a step that suits the scale, which is not known at first.
         step = 1e-4 * min(1, np.exp(point[-1]))
-        point = marquardt(terms, columns * step / 1e-4, np.ones((len(x), 1)), weights, _shrunk(point, 1e-4 / step))[0]
+        start = _shrunk(point, 1e-4 / step)
+        point, promised = marquardt(terms, columns * step / 1e-4, np.ones((len(x), 1)), weights, start)
         point = _shrunk(point, step / 1e-4)
         if np.exp(point[-1]) > 1e3 * step:
             break
+    _converged(point, promised)
     return to_coef(base + unit * point[:-1]), unit * np.exp(point[-1])
 
 
@@ -212,7 +221,7 @@ def beta(x, y, weights=None, offset=None):
         return a * logs + b * other_logs - special.betaln(a, b)
 
     point = (special.logit(np.clip(y, 0.01, 0.99)) - offset) @ columns / len(y)
-    point = marquardt(terms, columns, np.ones((len(y), 1)), weights, np.append(point, 1.0), h=1e-3)[0]
+    point = _converged(*marquardt(terms, columns, np.ones((len(y), 1)), weights, np.append(point, 1.0), h=1e-3))
     if point[-1] > 15:
         raise ValueError("the precision is too large for differences")
     return {"coef": to_coef(point[:-1]), "precision": np.exp(point[-1])}
