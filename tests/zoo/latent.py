@@ -269,7 +269,7 @@ def mixture(x, weights=None, fixed=None, k=2, em_only=None, starts=None):
 
     def polish(point):
         value, sums = em(point[0])
-        for _ in range(0 if em_only else 500):
+        for step in range(0 if em_only else 500):
             before, once = em(sums)
             middle, twice = em(once)
             change, bend = once - sums, twice - 2 * once + sums
@@ -278,6 +278,8 @@ def mixture(x, weights=None, fixed=None, k=2, em_only=None, starts=None):
             value, sums = (value, leapt) if value >= middle else (middle, twice)
             if not value - before > 1e-8:
                 break
+            if step == 499 and not starts:
+                raise ValueError("EM is still climbing after 500 leaps")
         value, _ = em(sums)
         sound = np.isfinite(value) and sums[:, 0, 0].min() > 0.5 * weights.mean()
         return (value, *parameters(sums)) if sound else None

@@ -51,7 +51,7 @@ def _choose_type(draft: Draft) -> None:
     if variable.support.discrete and draft.dtype != "uint8" and draft.hardness > 0.5:
         draft.extreme = True
     # Positive values cannot be shifted, so only a large shape puts them close together, as pixels and pulses are.
-    if draft.dtype == "uint8" and not (variable.support.discrete or variable.shifts or draft.ingredients[1:]):
+    if draft.dtype == "uint8" and not (variable.support.discrete or variable.shifts or len(draft.ingredients) > 1):
         draft.extreme = draft.hardness > 0.3
 
 
