@@ -65,6 +65,8 @@ def frequency_table(draft: Draft) -> None:
     if not response.support.discrete:
         step = round_step(response.spread(draft.sample) * log_uniform(draft.hardness, 0.2, 1.0))
         draft.alter(response, on_grid(response.support, draft.sample.x, step))
+    elif draft.hardness > 0.5 and len(np.unique(draft.sample.x)) > 2:  # Many tables of counts do not start at 0.
+        draft.sample, draft.altered = draft.sample.take(draft.sample.x > draft.sample.x.min()), True
     x = draft.sample.x
     places = np.rint((x - x.min()) / step)
     if places.max() < len(x) and draft.rng.random() < 0.7:  # Empty bins are listed too.
