@@ -137,8 +137,10 @@ def hidden_markov(x, fixed=None, k=2, stationary=False, em_only=None, starts=Non
 
         last, options = [], {"ftol": 0, "gtol": 3e-4, "maxfun": 150, "maxcor": 20}
         found = optimize.minimize(falling, np.zeros(len(free)), jac=True, method="L-BFGS-B", options=options)
-        point = unpack(found.x)[1:]
-        sound = np.abs(found.jac).max() < 3e-3 and point[2].min() > 1e-6 and last[0].sum(axis=1).min() > 1
+        u, *point = unpack(found.x)
+        # A row of u that has grown long has a small gradient, though its shares may be far from their peak.
+        slopes = found.jac * np.r_[np.linalg.norm(u, axis=1).repeat(k), np.ones(2 * k)]
+        sound = np.abs(slopes).max() < 3e-3 and point[2].min() > 1e-6 and last[0].sum(axis=1).min() > 1
         return (-found.fun, initial, *point) if sound else None
 
     def polish(point):
