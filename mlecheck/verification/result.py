@@ -24,6 +24,7 @@ from mlecheck.verification.judging import judge_point, read_answer, trial_of
 from mlecheck.verification.verdict import ResultVerdict, Verdict
 
 _MOST_PRECISE = 1000  # Numbers in a data set that are proven at 50 digits. More would keep a notebook waiting.
+_OUR_NAMES = {"X": "x", "df": "x", "sample_weight": "weights"}  # For the arguments of the libraries' own `fit`.
 
 
 def library_of(result: Any) -> str | None:
@@ -38,6 +39,11 @@ def library_of(result: Any) -> str | None:
 def _read(library: str, result: Any, given: dict[str, Any]) -> Reading:
     read = importlib.import_module(f"{readers.__name__}.{library}").read
     given = {name: value for name, value in given.items() if value is not None}
+    for theirs, ours in _OUR_NAMES.items():
+        if theirs in given:
+            if ours in given:
+                raise UsageError(f"`{theirs}` is another name for `{ours}`, so give only one of them")
+            given[ours] = given.pop(theirs)
     taken = list(inspect.signature(read).parameters)[1:]
     if extra := [name for name in given if name not in taken]:
         rest = f"takes only {', '.join(taken)}" if taken else "holds its own data and options"
@@ -135,4 +141,5 @@ def verify_result(library: str, result: Any, given: dict[str, Any], tolerance: f
         loglik=loglik,
         start=reading.start(verdict.better) if reading.start else {},
         notes=tuple(reading.notes),
+        caveat=None if verdict.ok else reading.unrecorded,
     )

@@ -86,9 +86,12 @@ class ResultVerdict(Verdict):
     loglik: float  # ℓ at the library's answer, without any penalty.
     start: dict[str, Any] = field(default_factory=dict)  # Keywords that make the library start from `better`.
     notes: tuple[str, ...] = ()  # What was assumed, held or profiled out.
+    caveat: str | None = None  # On a failure: an option that the object does not record, and that could excuse it.
 
     def _sentences(self) -> list[str]:
-        return [*super()._sentences(), f"It was judged as {self.model}.", *self.notes]
+        gap, *cause = super()._sentences()
+        caveat = [f"Check this first: {self.caveat}"] if self.caveat else []
+        return [gap, *caveat, *cause, f"It was judged as {self.model}.", *self.notes]
 
     # IPython prefers a class's own `__repr__`, which a dataclass has, to this method of its parent.
     _repr_pretty_ = Verdict._repr_pretty_

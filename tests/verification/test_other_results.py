@@ -2,11 +2,13 @@
 
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 from arch import arch_model
 from scipy import stats
+from scipy.optimize import differential_evolution
 
 from mlecheck import UsageError, verify
 
@@ -46,6 +48,31 @@ def test_fixed_says_which_parameters_were_held():
     assert [verify(normal, POSITIVE, fixed=fixed).ok for fixed in (None, {"loc": 0})] == [False, True]
     with pytest.raises(UsageError, match="every parameter is fixed"):
         verify(stats.norm(0, 1), POSITIVE, fixed={"loc": 0, "scale": 1})
+
+
+def test_failure_names_every_parameter_that_was_taken_as_estimated():
+    shifted = stats.gamma(*stats.gamma.fit(POSITIVE, fa=6, floc=-3))
+    assert "a, loc and scale were taken as estimated" in verify(shifted, POSITIVE).caveat
+    assert 'fixed={"loc": -3}' in verify(shifted, POSITIVE, fixed={"a": 6}).caveat
+    assert verify(shifted, POSITIVE, fixed={"a": 6, "loc": -3}).ok
+
+
+def test_result_of_stats_fit_is_judged_on_its_own_data():
+    def fit(distribution, x, bounds, **options):
+        return stats.fit(distribution, x, bounds, optimizer=partial(differential_evolution, rng=0), **options)
+
+    verdict = verify(result := fit(stats.gamma, POSITIVE, {"a": (0.1, 20)}))
+    assert verdict.ok
+    assert verdict.loglik == pytest.approx(-result.nllf())
+    assert "scale = 1 held" in str(verdict)
+    bounded = verify(fit(stats.poisson, COUNTS, {"mu": (0, 3)}))
+    assert "`bounds`" in bounded.caveat
+    assert bounded.better["mu"] == pytest.approx(COUNTS.mean())
+    assert verify(fit(stats.poisson, COUNTS, {"mu": (0, 9)}, **bounded.start)).ok
+    with pytest.raises(UsageError, match="n is a whole number"):
+        verify(fit(stats.nbinom, COUNTS, {"n": (1, 3)}))
+    with pytest.raises(UsageError, match="keeps its own data"):
+        verify(result, POSITIVE)
 
 
 def test_discrete_multivariate_and_censored_fits_are_judged():

@@ -57,6 +57,7 @@ def test_hmm_stopped_early_fails_and_the_better_point_has_its_order_of_states(fi
     assert (good.ok, bad.ok) == (True, False)
     assert good.loglik == pytest.approx(loglik)
     assert "n_iter=2" in bad.diagnosis
+    assert "`lengths`" in bad.caveat
     for name in ("means_", "transmat_"):
         np.testing.assert_allclose(good.better[name], getattr(finished[0], name), atol=1e-3)
 
@@ -88,3 +89,6 @@ def test_regression_needs_the_very_data_frame_that_was_fitted(fitted):
         verify(result)
     with pytest.raises(UsageError, match="fitted to other data"):
         verify(result, table.assign(dose=table.dose.to_numpy()[::-1]))
+    assert verify(result, df=table).ok
+    with pytest.raises(UsageError, match="does not suit the formula"):
+        verify(fitted("cox")[0][0], table.drop(columns="site"))

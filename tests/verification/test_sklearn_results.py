@@ -10,7 +10,9 @@ from sklearn.base import clone
 from sklearn.covariance import EmpiricalCovariance, LedoitWolf
 from sklearn.decomposition import FactorAnalysis
 from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_class_weight
 
 from mlecheck import UsageError, verify
@@ -100,6 +102,45 @@ def test_latent_model_stopped_early_fails_until_it_starts_from_the_better_point(
     assert verify(stopped.set_params(**bad.start).fit(x), x).ok
 
 
+@pytest.mark.parametrize("estimator", [linear.LinearRegression(), linear.LogisticRegression(class_weight="balanced")])
+def test_failure_without_weights_says_that_they_are_not_recorded(estimator):
+    weights, y = WEIGHTS**3, NORMAL > 0
+    estimator.fit(X, y, sample_weight=weights)
+    assert "does not record `sample_weight`" in str(verify(estimator, X, y))
+    assert verify(estimator, X=X, y=y, sample_weight=weights).ok
+    assert verify(estimator, X, y, weights=weights[::-1]).caveat is None
+    with pytest.raises(UsageError, match="only one of them"):
+        verify(estimator, X, y, weights=weights, sample_weight=weights)
+
+
+def test_one_weight_stands_for_every_row():
+    ridge = linear.Ridge(100).fit(X, NORMAL, sample_weight=5.0)
+    assert [verify(ridge, X, NORMAL, weights=weight).ok for weight in (5.0, 1.0)] == [True, False]
+
+
+def test_rates_weighted_by_exposure_are_judged_by_the_poisson_deviance():
+    rates, estimator = COUNTS / WEIGHTS, linear.PoissonRegressor(alpha=0, tol=1e-9)
+    finished = clone(estimator).fit(X, rates, WEIGHTS)
+    stopped = estimator.set_params(max_iter=1).fit(X, rates, WEIGHTS)
+    logliks = [stats.poisson.logpmf(COUNTS, WEIGHTS * one.predict(X)).sum() for one in (finished, stopped)]
+    assert verify(finished, X, rates, weights=WEIGHTS).ok
+    assert verify(stopped, X, rates, weights=WEIGHTS).gap == pytest.approx(logliks[0] - logliks[1])
+
+
+def test_mixture_of_integers_is_judged():
+    assert verify(GaussianMixture().fit(COUNTS[:, None]), COUNTS[:, None]).ok
+
+
+def test_pipeline_and_search_are_refused_with_a_call_that_works():
+    pipeline = make_pipeline(StandardScaler(), linear.Ridge()).fit(X, NORMAL)
+    search = GridSearchCV(linear.Ridge(), {"alpha": [1, 10]}, cv=2).fit(X, NORMAL)
+    for whole in (pipeline, search):
+        with pytest.raises(UsageError) as refusal:
+            verify(whole, X, NORMAL)
+        names = {"verify": verify, "pipeline": pipeline, "search": search, "x": X, "y": NORMAL}
+        assert eval(str(refusal.value).rpartition(": ")[2], names).ok
+
+
 def test_lower_peak_is_named_as_the_cause():
     x = np.random.default_rng(0).normal(np.repeat([0, 10, 30], [100, 100, 30]))[:, None]
     stuck = GaussianMixture(2, means_init=[[0], [15]], precisions_init=[[[1]], [[0.01]]], weights_init=[0.5, 0.5])
@@ -140,7 +181,6 @@ def test_closed_form_has_its_own_loglik_and_fails_once_it_is_moved():
         (linear.LogisticRegression(l1_ratio=1, solver="saga", max_iter=1), (X, CLASSES), "l1_ratio=1"),
         (GaussianMixture(2, covariance_type="diag"), (BLOBS,), "covariance_type='diag'"),
         (LedoitWolf(), (X,), "LedoitWolf"),
-        (make_pipeline(linear.Ridge()), (X, NORMAL), "Pipeline"),
     ],
 )
 def test_option_that_changes_the_model_is_refused_by_name(estimator, data, words):

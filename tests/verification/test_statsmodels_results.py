@@ -12,7 +12,9 @@ from scipy.special import expit
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.othermod.betareg import BetaModel
 from statsmodels.regression.mixed_linear_model import MixedLMParams
+from statsmodels.tsa.ar_model import AutoReg
 from statsmodels.tsa.arima.model import ARIMA
+from statsmodels.tsa.statespace.sarimax import SARIMAX
 
 from mlecheck import UsageError, verify
 
@@ -53,6 +55,9 @@ MODELS = {
     "glm of shares": lambda: sm.GLM(SUCCESSES / 5, X, families.Binomial(links.Probit()), var_weights=np.full(N, 5)),
     "glm cloglog": lambda: sm.GLM(BINARY, X, families.Binomial(links.CLogLog())),
     "glm poisson": lambda: sm.GLM(COUNTS, X, families.Poisson(), exposure=YEARS, var_weights=YEARS),
+    "glm of rates": lambda: sm.GLM(COUNTS / YEARS, X, families.Poisson(), var_weights=YEARS),
+    "glm negative binomial of rates": lambda: sm.GLM(COUNTS / YEARS, X, families.NegativeBinomial(alpha=0.7)),
+    "poisson of amounts": lambda: sm.Poisson(POSITIVE, X, exposure=YEARS),
     "glm negative binomial": lambda: sm.GLM(COUNTS, X, families.NegativeBinomial(alpha=0.7)),
     "glm gamma": lambda: sm.GLM(POSITIVE, X, families.Gamma(links.Log()), freq_weights=REPEATS),
     "glm inverse gaussian": lambda: sm.GLM(POSITIVE, X, families.InverseGaussian(links.Log())),
@@ -107,6 +112,40 @@ def test_mixed_model_is_judged_by_its_own_criterion(z, reml):
 def test_arima_is_judged_by_the_exact_likelihood(series, options):
     model = ARIMA(pd.Series(series), **options)
     assert_judged_rightly(model, {}, {"maxiter": 1, "start_params": model.start_params / 2})
+
+
+@pytest.mark.parametrize(
+    ("series", "options"),
+    [
+        (SERIES, {"order": (1, 0, 1), "trend": "c"}),
+        (SERIES - 3, {"order": (2, 0, 0), "hamilton_representation": True}),
+        (SERIES.cumsum(), {"order": (1, 1, 1), "trend": "c", "simple_differencing": True}),
+        (SERIES.cumsum().cumsum(), {"order": (1, 2, 1), "trend": "c", "use_exact_diffuse": True}),
+        (SERIES.cumsum(), {"order": (1, 1, 0), "trend": "c"}),
+    ],
+)
+def test_sarimax_with_no_seasons_is_judged_with_its_constant_as_an_intercept(series, options):
+    model = SARIMAX(series, **options)
+    assert_judged_rightly(model, {"disp": 0}, {"disp": 0, "maxiter": 1, "start_params": model.start_params / 2})
+
+
+def test_autoreg_is_judged_by_its_conditional_likelihood():
+    model = AutoReg(pd.Series(SERIES), [1, 3], trend="ct", exog=pd.Series(YEARS), hold_back=5)
+    verdict = verify(result := model.fit())
+    assert verdict.ok
+    assert verdict.loglik == pytest.approx(result.llf)
+    assert verdict.better.to_dict() == pytest.approx(result.params.to_dict())
+    assert not verify(result.apply(pd.Series(2 * SERIES), pd.Series(YEARS))).ok
+
+
+def test_logit_of_shares_is_judged_as_the_binomial_glm_of_them():
+    verdict = verify(sm.Logit(SHARES, X).fit(disp=0))
+    assert verdict.ok
+    np.testing.assert_allclose(verdict.better, sm.GLM(SHARES, X, families.Binomial()).fit().params, atol=1e-6)
+
+
+def test_parameters_carried_over_to_a_longer_series_are_named_as_the_cause():
+    assert "`append`" in verify(ARIMA(SERIES, order=(1, 0, 0)).fit().append(2 * SERIES)).diagnosis
 
 
 def test_integrated_series_is_judged_by_the_likelihood_of_its_differences():
@@ -202,6 +241,14 @@ REFUSED = {
     "trend='ct'": lambda: ARIMA(SERIES, trend="ct").fit(method_kwargs={"maxiter": 1}),
     "enforce_stationarity": lambda: ARIMA(SERIES, enforce_stationarity=False).fit(method_kwargs={"maxiter": 1}),
     "fix_params": lambda: ARIMA(SERIES, order=(1, 0, 0)).fit_constrained({"ar.L1": 0.5}),
+    "for exog": lambda: SARIMAX(SERIES, YEARS).fit(maxiter=1, disp=0),
+    "for seasonal_order": lambda: SARIMAX(SERIES, seasonal_order=(0, 1, 0, 4)).fit(maxiter=1, disp=0),
+    "trend='t'": lambda: SARIMAX(SERIES, order=(1, 1, 0), trend="t").fit(maxiter=1, disp=0),
+    "measurement_error": lambda: SARIMAX(SERIES, measurement_error=True).fit(maxiter=1, disp=0),
+    "loglikelihood_burn": lambda: SARIMAX(SERIES, loglikelihood_burn=3).fit(maxiter=1, disp=0),
+    "several responses": lambda: sm.OLS(X[:, 1:], YEARS).fit(),
+    "exog=None": lambda: OrderedModel(CLASSES, None).fit(maxiter=1, disp=0),
+    r"name the model yourself: verify\(family": lambda: sm.GLS(NORMAL, X).fit(),
     "RLM": lambda: sm.RLM(NORMAL, X).fit(),
     "Subclass": lambda: Subclass(BINARY, X).fit(disp=0),
     "remove_data": without_data,

@@ -42,6 +42,8 @@ class Reading:
     # Where its ℓ is known only to approximate ours: a sentence on that, and its ℓ at a point.
     approximation: tuple[str, Callable[[dict], float]] | None = None
     floor: tuple[str, Callable[[dict], dict]] | None = None  # A sentence on a floor, and what that makes of a point.
+    # A sentence on an option that the object does not record, and with which the fit could be right after all.
+    unrecorded: str | None = None
 
 
 def refuse(result: Any, option: str, advice: str = "") -> NoReturn:
@@ -55,7 +57,8 @@ def class_name(instance: Any, package: str, known: Collection[str]) -> str:
     """The name of one of the library's own classes. A subclass could have any likelihood, so it is refused."""
     kind = type(instance)
     if kind.__module__.partition(".")[0] != package or kind.__name__ not in known:
-        refuse(instance, f"the class {kind.__module__}.{kind.__name__}", f"It reads {', '.join(known)}")
+        advice = f"It reads {', '.join(known)}. For any other, name the model yourself: verify(family, x, params)"
+        refuse(instance, f"the class {kind.__module__}.{kind.__name__}", advice)
     return kind.__name__
 
 
@@ -74,6 +77,35 @@ def require_fitted(result: Any, attribute: str, **data: Any) -> None:
         raise Unusable(f"this {name} has not been fitted. Pass what its fit returns")
     if any(value is None for value in data.values()):
         raise Unusable(f"a {name} does not keep its data, so pass that too: verify(result, {', '.join(data)})")
+
+
+def with_whole_responses(reading: Reading, log_factor: Callable[[Any], Any] | None = None) -> Reading:
+    """For shares and rates, which libraries fit with the likelihoods of whole numbers.
+
+    Each response is split between the whole numbers on either side of it, with weights that keep its mean: 2.25 is
+    three quarters of a 2 and one quarter of a 3. ℓ is linear in the response, but for a term that has no parameter
+    in it. That term is `log_factor(y)`, so only `constant` changes.
+    """
+    y = np.asarray(reading.columns["y"], dtype=float)
+    below = np.floor(y)
+    if (y == below).all() or not np.isfinite(y).all() or y.min() < 0:
+        return reading
+    weights = 1.0 if reading.columns.get("weights") is None else reading.columns["weights"]
+    parts = np.concatenate([weights * (below + 1 - y), weights * (y - below)])
+    kept = parts != 0
+    rows, whole = np.tile(np.arange(len(y)), 2)[kept], np.concatenate([below, below + 1])[kept]
+    columns = {name: column[rows] for name, column in reading.columns.items() if column is not None}
+    reading.columns = {**columns, "y": whole, "weights": parts[kept]}
+    if log_factor:
+        reading.constant += np.sum(weights * log_factor(y)) - parts[kept] @ log_factor(whole)
+    return reading
+
+
+def poisson_log_factor(y: Any) -> Any:
+    """The term of a Poisson's ℓ that has no parameter in it."""
+    from scipy.special import gammaln
+
+    return -gammaln(y + 1)
 
 
 def matching_order(returned: Any, means: Any) -> Any:

@@ -60,7 +60,7 @@ def read(result: Any, x: Any = None) -> Reading:
         params,
         write,
         fixed=fixed,
-        notes=["The data was taken as one sequence, since the model does not record any `lengths`."],
+        unrecorded="hmmlearn does not record `lengths`, so the data was taken as one sequence.",
         loglik=history[-1] - last_gain if history and last_gain >= 0 else None,
         loglik_is_earlier=True,
         rule=f"tol={result.tol:g}",

@@ -55,13 +55,20 @@ def _design(result: Any, table: Any, parameter: str, names: Any) -> Any:
     """The design matrix, which a fitter does not keep, from the data frame that it was fitted to."""
     if not hasattr(table, "assign") or len(table) != len(result.weights):
         raise Unusable(f"pass the data frame that was fitted, with its {len(result.weights):,} rows")
+    if not len(names):
+        refuse(result, "a fit with no covariates", "Nothing was estimated")
     recipe = result.regressors.mappings[parameter]
     if isinstance(recipe, list):
         if missing := [name for name in recipe if name not in table and name != "Intercept"]:
             raise Unusable(f"the data frame lacks the column {missing[0]!r}, which was fitted")
         matrix = table.assign(Intercept=1.0) if result.regressors.force_intercept else table
     else:
-        matrix = recipe.get_model_matrix(table)
+        from formulaic.errors import FormulaicError
+
+        try:
+            matrix = recipe.get_model_matrix(table)
+        except FormulaicError as error:
+            raise Unusable(f"the data frame does not suit the formula that was fitted: {error}") from None
     return np.column_stack([np.asarray(matrix[name], dtype=float) for name in names])
 
 

@@ -1,4 +1,4 @@
-"""scipy.stats: a frozen distribution, as the estimate for the data that follows it."""
+"""scipy.stats: a frozen distribution, as the estimate for the data that follows it; or what `stats.fit` returns."""
 
 from __future__ import annotations
 
@@ -46,15 +46,39 @@ def _univariate(frozen: Any, columns: dict, fixed: Any) -> Reading:
     elif fixed is None and (fixed := _held_by_custom(distribution, values)):
         held = " and ".join(f"{name} = {value}" for name, value in fixed.items())
         notes.append(f"It was judged with {held} held. Pass fixed={{}} to judge every parameter.")
-    elif not fixed and (values["loc"] == 0 or values["scale"] == 1):
-        notes.append('loc and scale were taken as estimated. If one was held, say so, as in fixed={"loc": 0}.')
-    if fixed and fixed.keys() >= params.keys():
+    free = [name for name in params if name not in (fixed or {})]
+    if not free:
         raise Unusable("every parameter is fixed, so there is no estimate to judge")
 
     def write(point: dict) -> dict:
         return {name: float(point.get(name, values[name])) for name in names}
 
-    return Reading(f"scipy.stats.{distribution.name}", columns, params, write, fixed=dict(fixed or {}), notes=notes)
+    reading = Reading(f"scipy.stats.{distribution.name}", columns, params, write, fixed=dict(fixed or {}), notes=notes)
+    if len(free) > 1:
+        example = "loc" if "loc" in free else free[0]
+        reading.unrecorded = (
+            f"scipy does not record what was held, so {', '.join(free[:-1])} and {free[-1]} were taken as estimated. "
+            f'If one was held, say so, as in `fixed={{"{example}": {float(values[example]):g}}}`.'
+        )
+    return reading
+
+
+def _fit_result(result: Any, fixed: Any) -> Reading:
+    """`stats.fit` holds loc at 0 and scale at 1, unless it is given bounds for them."""
+    distribution, values = result._dist, result.params._asdict()
+    if whole := [shape.name for shape in distribution._shape_info() if shape.integrality]:
+        refuse(result, f"a search in which {whole[0]} is a whole number")
+    held = {}
+    if fixed is None and not result.discrete:
+        held = {name: value for name, value in (("loc", 0), ("scale", 1)) if values[name] == value}
+    reading = _univariate(distribution(**values), {"x": result._data}, fixed or held)
+    reading.notes += [f"It was judged with {name} = {value} held." for name, value in held.items()]
+    reading.start = lambda point: {"guess": reading.write(point)}
+    reading.unrecorded = (
+        "stats.fit does not record its `bounds` or its `method`. The fit may be right, if the bounds leave out the "
+        "better point or the method was 'mse'."
+    )
+    return reading
 
 
 def read(
@@ -67,6 +91,10 @@ def read(
     window: Any = None,
 ) -> Reading:
     name = type(result).__name__
+    if name == "FitResult":
+        if any(given is not None for given in (x, weights, censored, upper, window)):
+            raise Unusable("a FitResult keeps its own data, so pass nothing else but any `fixed`")
+        return _fit_result(result, fixed)
     if name not in ("rv_continuous_frozen", "rv_discrete_frozen", "multivariate_normal_frozen"):
         refuse(result, f"the class {name}", "Pass a frozen distribution, such as stats.gamma(*params), and the data")
     if x is None:

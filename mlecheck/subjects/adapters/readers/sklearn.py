@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 
 from ...reply import Unusable
-from . import Reading, class_name, matching_order, refuse, require_fitted, require_options
+from . import (
+    Reading,
+    class_name,
+    matching_order,
+    poisson_log_factor,
+    refuse,
+    require_fitted,
+    require_options,
+    with_whole_responses,
+)
 
 _REGRESSIONS = {
     **dict.fromkeys(["LinearRegression", "Ridge", "Lasso", "ElasticNet"], "linear"),
@@ -84,7 +93,9 @@ def _strength(result: Any, total_weight: float) -> float:
 
 def _regression(result: Any, model: str, x: Any, y: Any, weights: Any) -> Reading:
     y, params = np.asarray(y), estimate(result)
-    weights = None if weights is None else np.asarray(weights, dtype=float)
+    unweighted = weights is None
+    if not unweighted:
+        weights = np.full(len(x), float(weights)) if np.ndim(weights) == 0 else np.asarray(weights, dtype=float)
     if model != "logit" and params["coef"].ndim > 1:
         refuse(result, "several targets", "Fit and verify one at a time")
     if y.size != len(x) or (weights is not None and weights.shape != (len(x),)):
@@ -117,9 +128,9 @@ def _regression(result: Any, model: str, x: Any, y: Any, weights: Any) -> Readin
     if strength:
         reading.penalty = _penalty(result, strength / dispersion, len(params["coef"]))
         reading.notes.append("It was judged with its own penalty, so the gap is in the penalised log-likelihood.")
-    if weights is None:
-        reading.notes.append("No sample_weight was assumed. If there was one, pass it as weights=.")
-    return reading
+    if unweighted:
+        reading.unrecorded = "scikit-learn does not record `sample_weight`. If the fit had one, pass it as `weights=`."
+    return with_whole_responses(reading, poisson_log_factor) if model == "poisson_regression" else reading
 
 
 def _penalty(result: Any, strength: float, size: int) -> Any:
@@ -194,7 +205,18 @@ def _covariance(result: Any, x: Any) -> Reading:
     return Reading(f"factor_analysis({len(result.components_)})", {"x": x}, params, write, start)
 
 
+def _require_no_wrapper(result: Any) -> None:
+    """These keep neither the rows nor the columns that their estimator was given, so the user has to say."""
+    name = type(result).__name__
+    if name == "Pipeline":
+        call = "verify(pipeline[-1], pipeline[:-1].transform(x), y)"
+        raise Unusable(f"cannot judge a whole Pipeline. Pass its last step, with the data that reached it: {call}")
+    if hasattr(result, "best_estimator_"):
+        raise Unusable(f"cannot judge a whole {name}. Pass the fit that it chose: verify(search.best_estimator_, x, y)")
+
+
 def read(result: Any, x: Any = None, y: Any = None, weights: Any = None) -> Reading:
+    _require_no_wrapper(result)
     name = class_name(result, "sklearn", [*_REGRESSIONS, *_OTHERS])
     require_fitted(result, "n_features_in_", **({"x": x, "y": y} if name in _REGRESSIONS else {"x": x}))
     require_options(result, result.get_params(), _SEARCH + _READ, {"positive": False})
@@ -203,14 +225,14 @@ def read(result: Any, x: Any = None, y: Any = None, weights: Any = None) -> Read
         raise Unusable(f"x must have the columns that were fitted, in their order: {names}")
     given, x = x, np.asarray(x.toarray() if hasattr(x, "toarray") else x)
     if x.ndim != 2 or x.shape[1] != result.n_features_in_ or x.dtype.kind not in "biufO":
-        raise Unusable(f"x must be the numbers that were fitted, in {result.n_features_in_} columns, not {x.shape}")
+        raise Unusable(f"x must be the numbers that were fitted, of shape (N, {result.n_features_in_}), not {x.shape}")
     if name in _REGRESSIONS:
         reading = _regression(result, _REGRESSIONS[name], x.astype(float), y, weights)
     elif y is not None or weights is not None:
         raise Unusable(f"a {name} is fitted to x alone, with no y or weights")
     else:
         reading = _mixture(result, x) if name == "GaussianMixture" else _covariance(result, x)
-        if x.dtype != np.float32 and name != "EmpiricalCovariance":
+        if x.dtype == np.float64 and name != "EmpiricalCovariance":  # It scores other types in their own arithmetic.
             reading.loglik = result.score(given) * len(x)
     if getattr(result, "n_iter_", None) is not None:
         reading.rule = f"tol={result.tol:g}"

@@ -25,6 +25,8 @@ _CLASSES = {
     "PHReg": (dependent.cox, ("status", "entry", "strata", "offset", "ties")),
     "MixedLM": (dependent.mixed, ("groups", "exog_re", "exog_vc", "use_sqrt")),
     "ARIMA": (dependent.arima, dependent.ARIMA_OPTIONS),
+    "SARIMAX": (dependent.arima, dependent.SARIMAX_OPTIONS),
+    "AutoReg": (dependent.autoregression, ()),
 }
 _ABOUT_THE_INPUT = ("missing", "missing_idx", "hasconst", "formula", "design_info", "model_spec")
 _TOLERANCES = ("tol", "gtol", "pgtol", "xtol", "ftol", "factr")

@@ -1,4 +1,4 @@
-"""statsmodels' models whose rows are not independent terms: Cox's, the linear mixed model and ARIMA."""
+"""statsmodels' models whose rows are not independent terms: Cox's, the linear mixed model and time series."""
 
 from __future__ import annotations
 
@@ -12,6 +12,10 @@ from ._params import packed
 ARIMA_OPTIONS = (
     "order", "seasonal_order", "trend", "trend_offset", "enforce_stationarity", "enforce_invertibility",
     "concentrate_scale",
+)  # fmt: skip
+SARIMAX_OPTIONS = (
+    *ARIMA_OPTIONS, "hamilton_representation", "measurement_error", "mle_regression", "simple_differencing",
+    "time_varying_regression",
 )  # fmt: skip
 
 
@@ -59,20 +63,32 @@ def mixed(result: Any) -> Reading:
     return reading
 
 
+def _has_intercept(model: Any) -> bool:
+    """SARIMAX's constant is the intercept of the recursion, and ARIMA's is the mean."""
+    return type(model).__name__ == "SARIMAX" and bool(model.k_trend)
+
+
 def arma_estimate(result: Any) -> dict:
     """For a model with at most one trend term, and no other regressor."""
     model, values = result.model, np.asarray(result.params)
     _, ar, ma, _ = np.split(values, np.cumsum([model.k_trend, model.k_ar, model.k_ma]))
     variance = result.scale if model.concentrate_scale else values[-1]
     lags = {name: part for name, part in (("ar", ar), ("ma", ma)) if len(part)}
-    return {"mean": values[0] if model.k_trend else 0.0, **lags, "sd": np.sqrt(variance)}
+    constant = values[0] if model.k_trend else 0.0
+    return {"mean": constant / (1 - ar.sum()) if _has_intercept(model) else constant, **lags, "sd": np.sqrt(variance)}
 
 
-def arima(result: Any) -> Reading:
+def _require_plain_arima(result: Any) -> None:
     model = result.model
     p, differences, q = model.order
+    if type(model).__name__ == "ARIMA":  # Its trend is that of the series, and SARIMAX's that of the differences.
+        exog, powers, constant_power = model._input_exog_names, model._spec_arima.trend_terms, differences
+    else:
+        exog, powers, constant_power = model.k_exog, model._spec.trend_terms, 0
     options = {
-        "exog": model._input_exog_names or None,
+        "exog": exog or None,
+        "measurement_error": model.measurement_error or None,
+        "loglikelihood_burn": model._loglikelihood_burn,
         "seasonal_order": model.seasonal_order if any(model.seasonal_order[:3]) else None,
         "enforce_stationarity": model.enforce_stationarity,  # Without it, the first values are left out of ℓ.
         "fix_params or fit_constrained": result.fixed_params or None,
@@ -80,12 +96,23 @@ def arima(result: Any) -> Reading:
         "missing values": model.endog if np.isnan(model.endog).any() else None,
     }
     require_options(model, options, (), {"enforce_stationarity": True})
-    if (differences > 1 and model.k_trend) or list(model._spec_arima.trend_terms) not in ([], [differences]):
+    if model.k_trend and (constant_power > 1 or list(powers) != [constant_power]):
         refuse(model, f"trend={model.trend!r}")
 
+
+def arima(result: Any) -> Reading:
+    """An ARIMA, or a SARIMAX with no seasons."""
+    _require_plain_arima(result)
+    model = result.model
+    p, differences, q = model.order
+    if model.simple_differencing:  # It keeps only the differences.
+        differences = 0
+
     def vector(point: dict) -> Any:
-        mean, variance = [point["mean"]] if model.k_trend else [], [] if model.concentrate_scale else [point["sd"] ** 2]
-        return np.hstack([mean, point.get("ar", []), point.get("ma", []), variance])
+        ar = point.get("ar", [])
+        constant = point["mean"] * (1 - np.sum(ar)) if _has_intercept(model) else point["mean"]
+        variance = [] if model.concentrate_scale else [point["sd"] ** 2]
+        return np.hstack([[constant] if model.k_trend else [], ar, point.get("ma", []), variance])
 
     def start(point: dict) -> dict:
         """It refuses a start with a root on the unit circle, so the roots of ma are moved just outside."""
@@ -96,11 +123,29 @@ def arima(result: Any) -> Reading:
     reading.start, reading.fixed = start, {} if model.k_trend else {"mean": 0.0}
     if differences:
         reading.notes.append(f"It was judged by the exact likelihood of the differences of order {differences}.")
+    if differences and model.use_exact_diffuse:
+        reading.constant = -differences * np.log(2 * np.pi) / 2  # It counts this much for each unknown first level.
+    elif differences:
         reading.approximation = (
             "its likelihood is not the exact one: it gives the first level a variance of 10⁶, which is too small for "
             "this series. Fit the differences, or rescale.",
             lambda point: model.clone(model.endog).loglike(vector(point)),  # On a copy, since it changes the model.
         )
     if not hasattr(result, "mle_retvals"):
-        reading.stopped = "these parameters come from another `method` than 'statespace', which maximises ℓ."
+        reading.stopped = (
+            "these parameters were not fitted by maximising ℓ on this series. They come from another `method` than "
+            "'statespace', or were carried over by `append`, `apply`, `filter` or `smooth`."
+        )
+    return reading
+
+
+def autoregression(result: Any) -> Reading:
+    """AutoReg is a linear regression on the lags and any other terms, conditional on the first values."""
+    model = result.model
+    if not len(result.params):
+        refuse(model, "no terms at all", "Nothing was estimated")
+    params = {"coef": np.asarray(result.params), "sd": np.sqrt(result.sigma2)}
+    reading = packed(result, "linear", params, lambda point: point["coef"], x=model._x, y=model._y.ravel())
+    reading.start = None
+    reading.notes.append(f"Its likelihood is conditional on the first {model.hold_back} values, as its docs say.")
     return reading

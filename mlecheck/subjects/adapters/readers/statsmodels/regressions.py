@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import gammaln, xlogy
 
-from .. import Reading, refuse, require_options
+from .. import Reading, poisson_log_factor, refuse, require_options, with_whole_responses
 from ._params import offset_of, packed
 
 _ONE_PREDICTOR = {"Logit": "logit", "Probit": "probit", "Poisson": "poisson_regression"}
@@ -62,6 +62,8 @@ def _normal_errors(result: Any, precisions: Any, repeats: Any = None) -> Reading
 
 
 def least_squares(result: Any) -> Reading:
+    if result.model.endog.ndim > 1:
+        refuse(result.model, "several responses", "Fit and verify one at a time")
     reading = _normal_errors(result, np.broadcast_to(result.model.weights, len(result.model.endog)))
     reading.start = None
     if result.cov_type == "fixed scale":  # Its llf is then taken at that scale.
@@ -71,13 +73,10 @@ def least_squares(result: Any) -> Reading:
 
 def _binomial(result: Any, name: str) -> Reading:
     """A share of successes is a row of successes and a row of failures, each with its weight."""
-    model, offset = result.model, offset_of(result.model)
+    model = result.model
     shares, trials = model.endog, model.iweights * model.n_trials
-    weights = np.concatenate([trials * shares, trials * (1 - shares)])
-    rows, y = np.tile(np.arange(len(shares)), 2)[weights != 0], np.repeat([1.0, 0.0], len(shares))[weights != 0]
-    weights = weights[weights != 0]
-    columns = {"offset": None if offset is None else offset[rows], "weights": weights if (weights != 1).any() else None}
-    reading = packed(result, name, {"coef": np.asarray(result.params)}, _coef, x=model.exog[rows], y=y, **columns)
+    weights = trials if (trials != 1).any() else None
+    reading = with_whole_responses(packed(result, name, {"coef": np.asarray(result.params)}, _coef, weights=weights))
     # The binomial coefficients, as the difference between the two likelihoods of a perfect fit.
     perfect = model.family.loglike(shares, shares, model.var_weights, model.freq_weights)
     reading.constant = perfect - trials @ (xlogy(shares, shares) + xlogy(1 - shares, 1 - shares))
@@ -101,13 +100,21 @@ def glm(result: Any) -> Reading:
         reading.loglik = result.llf_scaled(1.0)
         reading.notes.append("Its `scale` changes only the standard errors, so it was judged at a scale of 1.")
     if family == "NegativeBinomial":
-        reading.fixed = {"size": 1 / model.family.alpha}
+        size = 1 / model.family.alpha
+        reading.fixed = {"size": size}
         reading.notes.append(f"alpha was held at {model.family.alpha:g}, since a GLM does not estimate it.")
-    return reading
+        return with_whole_responses(reading, lambda y: gammaln(y + size) + poisson_log_factor(y))
+    return with_whole_responses(reading, poisson_log_factor) if family == "Poisson" else reading
 
 
 def one_predictor(result: Any) -> Reading:
-    return packed(result, _ONE_PREDICTOR[type(result.model).__name__], estimate(result), _coef)
+    name = type(result.model).__name__
+    reading = packed(result, _ONE_PREDICTOR[name], estimate(result), _coef)
+    if name == "Poisson":
+        return with_whole_responses(reading, poisson_log_factor)
+    if not np.isin(result.model.endog, [0, 1]).all():
+        reading.loglik = None  # Its formula for ℓ holds only for 0 and 1, although its score is right for shares.
+    return with_whole_responses(reading)
 
 
 def multinomial(result: Any) -> Reading:
@@ -138,6 +145,8 @@ def beta(result: Any) -> Reading:
 
 def ordered(result: Any) -> Reading:
     model = result.model
+    if not model.k_vars:
+        refuse(model, "exog=None", 'With no covariates, use verify("categorical", x, params)')
     law = getattr(model.distr, "name", "a distribution of your own")
     if law not in ("norm", "logistic") or not type(model.distr).__module__.startswith("scipy."):
         refuse(model, f"distr={law}")
