@@ -1,16 +1,20 @@
 """A program in any language as a subject: one JSON request a line, and one answer a line."""
 
+import json
 import os
+import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 lazy import msgspec
 
 from mlecheck.errors import UsageError, unknown
-from mlecheck.subjects.command_lines import START_UP, Conversation, Silence
+from mlecheck.subjects.command_lines import MOST_BYTES, START_UP, Conversation, Silence
 from mlecheck.subjects.paths import shortened, shortened_program, without_paths
+from mlecheck.subjects.process import Process
 from mlecheck.subjects.subject import Reply, Subject
 from mlecheck.subjects.targets import path_literal
 lazy from mlecheck.core.keywords import KEYWORDS
@@ -49,6 +53,26 @@ def _words(command: str | Sequence[str]) -> list[str]:
     return [os.path.expanduser(word) if word.startswith("~/") else word for word in words]
 
 
+def _is_r(words: Sequence[str]) -> bool:
+    return os.path.basename(words[0]) in ("R", "Rscript") or words[-1].lower().endswith(".r")
+
+
+def _arguments_in_r(words: Sequence[str]) -> list[str]:
+    """The arguments of the function that R's helper serves, from a run of the program with no request.
+
+    There are none if it does not use the helper, or cannot start. The first request then shows what is wrong.
+    """
+    try:
+        process = Process(words, os.environ | R_HELPER | {"MLECHECK_R_SIGNATURE": "1"})
+    except OSError, ValueError:
+        return []
+    with closing(process), process.within(START_UP):
+        process.stdin.close()
+        output = process.stdout.read(MOST_BYTES)
+    signature = re.search(rb'^\{"\.arguments":(\{[^{}]*\})\}', output, re.MULTILINE)
+    return list(json.loads(signature[1].decode(errors="replace"))) if signature else []
+
+
 def _reply(answer: dict[str, Any], names: Collection[str]) -> Reply:
     warnings = answer.pop("warnings", None) or []
     refusal, error = answer.pop("refused", None), answer.pop("error", None)
@@ -74,6 +98,7 @@ class Command(Subject):
         self.words = _words(command)
         given = accepts.split(",") if isinstance(accepts, str) else accepts or ()
         self._accepts = [keyword.strip() for keyword in given if keyword.strip()]
+        self._needs_signature = not self._accepts and _is_r(self.words)
         program, *rest = self.words
         self._shown = [shortened_program(program)]
         self._shown += [shortened(word) if os.path.isabs(word) else without_paths(word) for word in rest]
@@ -97,6 +122,9 @@ class Command(Subject):
 
     def keywords(self, arguments: Sequence[str]) -> Mapping[str, bool]:
         self._arguments = list(arguments)
+        if self._needs_signature:
+            self._needs_signature = False
+            self._accepts += [name for name in _arguments_in_r(self.words)[len(arguments) :] if name in KEYWORDS]
         for keyword in self._accepts:
             if keyword not in KEYWORDS:
                 raise unknown("keyword in `accepts`:", keyword, KEYWORDS)
@@ -155,7 +183,7 @@ class Command(Subject):
                 if not has_default[name] and name not in sent and f'"{name}"' in reply.message:
                     raise UsageError(
                         f"the function of {self.name} needs a default for `{name}`. A keyword is passed only in the "
-                        "cases that use it, and only if `accepts` names it"
+                        "cases that use it"
                     )
         if untested := [name for name in named if name in KEYWORDS and name not in self._accepts]:
             self._note(
@@ -173,6 +201,5 @@ class Command(Subject):
         return True
 
     def definition(self) -> str:
-        in_r = os.path.basename(self.words[0]) in ("R", "Rscript") or self.words[-1].lower().endswith(".r")
         program = _DEFINITION.format(words=", ".join(map(path_literal, self._shown)), arguments=self._arguments)
-        return _FIND_HELPER + program if in_r else program
+        return _FIND_HELPER + program if _is_r(self.words) else program

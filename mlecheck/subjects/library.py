@@ -87,6 +87,7 @@ class _InR(Command):
         super().__init__(["Rscript", "-e", _SERVE_R.format(load=load, name=attribute), *own], accepts, name)
         self._code = file.read_text("utf-8") + "\n" if own else r_excerpt(file, attribute)
         self._attribute = attribute
+        self._needs_signature = False
         self._answered = True  # The library is known to load, so a death is its own.
 
     def _compare_signature(self, *_: object) -> None:

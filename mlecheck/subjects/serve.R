@@ -63,6 +63,12 @@ mlecheck_serve <- local(envir = new.env(parent = baseenv()), {
     if (length(items) == 1) items else join(items)
   }
 
+  # Each argument, and whether it has a default. From these mlecheck learns which keywords to test, and can tell a
+  # mistake in the call from a fault of the fit.
+  signature <- function(fit) {
+    list(.arguments = lapply(formals(fit), function(default) !identical(default, quote(expr = ))))
+  }
+
   answer <- function(fit, request) {
     said <- character()
     note <- function(warning) {
@@ -80,14 +86,13 @@ mlecheck_serve <- local(envir = new.env(parent = baseenv()), {
       error = function(error) list(refused = conditionMessage(error))
     )
     if (!length(names(value))) value <- list(error = "it returned values with no names")
-    # Whether each argument has a default, so that mlecheck can tell a mistake in the call from a fault of the fit.
-    defaults <- lapply(formals(fit), function(default) !identical(default, quote(expr = )))
-    c(as.list(unclass(value)), list(warnings = as.list(said), .arguments = defaults))
+    c(as.list(unclass(value)), list(warnings = as.list(said)), signature(fit))
   }
 
   function(fit) {
     force(fit)
     loadNamespace("jsonlite")
+    if (nzchar(Sys.getenv("MLECHECK_R_SIGNATURE"))) writeLines(c("", json(signature(fit))))
     input <- file("stdin", "r")
     while (length(line <- readLines(input, 1))) {
       request <- arguments(line)

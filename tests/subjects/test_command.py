@@ -248,9 +248,23 @@ def test_r_helper_gives_the_data_of_a_users_model_as_a_vector_or_a_named_list(rs
         assert [subject.call({"data": data}, {}, NAMES, 20).value["mean"] for data in (binned, X)] == [12, 6]
 
 
-@pytest.mark.parametrize(
-    ("accepts", "advice"), [("", "censored,weights"), ("weights", "weights,censored"), ("censored,weights", None)]
-)
+def test_keywords_of_an_r_function_are_tested_by_default(rscript):
+    ignores_weights = "function(z, tol = 0, weights = NULL, ...) list(scale = mean(z))"
+    options = NARROW | {"regimes": "ordinary,weights"}
+    report = mlecheck.check(command=in_r(rscript, ignores_weights), family="exponential", **options)
+    assert [result.regime for result in report.results if result.status == "fail"] == ["weights"]
+    assert report.record.runs[0].source["accepts"] == ["weights"]
+
+
+def test_r_program_with_a_loop_of_its_own_gets_only_requests_and_no_keywords(rscript):
+    loop = """input <- file("stdin", "r"); while (length(line <- readLines(input, 1))) {
+        cat(jsonlite::toJSON(list(mean = mean(jsonlite::fromJSON(line)$x)), auto_unbox = TRUE), fill = TRUE) }"""
+    with closing(Command([rscript, "-e", loop.replace("\n", "")])) as subject:
+        assert subject.keywords(["x"]) == {}
+        assert subject.call({"x": X}, {}, NAMES, 20).value == {"mean": 2}
+
+
+@pytest.mark.parametrize(("accepts", "advice"), [("weights", "weights,censored"), ("censored,weights", None)])
 def test_keywords_of_an_r_function_that_accepts_leaves_out_are_named(rscript, accepts, advice):
     function = "function(x, censored = NULL, tol = 0, weights) list(scale = mean(x))"
     report = mlecheck.check(command=in_r(rscript, function), family="exponential", accepts=accepts, **NARROW)
