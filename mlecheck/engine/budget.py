@@ -11,13 +11,12 @@ from msgspec.structs import replace
 
 from mlecheck.errors import UsageError
 from mlecheck.record.assemble import merge
-from mlecheck.record.types import Record, Result
+from mlecheck.record.types import LISTING_ORDER, Record, Result
 
 OUT_OF_TIME = "the time budget ran out"
 
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _PART = r"(\d+\.?\d*|\.\d+)\s*(h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?|$)\s*"
-_WORST_FIRST = ("fail", "error", "known", "warn", "pass", "skip")
 
 
 def seconds_of(budget: object) -> float:
@@ -55,7 +54,7 @@ WITHOUT_BUDGET = Round()
 
 def _added(earlier: Result, later: Result) -> Result:
     """Two rounds of one check in one regime as one result, which shows the worse of them."""
-    shown, other = sorted((earlier, later), key=lambda result: _WORST_FIRST.index(result.status))
+    shown, other = sorted((earlier, later), key=lambda result: LISTING_ORDER.index(result.status))
     failure = shown.failure
     if failure and other.failure and (shown.status, failure.cause) == (other.status, other.failure.cause):
         failure = replace(failure, count=(failure.count or 0) + (other.failure.count or 0))

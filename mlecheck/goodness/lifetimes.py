@@ -28,8 +28,8 @@ def proportional_hazard(fit: Estimate) -> Hazard:
 
     centre, died = np.median(predictor(data)), tails.interval_ends(data) < np.inf
     times, places = np.unique(data.y[died], return_inverse=True)
-    risks = empirical.at_risk(times, data.y, fit.weights * np.exp(predictor(data) - centre), data.entry)
-    baseline = np.append(0, (np.bincount(places, fit.weights[died]) / risks).cumsum())
+    risks = empirical.at_risk(times, data.y, data.row_weights * np.exp(predictor(data) - centre), data.entry)
+    baseline = np.append(0, (np.bincount(places, data.row_weights[died]) / risks).cumsum())
     return lambda at, rows: baseline[np.searchsorted(times, at, side="right")] * np.exp(predictor(rows) - centre)
 
 
@@ -41,7 +41,7 @@ def _risk_groups(fit: Estimate, hazard: Hazard, name: str) -> Picture:
     if len(distinct) > 3:
         thirds = np.searchsorted(np.quantile(risk, [1 / 3, 2 / 3]), risk)
     for third in np.unique(thirds):
-        rows, weights = data.take(thirds == third), fit.weights[thirds == third]
+        rows, weights = data.take(thirds == third), data.row_weights[thirds == third]
         start = min(rows.y.min(), 0.0) if rows.entry is None else rows.entry.min()
         values, mass = empirical.masses(rows.y, weights, tails.interval_ends(rows) == np.inf, rows.entry)
         seen.append(empirical.survival_steps(values, mass, start, rows.y.max()))
@@ -61,7 +61,7 @@ def probability_plot(fit: Estimate, hazard: Hazard, name: str) -> Picture:
     """Each interval as one of fitted probabilities. If the fit is good, these hold uniform values."""
     data = fit.data
     low, high = (-np.expm1(-_since_entry(hazard, end, data)) for end in (data.response, tails.interval_ends(data)))
-    return against_diagonal("probabilities", name, *empirical.turnbull(low, np.maximum(low, high), fit.weights))
+    return against_diagonal("probabilities", name, *empirical.turnbull(low, np.maximum(low, high), data.row_weights))
 
 
 def lifetime_pictures(fit: Estimate, hazard: Hazard, name: str) -> Iterator[Picture]:

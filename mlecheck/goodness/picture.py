@@ -24,10 +24,6 @@ class Estimate(NamedTuple):
     data: Data
     params: Params
 
-    @property
-    def weights(self) -> Array:
-        return self.data.row_weights
-
 
 class Points(NamedTuple):
     x: list[float]

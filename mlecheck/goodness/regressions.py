@@ -16,7 +16,7 @@ _MOST_CLASSES = 12
 
 def calibration(fit: Estimate, name: str, classes: Sequence[str]) -> Iterator[Picture]:
     """For each class, the share seen against the mean fitted probability, in up to ten bins of equal weight."""
-    data, weights = fit.data, fit.weights
+    data, weights = fit.data, fit.data.row_weights
     codes = [1] if data.y.max() <= 1 else np.unique(data.y).astype(int)[:_MOST_CLASSES]
     for code in codes:
         chance = np.exp(fit.model.terms(replace(data, y=np.full(data.n, float(code))), fit.params))
@@ -46,7 +46,7 @@ def _standardised(values: Array, replicates: Array) -> tuple[Array, Array]:
 
 
 def _rootogram(fit: Estimate, name: str, replicates: Array) -> Picture:
-    y, weights = fit.data.y, fit.weights
+    y, weights = fit.data.y, fit.data.row_weights
     low, high = empirical.bulk(*empirical.masses(y, weights))
     edges = empirical.bin_edges(0 if 0 < low < high - low + 3 else low, high, 1)
     expected = np.mean([np.histogram(one, edges, weights=weights)[0] for one in replicates], axis=0)

@@ -103,7 +103,7 @@ def _intervals(fit: Estimate, name: str) -> Picture:
     ends = ends[np.isfinite(ends)]
     grid = np.linspace(ends.min(), ends.max(), 200)
     curve = points(grid, -np.expm1(tails.log_survival(fit, grid)))
-    return Picture("intervals", name, [thinned(*empirical.turnbull(low, high, fit.weights))], [curve])
+    return Picture("intervals", name, [thinned(*empirical.turnbull(low, high, fit.data.row_weights))], [curve])
 
 
 def sample_pictures(fit: Estimate, names: Sequence[str]) -> Iterator[Picture]:

@@ -8,6 +8,8 @@ FORMAT = 1
 DEFINITION = "definition"  # The check of a user's own family.
 
 Status = Literal["pass", "fail", "warn", "known", "skip", "error"]
+# The order in which results are shown. A known failure comes before the warnings: it is a wrong answer all the same.
+LISTING_ORDER: tuple[Status, ...] = ("fail", "error", "known", "warn", "pass", "skip")
 # An unusual form of a call's arguments: `x` stored by column, or whole weights and fixed values as integers.
 Form = Literal["by column", "integers"]
 # Parameter values by name: numbers, or nested lists of them.

@@ -1,12 +1,13 @@
 """What `mlecheck.verify` returns, and how it shows in a terminal or a notebook."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
 import numpy as np
+
+from mlecheck.record.markup import as_html
 
 _MOST_ROWS = 40
 
@@ -20,11 +21,6 @@ def _entries(point: Any, label: str = "") -> Iterator[tuple[str, float]]:
     else:
         for index, value in np.ndenumerate(np.asarray(point, dtype=float)):
             yield f"{label}{list(index) if index else ''}", float(value)
-
-
-def _html(text: str) -> str:
-    """What stands between backticks is set as code."""
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
 
 
 @dataclass(frozen=True)
@@ -71,9 +67,9 @@ class Verdict:
             f'<tr><th scope="row">{escape(label)}</th><td>{given}</td><td>{best}</td></tr>'
             for label, given, best in rows
         )
-        sentences = "".join(f"<p>{_html(sentence)}</p>" for sentence in self._sentences())
+        sentences = "".join(f"<p>{as_html(sentence)}</p>" for sentence in self._sentences())
         return (
-            f'<div style="border-left:4px solid {colour};padding-left:1em"><p><b>{word}</b> {_html(self.message)}</p>'
+            f'<div style="border-left:4px solid {colour};padding-left:1em"><p><b>{word}</b> {as_html(self.message)}</p>'
             f"{sentences}<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
         )
 

@@ -6,15 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mlecheck.record.types import Failure, Result, Status
+from mlecheck.record.types import LISTING_ORDER, Failure, Result, Status
 from mlecheck.views.ranking import faulty_cases, importance, is_refusal, largest_gap
 from mlecheck.views.witness import length
 from mlecheck.views.words import counted, listed, rough
 
 # Worst first.
 SEVERITY: tuple[Status, ...] = ("fail", "error", "warn", "known", "pass", "skip")
-# In a list of findings, a known failure comes before the warnings: it is a wrong answer all the same.
-_LISTED: tuple[Status, ...] = ("fail", "error", "known", "warn", "pass", "skip")
 _MOST_NAMED = 3  # Kinds of data in a title.
 
 _EXCEPTION = re.compile(r"\b(?:raised|declined:|reported an error:) (.*)")
@@ -236,4 +234,4 @@ def findings(results: Iterable[Result]) -> list[Finding]:
 
 def rank(finding: Finding) -> tuple[int, bool, float]:
     """By status, with honest refusals last, and then by importance."""
-    return _LISTED.index(finding.lead.status), finding.refusal, -max(map(importance, finding.worst_results))
+    return LISTING_ORDER.index(finding.lead.status), finding.refusal, -max(map(importance, finding.worst_results))

@@ -2,15 +2,15 @@
 
 import base64
 import hashlib
-import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
+from mlecheck.record.markup import as_html
 from mlecheck.record.types import Record
 from mlecheck.reference.gap import DEFAULT_TOLERANCE
 from mlecheck.views import drawing, findings, plots, witness, words
@@ -29,7 +29,7 @@ def _shown(value: Any) -> Any:
 
 def _coded(text: str) -> Markup:
     """Text, with what stands between backticks set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(words.inert(text)))))
+    return Markup(as_html(words.inert(text)))
 
 
 def _prose(text: str) -> Markup:
