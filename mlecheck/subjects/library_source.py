@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 
-def python_excerpt(file: Path, names: Iterable[str]) -> str:
+def _statements(file: Path, names: Iterable[str]) -> list[str]:
     """The statements of a module that some of its names need. What it imports from a reader is copied in."""
     source, wanted, kept = file.read_text("utf-8"), set(names), list[str]()
     for node in reversed(ast.parse(source).body):
@@ -21,11 +21,18 @@ def python_excerpt(file: Path, names: Iterable[str]) -> str:
             continue
         if isinstance(node, ast.ImportFrom) and node.level:
             reader = file.parent.joinpath(*str(node.module).split(".")).with_suffix(".py")
-            kept.insert(0, python_excerpt(reader, bound & wanted))
+            kept[:0] = _statements(reader, bound & wanted)
         else:
             wanted |= {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
             kept.insert(0, ast.get_source_segment(source, node) or "")
-    return "\n".join(kept)
+    return kept
+
+
+def python_excerpt(file: Path, names: Iterable[str]) -> str:
+    """The source that some names of a module need, with each import once. A reproducer has already imported NumPy."""
+    statements = [one for one in dict.fromkeys(_statements(file, names)) if one != "import numpy as np"]
+    imports = [one for one in statements if one.startswith(("import ", "from "))]
+    return "\n".join([*imports, *(one for one in statements if one not in imports)])
 
 
 def r_excerpt(file: Path, name: str) -> str:

@@ -218,9 +218,16 @@ def test_missing_r_package_names_its_install_command(rscript, monkeypatch):
 def test_reproducer_holds_what_its_adapter_takes_from_a_reader(offered):
     (fitter,) = [fitter for fitter in offered("statsmodels") if fitter.family == "ordered_logit"]
     assert fitter.subject.function.endswith(".OrderedModel")
-    trial, names = next(trials(fitter, "ordinary")), {}
+    trial, names = next(trials(fitter, "ordinary")), {"np": np}
     exec(fitter.subject.definition(), names)
     np.testing.assert_array_equal(names["fit"](*trial.case.arguments.values())["cuts"], trial.point["cuts"])
+
+
+def test_reproducer_imports_each_name_once_and_before_any_code(offered):
+    (fitter,) = offered("arch")
+    *imports, first_definition = fitter.subject.definition().splitlines()[:3]
+    assert imports == ["from typing import Any", "from arch import arch_model"]
+    assert first_definition.startswith("def ")
 
 
 @pytest.mark.parametrize(
