@@ -156,6 +156,11 @@ class Trial:
         """Whether a point above the best peak may be on its way up a spike or to a limit, and so be no witness."""
         return bool(self.model.region) or self.model.multimodal
 
+    @property
+    def unbeatable(self) -> bool:
+        """Whether no proposed point can be a witness: the answer is at the best peak, and none above that counts."""
+        return self._may_have_no_peak and self.gap <= self.notable
+
     @cached_property
     def gap(self) -> float:
         return self.best.loglik - self.loglik if self.valid else float("nan")

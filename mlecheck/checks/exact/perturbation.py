@@ -17,6 +17,8 @@ def _applies(trial: Trial) -> bool:
 @check("perturbation", 30, applies=_applies, skipped="no answer had a free parameter", proposes=True)
 def perturbation(trial: Trial) -> Fault | None:
     """No step from the answer, along a coordinate or at random, raises the log-likelihood past the tolerance."""
+    if trial.unbeatable:
+        return None
     coordinates = (
         Coordinates(trial.model, trial.data, trial.point, trial.case.fixed) if trial.model.kinks else trial.coordinates
     )

@@ -13,8 +13,7 @@ def _applies(trial: Trial) -> bool:
 @check("score", 40, applies=_applies, skipped="no answer had a parameter in which ℓ is smooth", proposes=True)
 def score(trial: Trial) -> Fault | None:
     """The score vanishes: a Newton step from the answer gains nothing."""
-    local = trial.expansion
-    if not local.finite:
+    if trial.unbeatable or not (local := trial.expansion).finite:
         return None
     step = local.newton(2.0)[0]
     if local.gradient @ step < trial.notable:  # Twice the gain that the step promises.
