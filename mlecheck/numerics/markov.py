@@ -7,11 +7,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mlecheck.numerics.banded import solve_unit_lower
 from mlecheck.numerics.sums import logsumexp
 from mlecheck.numerics.types import Array
 
 # With no transition below this, a path whose probability underflows can never catch up with the others.
 LEAST_TRANSITION = 1e-100
+_STRETCH = 600  # Steps between rescalings. An ordinary chain loses under a nat in each, and floats span 1,400.
+_FIRST_MASS, _LEAST_MASS = 1e300, 1e-190
 
 
 def _scaled_product(left: Array, right: Array) -> Array:
@@ -38,21 +41,51 @@ def _running_products(first: Array, matrices: Array, multiply: Callable[[Array, 
     return rows
 
 
+def _by_substitution(densities: Array, transitions: Array) -> Array | None:
+    """`forward` for densities (chains, k, N) and transitions (chains, k, k), or None if it underflows.
+
+    The recursion is linear, so it is forward substitution in a banded matrix with a row for each time and state.
+    """
+    chains, k, n = densities.shape
+    # State j at the next time lies k + j - i rows below state i.
+    pattern = np.zeros((chains, k, k, 2 * k))
+    for i in range(k):
+        pattern[:, i, i, k - i : 2 * k - i] = -transitions[:, i]
+    predicted, ones = np.empty(densities.shape), np.ones(k)
+    predicted[..., 0] = 1 / k
+    for first in range(0, n - 1, _STRETCH):
+        times = slice(first, first + _STRETCH + 1)
+        band = (densities[..., times].mT @ pattern.reshape(chains, k, -1)).reshape(chains, -1, 2 * k)
+        start = np.zeros(band.shape[:-1])
+        start[:, :k] = _FIRST_MASS * predicted[..., first]
+        solution = solve_unit_lower(band, start).reshape(chains, -1, k)
+        mass = solution @ ones
+        if (mass[:, -1] < _LEAST_MASS).any():
+            return None
+        np.divide(solution.mT, mass[:, None], out=predicted[..., times])
+    return predicted
+
+
 def forward(densities: Array, transitions: Array) -> Array:
-    """The probability of each state given the earlier values, up to a factor at each time. At the first it is 1.
+    """The probability of each state given the earlier values. At the first time they are equal.
 
     `densities` (k, ..., N) are those of each value in each state, scaled so that the largest at each time is 1.
     No entry of `transitions` (k, k, ...) may be below `LEAST_TRANSITION`.
     """
+    k, n = len(densities), densities.shape[-1]
+    if type(densities) is np.ndarray:
+        chains = densities.reshape(k, -1, n).swapaxes(0, 1), transitions.reshape(k, k, -1).transpose(2, 0, 1)
+        if (predicted := _by_substitution(*chains)) is not None:
+            return predicted.swapaxes(0, 1).reshape(densities.shape)
     matrices = densities[:, None, ..., :-1] * transitions[..., None]
-    return _running_products(np.ones_like(densities[None, ..., :1]), matrices, _scaled_product)[0]
+    products = _running_products(np.ones_like(densities[None, ..., :1]), matrices, _scaled_product)[0]
+    return products / products.sum(axis=0)
 
 
 def log_forward(log_densities: Array, transitions: Array) -> Array:
-    """The log of `forward`, for any densities and transitions, with probabilities that sum to 1 at each time."""
+    """The log of `forward`, for any densities and transitions."""
     if np.all(transitions >= LEAST_TRANSITION):
-        predicted = forward(np.exp(log_densities - log_densities.max(axis=0)), transitions)
-        return np.log(predicted / predicted.sum(axis=0))
+        return np.log(forward(np.exp(log_densities - log_densities.max(axis=0)), transitions))
     matrices = log_densities[:, None, ..., :-1] + np.log(transitions[..., None])
     logs = _running_products(np.zeros_like(log_densities[None, ..., :1]), matrices, _log_product)[0]
     return logs - logsumexp(logs, axis=0)
