@@ -7,6 +7,7 @@ import numpy as np
 from mlecheck.core.data import Data
 from mlecheck.core.support import Support
 from mlecheck.numerics.precise import Precise
+from mlecheck.numerics.special import log_complement
 from mlecheck.numerics.types import Array, Params
 
 _NARROW = 1e-5  # An interval's share of the tail that it lies in.
@@ -23,6 +24,8 @@ class Distribution(Protocol):
     def logsf(self) -> Any: ...
     @property
     def logcdf(self) -> Any: ...
+    @property
+    def complementary_tails(self) -> bool: ...
 
 
 def _log_tail(family: Distribution, ends: Array, params: Params, upper: bool) -> Array:
@@ -33,14 +36,21 @@ def _log_tail(family: Distribution, ends: Array, params: Params, upper: bool) ->
     return np.where(whole, 0.0, np.where(empty, -np.inf, tail(ends, **params)))
 
 
+def _both_log_tails(family: Distribution, ends: Array, params: Params) -> tuple[Array, Array]:
+    """log P(X ≤ end) and log P(X > end). The first gives the second, unless that is so small that it underflows."""
+    lower = _log_tail(family, ends, params, upper=False)
+    if family.complementary_tails and not ((lower > -1e-280) & (ends < family.support.high)).any():
+        return lower, log_complement(lower)
+    return lower, _log_tail(family, ends, params, upper=True)
+
+
 def log_mass(family: Distribution, low: Array, high: Array, params: Params) -> Array:
     """log P(low < X ≤ high), from whichever tail keeps its digits."""
     if (high >= family.support.high).all():
         return _log_tail(family, low, params, upper=True)
     if (low <= family.support.low).all():
         return _log_tail(family, high, params, upper=False)
-    cdf_low, cdf_high = (_log_tail(family, ends, params, upper=False) for ends in (low, high))
-    sf_low, sf_high = (_log_tail(family, ends, params, upper=True) for ends in (low, high))
+    (cdf_low, sf_low), (cdf_high, sf_high) = (_both_log_tails(family, ends, params) for ends in (low, high))
     left = cdf_high < sf_low
     larger = np.where(left, cdf_high, sf_low)
     smaller = np.where(left, cdf_low, sf_high)

@@ -24,6 +24,8 @@ class Family(Independent):
     sample: Callable[..., Array]  # (rng, size, **params)
     logsf: Any = None  # (x, **params). With it the family takes `censored`.
     logcdf: Any = None  # (x, **params). With both tails it takes `upper`, `window` and, for lifetimes, `entry`.
+    # Whether `logcdf` keeps its digits next to 0, so that one costly tail gives the other.
+    complementary_tails = False
 
     @property
     def keywords(self) -> tuple[str, ...]:  # type: ignore[override]

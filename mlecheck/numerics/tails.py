@@ -74,7 +74,8 @@ def _exact_gamma_tail(mp: Any, a: Any, z: Any, log_z: Any, upper: Any) -> Any:
 def log_gamma_tail(a: Array, z: Array, log_z: Array, upper: bool) -> Array:
     """log P(G > z) if `upper`, and otherwise log P(G ≤ z), for a gamma variable of shape a."""
     a, z, log_z = np.broadcast_arrays(a, z, log_z)
-    above = z > a
+    # Below z = 1 scipy's upper tail takes fifty times as long as its lower, and only a tiny shape needs it there.
+    above = (z > a) & ((z > 1) | (a < 0.01))
     tail = np.empty(z.shape)
     for side, function in ((above, special.gammaincc), (~above, special.gammainc)):
         tail[side] = np.log(function(a[side], z[side]))

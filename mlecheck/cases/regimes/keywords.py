@@ -191,7 +191,8 @@ def window(draft: Draft) -> None:
 def entry(draft: Draft) -> None:
     """Delayed entry: rows are watched from a later time, their own or one for all. Any that end sooner are lost."""
     rng, x = draft.rng, draft.sample.response
-    times = np.quantile(x, rng.uniform(0, 0.1 + 0.8 * draft.hardness, len(x)))
+    # These are quantiles. `np.quantile` takes quadratic time for so many.
+    times = np.interp(rng.uniform(0, 0.1 + 0.8 * draft.hardness, len(x)), np.linspace(0, 1, len(x)), np.sort(x))
     some_late = np.where(rng.random(len(x)) < draft.choose((0.0, 0.3, 0.7)), 0.0, times)
     times = np.full(len(x), np.median(times)) if rng.random() < 0.25 else some_late
     draft.sample = replace(draft.sample, entry=times).take(times < x).take(slice(draft.n))

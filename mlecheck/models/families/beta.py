@@ -28,6 +28,7 @@ class Beta(Family):
     scipy = Counterpart.renaming("beta", {"a": "a", "b": "b"}, held={"loc": 0, "scale": 1}, slow=False)
     needs = "the data must hold two different values"
     canonical = True
+    complementary_tails = True
 
     def logpdf(self, x: Array, a: Array, b: Array) -> Array:
         log, other_log = np.log(x), np.log1p(-x)

@@ -46,6 +46,7 @@ class Gamma(Family):
     scipy = Counterpart.renaming("gamma", {"shape": "a", "scale": "scale"}, held={"loc": 0}, slow=False)
     needs = "the data must hold two different values"
     canonical = True
+    complementary_tails = True
 
     def logpdf(self, x: Array, shape: Array, scale: Array) -> Array:
         log = np.log(x)

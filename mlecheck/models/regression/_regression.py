@@ -1,9 +1,9 @@
 """A regression: a family, one of whose parameters is a function of the linear predictor."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,10 @@ class Regression(DesignModel, Independent):
     def keywords(self) -> tuple[str, ...]:  # type: ignore[override]
         return (*self.family.keywords, "offset")
 
+    @property
+    def complementary_tails(self) -> bool:
+        return self.family.complementary_tails
+
     @cached_property
     def row_names(self) -> tuple[str, ...]:
         """The names under which `logpdf` takes the values of `by_row`."""
@@ -109,13 +113,17 @@ class Regression(DesignModel, Independent):
 
     def derivatives(self, data: Data, *values: Any) -> Derivatives:
         """Those of each row's term, at the values of `by_row`. By default they are found by differences."""
+        return self.differenced(partial(observed_terms, self, data), data, values)
+
+    def differenced(self, function: Callable[[Params], Array], data: Data, values: Sequence[Any]) -> Derivatives:
+        """The derivatives of a function that takes the values of `by_row` by name, and gives a number for each row."""
 
         def terms(steps: Sequence[Array]) -> Array:
             moved = [
                 kind.move(value, step[..., None], 1.0) if kind else value + step
                 for kind, value, step in zip(self.scalar_kinds, values, steps, strict=True)
             ]
-            return observed_terms(self, data, self._named(moved))
+            return function(self._named(moved))
 
         return by_differences(terms, list(self.large_steps(data, self._named(values)).values()), data.y.ndim)
 
