@@ -7,15 +7,16 @@ import numpy as np
 from numpy.random import Generator
 
 from mlecheck.cases.case import Case
-from mlecheck.cases.crossing import compatible
-from mlecheck.cases.draft import TOP, Draft, Recipe, Unsuitable
+from mlecheck.cases.draft import TOP, Draft, Unsuitable
 from mlecheck.cases.plan import Plan
 from mlecheck.cases.regime import Regime, Stage, Step
 from mlecheck.cases.regimes.sizes import LARGE
+from mlecheck.cases.regimes.values import FAR_ENDS, OUTLIERS
 from mlecheck.cases.scope import Scope, overlap
 from mlecheck.core.kinds.interval import log_uniform
 from mlecheck.core.model import Model
 
+AIMING = ("ordinary", "large-n", "shape")  # The regimes that aim at sizes, dimensions and estimates.
 # Tried on any code: blocks that divide these sizes, and the values at which families have special cases.
 _BLOCKS = (1000, 1024, 4096, 10_000)
 _SPECIAL = (0.0, 0.5, 1.0, 2.0)
@@ -23,7 +24,7 @@ _FEWEST_BLOCK = 4  # Smaller whole numbers are in all code, and the regimes draw
 _MOST_DIMENSIONS = 65
 _LONGEST = 2**18
 _LEAST_COUNT, _ROWS_PER_COUNT = 100, 6
-_CORRECTIONS = 2
+_BAND = (1e-3, 0.1)
 _FARTHEST = 1e4  # In scales, for a value that the data cannot be moved to.
 
 
@@ -48,18 +49,26 @@ def _sizes(plan: Plan, numbers: Sequence[float]) -> list[Plan]:
         sizes.update(sorted(n + 1 for n in numbers if isinstance(n, int) and high <= n <= _LONGEST)[-1:])
     # The fewest columns keep a short data set from being hard in a second way.
     few_columns = replace(plan, recipe=plan.recipe._replace(dim=0))
-    return [replace(few_columns, n=n) for n in sorted(sizes) if not model.few_sizes]
+    plans = []
+    for n in sorted(sizes) if not model.few_sizes else ():
+        plans.append(replace(few_columns, n=n))
+        # In long data, a row that is left over from the blocks matters only if it is far out.
+        if n - 1 in (*blocks, *_BLOCKS) and n > _LEAST_COUNT and FAR_ENDS.applies(model):
+            far_out = replace(plans[-1], steps={OUTLIERS.name: FAR_ENDS}).crossed_with(OUTLIERS)
+            plans += [far_out] if far_out else []
+    return plans
 
 
 def _lengthened(plan: Plan, numbers: Sequence[float]) -> list[Plan]:
-    """The regime at its two ends on long data, if the code has a number that could count rows, ties or flags."""
-    model, scope, regimes = plan.model, plan.scope, (*plan.regimes, LARGE)
+    """Each step at its two ends on long data, if the code has a number that could count rows, ties or flags."""
+    model, scope, crossed = plan.model, plan.scope, plan.crossed_with(LARGE)
     counts = [number for number in numbers if isinstance(number, int) and _LEAST_COUNT <= number <= scope.largest]
-    if not counts or model.multimodal or model.size_limit or LARGE.name not in scope.regimes or scope.sizes:
+    if not counts or not crossed or model.multimodal or model.size_limit or scope.sizes:
         return []
     n, name = min(_ROWS_PER_COUNT * max(counts), scope.largest), plan.regimes[0].name
-    long = replace(plan, regimes=regimes, n=n, recipe=plan.recipe._replace(dim=TOP // 4))
-    return [replace(long, hardness={name: end}) for end in (0.0, 1.0) if n > model.sizes[1] and compatible(regimes)]
+    long = replace(crossed, n=n, recipe=plan.recipe._replace(dim=TOP // 4))
+    steps = dict.fromkeys(plan.regimes[0].choices(widened=False) if n > model.sizes[1] else ())
+    return [replace(long, steps={name: step}, hardness={name: end}) for step in steps for end in (0.0, 1.0)]
 
 
 def _dimensions(plan: Plan, numbers: Sequence[float]) -> list[Plan]:
@@ -71,8 +80,12 @@ def _dimensions(plan: Plan, numbers: Sequence[float]) -> list[Plan]:
 
 
 def _estimates(plan: Plan, numbers: Sequence[float], rng: Generator) -> Iterator[Plan]:
-    """Each number as the estimate of each scalar parameter that can take it, just above it and just below."""
+    """Each number as the estimate of each scalar parameter that can take it, just above it and just below.
+
+    A small number in the code may be the width of a band about another, so some estimates miss by a little less.
+    """
     model, extreme = plan.model, "shape" in plan.ingredients
+    widths = [number for number in numbers if _BAND[0] <= number <= _BAND[1]]
     longest = replace(plan, recipe=plan.recipe._replace(size=TOP))  # Where a small error costs most.
     for name, kind in model.parameters.items():
         if kind.ndim:
@@ -81,8 +94,10 @@ def _estimates(plan: Plan, numbers: Sequence[float], rng: Generator) -> Iterator
         for number in sorted({*numbers, *(() if kind.rescales else _SPECIAL)}):
             if low <= number <= high and not (extreme and usual[0] <= number <= usual[1]):
                 for side in (-1, 1):
-                    miss = side * log_uniform(rng.random(), 0.003, 0.03) * (abs(number) or 1.0)
-                    yield replace(longest, truth={name: np.float64(number + miss)})
+                    miss = log_uniform(rng.random(), 0.003, 0.03) * (abs(number) or 1.0)
+                    if widths and rng.random() < 0.5:
+                        miss = 0.8 * rng.choice(widths) * min(abs(number) or 1.0, 1.0)
+                    yield replace(longest, truth={name: np.float64(number + side * miss)})
 
 
 def _holding(plan: Plan, number: float) -> Plan:
@@ -105,23 +120,12 @@ def _holding(plan: Plan, number: float) -> Plan:
     return replace(plan, regimes=(replace(plan.regimes[0], steps=(Step(Stage.OUTLIERS, hold),)),))
 
 
-def _with_estimate(plan: Plan) -> Case | None:
-    """The plan's case, with the truth corrected until the estimate is about where the truth was put."""
-    target, case = plan.truth, plan.case()
-    for _ in range(_CORRECTIONS if target else 0):
-        if case is None:
-            break
-        plan = replace(plan, truth={name: plan.truth[name] + target[name] - case.best[name] for name in target})
-        case = plan.case() or case
-    return case
-
-
 def draw_aimed(
     model: Model, regime: Regime, scope: Scope, numbers: Sequence[float], most: int, seed: int
 ) -> Iterator[Case]:
     """At most so many cases, each aimed at one of the `numbers` in a way that belongs to this regime."""
     rng = np.random.default_rng(seed)
-    plan = Plan(model, scope, (regime,), Recipe.of([TOP // 2] * Recipe.width(model)), 0, steered=True)
+    plan = replace(Plan.middling(model, scope, regime), steered=True)
     plans: list[Plan] = []
     if regime.name in ("ordinary", "large-n"):
         plans += _sizes(plan, numbers)
@@ -136,5 +140,5 @@ def draw_aimed(
     for index in sorted(rng.permutation(len(plans))[:most]):  # In order, so that sizes ascend.
         parameters = tuple(rng.integers(TOP + 1, size=len(model.parameters)).tolist())
         recipe = plans[index].recipe._replace(parameters=parameters)
-        if case := _with_estimate(replace(plans[index], recipe=recipe, salt=int(rng.integers(2**32)))):
+        if case := replace(plans[index], recipe=recipe, salt=int(rng.integers(2**32))).case_on_target():
             yield case

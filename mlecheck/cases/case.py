@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.random import Generator
 
 from mlecheck.core.data import Data
 from mlecheck.core.model import Model
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from mlecheck.cases.plan import Plan
 
 WORST_CONDITION = 1e12
+# Where hard things meet, their rounding errors multiply. Such a case must leave room for an answer that is out by
+# this many rounding steps, as that of any code which sums its data in order can be.
+ROOM = 16
 NO_MAXIMUM = "no maximum"  # The cause of a failure on such data.
 
 
@@ -40,8 +44,10 @@ class Case:
     plan: Plan | None = None  # What makes it again, unless it was derived from another case.
     ingredients: tuple[str, ...] = ()  # The regimes that made it, or the case that it was derived from.
     hard: bool = False  # Whether any of those is hard or was widened, so that a refusal is honest.
+    costly: bool = False  # Whether a right subject may run out of time or memory on it.
     has_maximum: bool = True  # If not, `best` is only the point that the data was made from.
     form: Form | None = None
+    room: int = 0  # See `admit`. A case that is derived from this one must leave as much.
 
     @property
     def typical(self) -> bool:
@@ -100,11 +106,20 @@ class Case:
 
     def vary(self, sample: Data, **changes: Any) -> Case | None:
         """A case like this one on other data, if that can be answered."""
-        same: dict[str, Any] = {"fixed": self.fixed, "dtype": self.dtype, "hint": self.best}
+        same: dict[str, Any] = {"fixed": self.fixed, "dtype": self.dtype, "hint": self.best, "room": self.room}
         case = admit(self.model, sample, **same | changes)
         if case is not None:
-            case.ingredients, case.hard, case.form = self.ingredients, self.hard, self.form
+            case.ingredients, case.hard, case.costly, case.form = self.ingredients, self.hard, self.costly, self.form
         return case
+
+    def resimulated(self, rng: Generator, size: int, **changes: Any) -> Case | None:
+        """A case like this one on fresh data from its true parameters, if such data can be made and answered."""
+        truth = self.truth or self.best
+        try:
+            sample = self.model.simulate(rng, size, truth)
+        except ValueError, ArithmeticError:  # On ordinary regressors, slopes for other units can overflow a mean.
+            return None
+        return self.vary(sample, hint=truth, **changes)
 
     def transformed(self, variable: Variable, shift: Number, factor: Number) -> Case | None:
         """This case with one of its variables at `shift + factor * values`."""
@@ -202,11 +217,11 @@ def admit(
     top = float(model.loglik(data, best))
     if not np.isfinite(top) or model.condition(data, best) > WORST_CONDITION:
         return None
-    if top - model.loglik(data, _rounded(model, best, fixed, dtype)) > tolerance(data) / 100:
+    beside = [_rounded(model, best, fixed, dtype), *([_nudged(model, best, fixed, dtype, room)] if room else [])]
+    # A rise counts as well as a fall: it shows that our own ℓ has too few digits to judge by.
+    if any(abs(top - model.loglik(data, point)) > tolerance(data) / 100 for point in beside):
         return None
-    if room and top - model.loglik(data, _nudged(model, best, fixed, dtype, room)) > tolerance(data) / 100:
-        return None
-    return Case(model, sample, data, fixed, dtype, best, top)
+    return Case(model, sample, data, fixed, dtype, best, top, room=room)
 
 
 def restore(model: Model, stored: Arguments) -> Case | None:

@@ -94,8 +94,9 @@ def _recipes(model: Model, regime: Regime, count: int, seed: int) -> list[Recipe
 def _widened(plan: Plan, turn: int) -> Plan:
     """Widened cases are few, so their steps take turns, and each goes first to the far end of its range."""
     (regime,) = plan.regimes
-    hardness = {regime.name: 1.0} if turn < len(regime.choices(widened=True)) else {}
-    return replace(plan, widened=True, choice=turn, hardness=hardness)
+    steps = regime.choices(widened=True)
+    hardness = {regime.name: 1.0} if turn < len(steps) else {}
+    return replace(plan, steps={regime.name: steps[turn % len(steps)]}, hardness=hardness)
 
 
 def draw_cases(
@@ -108,7 +109,7 @@ def draw_cases(
     salts, made = itertools.count(seed), 0
     while (spent := next(salts) - seed) < _MOST_DRAWS * count:
         for recipe in _recipes(model, regime, min(count, _BATCH), derive(seed, spent)):
-            widened = regime.widens and made > 0 and made % _WIDEN_EVERY == 0
+            widened = made > 0 and made % _WIDEN_EVERY == 0 and bool(regime.choices(widened=True))
             # The same true parameters get a second sample, so that hard ones are not thinned out.
             for widen in (widened, False):
                 plan = Plan(model, scope, (regime,), recipe, next(salts))

@@ -24,11 +24,11 @@ def sort_rows(draft: Draft) -> None:
 
 
 def sort_at_times(draft: Draft) -> None:
-    """Sort some of the cases that are not ordinary.
+    """Sort one case in six.
 
     Sorting would add to the rounding error of right code in single precision. Where ℓ has several peaks, it would
     bias the count of how often a subject stops at a lower one.
     """
-    suitable = draft.ingredients and draft.sample.n and draft.dtype != "float32" and not draft.model.multimodal
+    suitable = draft.sample.n and draft.dtype != "float32" and not draft.model.multimodal
     if suitable and draft.rng.random() < _SORTED_SHARE and can_be_sorted(draft.model):
         sort_rows(draft)

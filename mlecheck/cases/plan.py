@@ -5,17 +5,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from mlecheck.cases.case import Case, admit
-from mlecheck.cases.draft import Draft, Recipe, Unsuitable
+from mlecheck.cases.case import ROOM, Case, admit
+from mlecheck.cases.draft import TOP, Draft, Recipe, Unsuitable
 from mlecheck.cases.order import sort_at_times
-from mlecheck.cases.regime import Regime, Stage
+from mlecheck.cases.regime import Regime, Stage, Step, compatible
 from mlecheck.cases.scope import Scope
 from mlecheck.core.model import Model
 from mlecheck.numerics.types import Params
 
-# Where hard things meet, their rounding errors multiply. Such a case must leave room for an answer that is out by
-# this many rounding steps, as that of any code which sums its data in order can be.
-_ROOM = 16
+_CORRECTIONS = 2
 _MOST_COUNT = 1e10  # A far regressor can give a log link counts that nobody has, and that swamp the digits of ℓ.
 
 
@@ -29,17 +27,25 @@ class Plan:
     recipe: Recipe
     salt: int
     hardness: Mapping[str, float] = field(default_factory=dict)  # By regime, in place of the recipe's.
-    widened: bool = False
+    steps: Mapping[str, Step] = field(default_factory=dict)  # By regime, in place of a choice among the usual.
     steered: bool = False  # It was chosen in the light of the subject's answers, or of its code.
     # Each of these overrules what the recipe and the regimes would choose.
     n: int | None = None
     dim: int | None = None
-    choice: int | None = None  # Of the steps, counted round and round.
     truth: Params = field(default_factory=dict)
+
+    @classmethod
+    def middling(cls, model: Model, scope: Scope, *regimes: Regime) -> Plan:
+        """A plan in the middle of every range, for others to be made from."""
+        return cls(model, scope, regimes, Recipe.of([TOP // 2] * Recipe.width(model)), 0)
 
     @property
     def ingredients(self) -> tuple[str, ...]:
         return tuple(regime.name for regime in self.regimes if regime.name != "ordinary")
+
+    @property
+    def widened(self) -> bool:
+        return any(self.steps[name].widened for name in self.ingredients if name in self.steps)
 
     @property
     def hard(self) -> bool:
@@ -50,6 +56,19 @@ class Plan:
         """Whether a right subject may run out of time or memory on its case."""
         return self.widened or any(regime.costly for regime in self.regimes)
 
+    def crossed_with(self, regime: Regime) -> Plan | None:
+        """The plan with one more regime, unless the user rules that out or the data could not be fair.
+
+        Widened data already takes most of the digits that floats have. It meets one other regime only, and one of
+        the two must be a keyword or a size.
+        """
+        if regime.name in self.ingredients:
+            return self
+        crossed = replace(self, regimes=(*self.regimes, regime), n=None if regime.sizes else self.n)
+        mild = len(crossed.ingredients) == 2 and any(one.keyword or one.costly for one in crossed.regimes)
+        fair = compatible(crossed.regimes) and (mild or not crossed.widened)
+        return crossed if fair and regime.name in self.scope.regimes else None
+
     def without(self, ingredient: str) -> Plan:
         regimes = tuple(regime for regime in self.regimes if regime.name != ingredient)
         return replace(self, regimes=regimes, n=None if ingredient == "large-n" else self.n)
@@ -59,14 +78,15 @@ class Plan:
         draft = Draft(self.model, self.recipe, self.scope, self.salt, self.ingredients)
         usual, actions = draft.hardness, []
         for regime in self.regimes:
-            rng, choices = draft.stream(regime.name), regime.choices(self.widened)
-            place = rng.integers(len(choices)) if self.choice is None else self.choice % len(choices)
-            step, hardness = choices[place], self.hardness.get(regime.name, usual)
+            rng, choices = draft.stream(regime.name), regime.choices(widened=False) or regime.steps
+            step = self.steps.get(regime.name, choices[rng.integers(len(choices))])
+            hardness = self.hardness.get(regime.name, usual)
             actions.append((step.stage, step.apply, rng, hardness))
             if step.prepare:
                 actions.append((Stage.SIMULATION, step.prepare, rng, hardness))
         actions.append((Stage.SIMULATION, self._simulate, draft.rng, usual))
-        actions.append((Stage.ORDER, sort_at_times, draft.stream("order"), usual))
+        if self.ingredients:  # It comes first in its stage, so that a regime's own order stands.
+            actions.insert(0, (Stage.ORDER, sort_at_times, draft.stream("order"), usual))
         for _, act, rng, hardness in sorted(actions, key=lambda action: action[0]):
             draft.rng, draft.hardness = rng, hardness
             act(draft)
@@ -93,11 +113,21 @@ class Plan:
             return None
         if self.model.support.discrete and draft.sample.y is not None and (draft.sample.y > _MOST_COUNT).any():
             return None
-        room = _ROOM if unusual else 0
+        room = ROOM if unusual else 0
         case = admit(self.model, draft.sample, draft.fixed, draft.dtype, draft.truth, room, without_maximum)
         if case is None:
             return None
         case.truth, case.altered, case.plan = draft.truth, draft.altered, self
-        case.ingredients, case.hard, case.form = self.ingredients, self.hard, draft.form
+        case.ingredients, case.hard, case.costly, case.form = self.ingredients, self.hard, self.costly, draft.form
         case.magnitude = float(draft.sample.size if draft.magnitude is None else draft.magnitude)
+        return case
+
+    def case_on_target(self) -> Case | None:
+        """The case, with the truth corrected until the estimate is about where `truth` was put."""
+        case = self.case()
+        for _ in range(_CORRECTIONS if self.truth else 0):
+            if case is None or case.plan is None or case.altered:
+                break
+            truth = {name: case.plan.truth[name] + target - case.best[name] for name, target in self.truth.items()}
+            case = replace(self, truth=truth).case() or case
         return case

@@ -1,13 +1,23 @@
 """What a regime is: one way of making ordinary data hard."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
 from mlecheck.cases.draft import Draft
 from mlecheck.cases.scope import Scope, Span
 from mlecheck.core.model import Model, Scenario
+
+_CLASHES = (
+    {"small-n", "large-n"},
+    # Libraries disagree on what an interval means beside another kind of censoring or truncation.
+    {"upper", "censored"},
+    {"upper", "window"},
+    {"upper", "entry"},
+    {"upper", "dtypes"},  # The ends of an interval need not fit the type.
+    {"boundary", "entry"},  # A life of length 0 is never at risk.
+)
 
 
 class Stage(IntEnum):
@@ -40,7 +50,7 @@ class Step:
     apply: Callable[[Draft], None]  # Its docstring is what the report and the docs show.
     applies: Callable[[Model], bool] = lambda model: True
     prepare: Callable[[Draft], None] | None = None  # What it needs of the simulation, once sizes have been chosen.
-    widened: bool = False  # It goes beyond the regime's usual range, so a refusal is honest. It is never crossed.
+    widened: bool = False  # It goes beyond the regime's usual range, so a refusal is honest.
     share: int = 1  # How often it is chosen, against the regime's other steps.
 
     @classmethod
@@ -76,11 +86,11 @@ class Regime:
         """Whether its data is hard, so that saying "I can't" is an honest answer."""
         return self.name not in ("ordinary", "crossed") and not self.keyword
 
-    @property
-    def widens(self) -> bool:
-        return any(step.widened for step in self.steps)
-
     def choices(self, widened: bool) -> list[Step]:
         """The steps to choose among, each as often as its share."""
-        steps = [step for step in self.steps if step.widened == widened] or self.steps
-        return [step for step in steps for _ in range(step.share)]
+        return [step for step in self.steps if step.widened == widened for _ in range(step.share)]
+
+
+def compatible(regimes: Sequence[Regime]) -> bool:
+    names = {regime.name for regime in regimes}
+    return not any(clash <= names for clash in _CLASHES)

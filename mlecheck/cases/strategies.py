@@ -7,9 +7,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 from mlecheck.cases.case import Case
-from mlecheck.cases.crossing import compatible
 from mlecheck.cases.draft import Recipe
 from mlecheck.cases.plan import Plan
+from mlecheck.cases.regime import compatible
 from mlecheck.cases.regimes import regimes_of
 from mlecheck.cases.scope import Scope, Span
 from mlecheck.core.kinds.interval import Range

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from mlecheck.cases.case import Case
+from mlecheck.cases.case import ROOM, Case
 from mlecheck.core.batches import same_shapes
 from mlecheck.core.variables import Variable
 from mlecheck.reference.gap import tolerance
@@ -67,7 +67,7 @@ def _other_keywords(case: Case, rng: Generator) -> Iterator[Maker]:
 
 
 def _other_middle(case: Case, variable: Variable, same_sum: bool, rng: Generator) -> Case | None:
-    """The same length, first and last rows, least and greatest value, and perhaps the same sum."""
+    """The same length, first and last rows, least and greatest value, and the same sum or the same median."""
     values = variable.values(case.sample).copy()
     margin, first = max(1, len(values) // 10), values.reshape(len(values), -1)[:, 0]
     middle = np.setdiff1d(np.arange(margin, len(values) - margin), [first.argmin(), first.argmax()])
@@ -79,7 +79,9 @@ def _other_middle(case: Case, variable: Variable, same_sum: bool, rng: Generator
         values[one] -= part
         values[other] += part
     else:
-        values[middle] = values[rng.choice(middle, len(middle))]
+        low, high = np.quantile(first, 0.5, method="lower"), np.quantile(first, 0.5, method="higher")
+        for half in (middle[first[middle] < low], middle[first[middle] > high]):
+            values[half] = values[rng.choice(half, len(half))]
     return case.vary(variable.with_values(case.sample, values))
 
 
@@ -107,6 +109,7 @@ def _has_another_maximum(twin: Case, case: Case) -> bool:
 
 def near_twin(case: Case, rng: Generator) -> Case | None:
     """A case that shares much with this one, but has another maximum."""
+    case = replace(case, room=ROOM)  # The model may fit the twin badly, and large residuals magnify rounding.
     model, sample = case.model, case.sample
     makers = list(_other_keywords(case, rng))
     if not makers and sample.n >= _FEWEST:
@@ -119,7 +122,7 @@ def near_twin(case: Case, rng: Generator) -> Case | None:
         if sample.groups is not None:
             makers.append(partial(_with, case, groups=rng.permutation(sample.groups)))
     if not makers and not model.variables and case.truth:
-        return case.vary(model.simulate(rng, sample.size, case.truth), hint=case.truth)
+        return case.resimulated(rng, sample.size)
     for index in rng.permutation(len(makers))[:_TRIES]:
         twin = makers[index]()
         if twin and _has_another_maximum(twin, case):

@@ -1,5 +1,6 @@
 """Plans that are like one that came close to showing a fault."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,13 @@ from numpy.random import Generator
 
 from mlecheck.cases.aims import drawn_range
 from mlecheck.cases.case import Case
-from mlecheck.cases.crossing import compatible
 from mlecheck.cases.draft import TOP, Recipe
 from mlecheck.cases.plan import Plan
+from mlecheck.cases.regime import Regime
 from mlecheck.cases.regimes.sizes import LARGE
 
 _STRIDE = 0.15  # The sd of one change, as a share of its range.
+_MOST_INGREDIENTS = 3
 _TRANSFORMING = {"units", "offset", "dtypes", "exposure"}  # After these, the estimate is not in the simulation's units.
 
 
@@ -48,8 +50,26 @@ def longest(case: Case) -> Plan:
 
 def enlarged(case: Case, n: int) -> Plan | None:
     """A plan for data like the case's, crossed with `large-n`, if the user and its regimes allow that."""
-    plan = _at_estimate(case)
-    regimes = plan.regimes if LARGE.name in plan.ingredients else (*plan.regimes, LARGE)
-    if LARGE.name not in plan.scope.regimes or plan.widened or not compatible(regimes):
-        return None
-    return replace(plan, regimes=regimes, n=n)
+    plan = _at_estimate(case).crossed_with(LARGE)
+    return plan and replace(plan, n=n)
+
+
+def crossings(plan: Plan, regimes: Sequence[Regime], rng: Generator) -> list[Plan]:
+    """The plan with each step of each further regime, far along its range, and for hard data at both ends too.
+
+    A regime that the plan has already is taken to those levels as well.
+    """
+    plans = []
+    for regime in regimes:
+        crossed = plan.crossed_with(regime)
+        if regime.name == "ordinary" or not crossed or len(crossed.ingredients) > _MOST_INGREDIENTS:
+            continue
+        new = regime.name not in plan.ingredients
+        for steps in [{regime.name: step} for step in regime.steps if not step.widened] if new else [{}]:
+            levels = [rng.uniform(0.6, 0.9)]
+            if regime.may_refuse and not regime.sizes:
+                levels += [0.0, 1.0]
+            for level in levels:
+                hardness = {**plan.hardness, regime.name: level}
+                plans.append(replace(crossed, steps={**plan.steps, **steps}, hardness=hardness, steered=True))
+    return [plans[index] for index in rng.permutation(len(plans))]

@@ -31,7 +31,7 @@ class Scenario(NamedTuple):
     regime: str  # The regime that it joins, or the name of a new one.
     build: Callable[[Generator, Data, Params, float], tuple[Data, Params]]
     long: bool = False  # Whether it needs one of the longer ordinary data sets.
-    widened: bool = False  # Whether it goes past its regime's usual range, and so is seldom drawn and never crossed.
+    widened: bool = False  # Whether it goes past its regime's usual range, and so is seldom drawn.
 
 
 class Model(ABC):

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from mlecheck.checks.diagnosis import Diagnosis, Rerun
 from mlecheck.checks.registry import DIAGNOSES
@@ -15,10 +16,10 @@ def second_data_set(trial: Trial, rerun: Rerun, shows_fault: Callable[[Trial], o
     """For a fault that was seen once: other data that shows it too, so that no cause rests on a coincidence."""
     case, model = trial.case, trial.model
     if case.keywords.keys() - {"fixed"} or case.retyped:  # Fresh data would lack what matters, so take a part.
-        samples = model.structure.smaller(case.sample, None)
+        cases = map(case.vary, model.structure.smaller(case.sample, None))
     else:
-        samples = (model.simulate(trial.rng, case.sample.size, case.truth or case.best) for _ in range(_ATTEMPTS))
-    others = (rerun(case.vary(sample)) for sample in itertools.islice(samples, _ATTEMPTS))
+        cases = map(partial(case.resimulated, trial.rng), itertools.repeat(case.sample.size))
+    others = map(rerun, itertools.islice(cases, _ATTEMPTS))
     return next((other for other in others if other and shows_fault(other)), None)
 
 

@@ -11,8 +11,7 @@ _TRIES = 4  # The first call includes the start of the process, and any call can
 
 
 def _smaller(trial: Trial, size: int) -> Case | None:
-    case = trial.case
-    drawn = (case.vary(case.model.simulate(trial.rng, size, case.best)) for _ in range(_TRIES))
+    drawn = (trial.case.resimulated(trial.rng, size) for _ in range(_TRIES))
     return next(filter(None, drawn), None)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from mlecheck.cases.aims import draw_aimed
+from mlecheck.cases.aims import AIMING, draw_aimed
 from mlecheck.cases.case import Case
 from mlecheck.cases.crossing import draw_crossed
 from mlecheck.cases.generation import derive, draw_cases
@@ -18,6 +18,7 @@ from mlecheck.checks.registry import CHECKS
 from mlecheck.checks.trial import Trial
 from mlecheck.engine.budget import OUT_OF_TIME
 from mlecheck.engine.examiner import Examiner
+from mlecheck.engine.leads import follow_leads
 from mlecheck.engine.limits import too_large
 from mlecheck.engine.options import EFFORTS
 from mlecheck.engine.steering import Steering
@@ -25,6 +26,7 @@ from mlecheck.engine.tally import MakeResult, Tally
 from mlecheck.record.types import Result, Sweep
 
 _FOLLOW_EVERY = 8
+_LONGEST_TWIN = 4096
 # Counted in cases, not in seconds, so that one seed gives one result on any machine.
 _ENOUGH_FAILURES = 20
 
@@ -59,21 +61,27 @@ class _Search:
                 self.tally.judge(again, (answers, check))
                 self.hung_or_died = again.reply.lost
 
+    def _gets_twin(self, trial: Trial) -> bool:
+        if self.regime.costly:  # It has few cases, and a cache may take a short key only of long data.
+            return trial.case.sample.size <= _LONGEST_TWIN and not trial.model.multimodal
+        return trial.index % _FOLLOW_EVERY == 5
+
     def _call_twin(self, trial: Trial) -> None:
         twin = near_twin(trial.case, trial.rng)
         if twin and self.scope.allows(twin):
             again = self.examiner.attempt(twin, trial.standard, trial.index)
+            if twin.costly and too_large(self.examiner, again):
+                return
             if not again.refused:  # The model did not make its data.
                 self.tally.judge(again)
             self.hung_or_died = again.reply.lost
 
     def put(self, case: Case) -> Trial | None:
         """Call the subject and judge its answer, unless it cannot be expected to cope."""
-        costly = case.plan is not None and case.plan.costly
-        if self.hung_or_died or (costly and self.too_slow):
+        if self.hung_or_died or (case.costly and self.too_slow):
             return None
         trial = self.examiner.attempt(case, self.examiner.standard(case.hard), len(self.trials))
-        if costly and (reason := too_large(self.examiner, trial)):
+        if case.costly and (reason := too_large(self.examiner, trial)):
             self.too_slow = reason
             return None
         self.trials.append(trial)
@@ -92,12 +100,14 @@ class _Search:
     def _put_until_failure(self, case: Case) -> Trial | None:
         return None if any(self.failed) or self.examiner.out_of_time else self.put(case)
 
+    def _in_play(self) -> list[Regime]:
+        return [regime for name, regime in regimes_of(self.examiner.model).items() if name in self.scope.regimes]
+
     def _planned(self, seed: int) -> tuple[Iterator[Case], int]:
         """The cases, and about how many they are."""
         model, count = self.examiner.model, self.effort.cases
         if self.regime is CROSSED:
-            regimes = [regime for name, regime in regimes_of(model).items() if name in self.scope.regimes]
-            return draw_crossed(model, regimes, self.scope, self.effort.crossed, seed), self.effort.crossed
+            return draw_crossed(model, self._in_play(), self.scope, self.effort.crossed, seed), self.effort.crossed
         if self.regime.name == LIKE.name:  # It is often the only regime of its run.
             count *= 2
         count = max(4, count // 10) if self.regime.costly else count
@@ -123,7 +133,7 @@ class _Search:
             elif trial := self.put(case):
                 if trial.right and trial.index % _FOLLOW_EVERY == 1:
                     self._follow_up(trial)
-                elif trial.right and trial.index % _FOLLOW_EVERY == 5 and not self.regime.costly:
+                elif trial.right and self._gets_twin(trial):
                     self._call_twin(trial)
                 advance(1 / count if trial.index < count else 0.0)
             if self.hung_or_died or (self.too_slow and self.regime.costly):
@@ -133,14 +143,30 @@ class _Search:
         if self.trials and not any(self.failed) and not failed_first:
             self._search_further(derive(seed, "aims"), without_maximum)
 
+    def _aim(self, regime: Regime, most: int, seed: int) -> None:
+        examiner = self.examiner
+        for case in draw_aimed(examiner.model, regime, self.scope, examiner.subject.numbers(), most, seed):
+            if not self._put_until_failure(case):
+                break
+
+    def _follow_leads(self, seed: int) -> None:
+        """Only `crossed` does this, so that one regime's fault does not spread to the results of the others."""
+        regimes = self._in_play()
+        if any(self.examiner.unreached.values()):  # A size or an estimate may open the way to those lines.
+            for regime in regimes:
+                if regime.name in AIMING:
+                    self._aim(regime, self.effort.further // 2, derive(seed, regime.name))
+        follow_leads(self.trials, regimes, Steering(self._put_until_failure, self.examiner.rng, self.effort.crossed))
+
     def _search_further(self, seed: int, without_maximum: list[Case]) -> None:
         examiner, further = self.examiner, self.effort.further
         most = further // 2 if self.regime.costly else further
         if self.regime.name == "ordinary":
             most = 2 * further
-        for case in draw_aimed(examiner.model, self.regime, self.scope, examiner.subject.numbers(), most, seed):
-            if not self._put_until_failure(case):
-                break
+        if self.regime is CROSSED:
+            self._follow_leads(seed)
+        else:
+            self._aim(self.regime, most, seed)
         Steering(self._put_until_failure, examiner.rng, further).follow(self.trials[:])
         for case in without_maximum[: further if self.regime.name == "ordinary" else further // 4]:
             # Right code may search such data for ever.

@@ -205,7 +205,7 @@ class Session:
         except UsageError:
             raise
         except Exception:  # It is ours or Hypothesis's, because the subject's own errors are caught earlier.
-            return self.broken(task, f"mlecheck broke, through no fault of the subject:\n{traceback.format_exc(-4)}")
+            return self.broken(task, f"mlecheck broke, through no fault of the subject:\n{traceback.format_exc(-12)}")
 
     def broken(self, task: str, reason: str) -> Record:
         check = "answers" if task in self.regimes else task

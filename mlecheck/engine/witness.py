@@ -115,7 +115,7 @@ class Investigation:
         if fresh is None or not fresh.right or (check is purity and self._again(check, fresh, seen.fault)):
             self.examiner.repeats_failures = True
             return None
-        same_shape = case.vary(case.model.simulate(trial.rng, case.sample.size, case.truth or case.best), dtype=None)
+        same_shape = case.resimulated(trial.rng, case.sample.size, dtype=None)
         for earlier in (trial.earlier[-1:], (same_shape,) if same_shape else (), trial.earlier):
             if earlier and (again := self._again(check, self.examiner.in_fresh_process(trial, earlier), seen.fault)):
                 return _Witness(again, _STATE, earlier)

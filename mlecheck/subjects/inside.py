@@ -24,8 +24,8 @@ _MOST_ENTRIES = 100  # A longer table is data, and holds no thresholds.
 _NOT_OWN = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(__file__) + os.sep, "<frozen")
 _TOOLS = (4, 3)  # The identifiers that `sys.monitoring` reserves for no kind of tool.
 
-# What was reached for the first time since it was last read: a function's code, with a line or None for a branch.
-_reached: list[tuple[types.CodeType, int | None]] = []
+# What the latest call reached: a function's code, with a line and 0, or with the two ends of a branch.
+_reached: list[tuple[types.CodeType, int, int]] = []
 
 
 def _is_own(filename: Any) -> bool:
@@ -101,13 +101,13 @@ def _tool() -> int | None:
     if tool is None:
         return None
 
-    # Each place reports once and is then switched off, so the subject runs at its usual speed.
+    # Each place reports once in a call and is then switched off, so the subject runs at its usual speed.
     def on_line(code: types.CodeType, line: int) -> Any:
-        _reached.append((code, line))
+        _reached.append((code, line, 0))
         return monitoring.DISABLE
 
     def on_branch(code: types.CodeType, source: int, destination: int) -> Any:
-        _reached.append((code, None))
+        _reached.append((code, source, destination))
         return monitoring.DISABLE
 
     monitoring.use_tool_id(tool, "mlecheck")
@@ -121,6 +121,18 @@ def _branch_events() -> list[int]:
     """Only from Python 3.14 on can the two ways out of a branch be switched off separately."""
     events = sys.monitoring.events
     return [getattr(events, name) for name in ("BRANCH_LEFT", "BRANCH_RIGHT") if hasattr(events, name)]
+
+
+def _switch(codes: list[types.CodeType], on: bool) -> None:
+    """Have each place in these functions report when it is next reached, or none."""
+    tool = _tool()
+    if tool is None:
+        return
+    events = sys.monitoring.events.LINE + sum(_branch_events())
+    for code in codes:
+        sys.monitoring.set_local_events(tool, code, 0)  # This also undoes each `DISABLE`.
+        if on:
+            sys.monitoring.set_local_events(tool, code, events)
 
 
 class Inside:
@@ -140,28 +152,29 @@ class Inside:
         functions = [value for value in waiting if type(value) is types.FunctionType]
         codes = [code for function in functions for code in _with_nested(function.__code__)]
         self._codes = [code for code in codes if _is_own(code.co_filename)]
-        self._left: dict[types.CodeType, set[int]] = {}  # The lines not yet reached, of each function that has run.
+        # By the identity of each function's code, since hashing code is slow.
+        self._index = {id(code): index for index, code in enumerate(self._codes)}
+        self._left: dict[int, set[int]] = {}  # The lines not yet reached, of each function that has run.
 
     def watch(self, on: bool = True) -> None:
         """Forget what has been reached, and start to watch afresh or else stop."""
-        tool = _tool()
-        if tool is None:
-            return
-        for code in self._codes:
-            sys.monitoring.set_local_events(tool, code, 0)  # This also undoes each `DISABLE`.
-            if on:
-                sys.monitoring.set_local_events(tool, code, sys.monitoring.events.LINE + sum(_branch_events()))
+        _switch(self._codes, on)
         _reached.clear()
         self._left.clear()
 
     def annotated(self, reply: Reply) -> Reply:
-        """The reply to the latest call, with what that call was the first to reach."""
-        reached, _reached[:] = _reached[:], []
-        left = {}
-        for code, line in reached:
-            if code not in self._left:
-                self._left[code] = {line for _, _, line in code.co_lines() if line and line != code.co_firstlineno}
-            self._left[code].discard(line or 0)
-            left[f"{os.path.basename(code.co_filename)}:{code.co_name}:{code.co_firstlineno}"] = self._left[code]
-        reply.new_branches, reply.unreached = len(reached), {name: sorted(lines) for name, lines in left.items()}
+        """The reply to the latest call, with what that call reached."""
+        places = [(self._index[id(code)], *place) for code, *place in _reached if id(code) in self._index]
+        _reached.clear()
+        _switch([self._codes[index] for index in {place[0] for place in places}], on=True)
+        reply.reached = [hash(place) for place in places]
+        for index, line, destination in places:
+            code = self._codes[index]
+            if index not in self._left:
+                self._left[index] = {line for _, _, line in code.co_lines() if line and line != code.co_firstlineno}
+            elif destination or line not in self._left[index]:
+                continue
+            self._left[index].discard(0 if destination else line)
+            name = f"{os.path.basename(code.co_filename)}:{code.co_name}:{code.co_firstlineno}"
+            reply.unreached[name] = sorted(self._left[index])
         return reply

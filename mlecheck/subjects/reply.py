@@ -24,8 +24,8 @@ class Reply:
     output: str = ""
     changed: list[str] = field(default_factory=list)  # The arguments that the call altered.
     out_of_memory: bool = False
-    new_branches: int = 0  # Those of the user's own code that no earlier call of this task took.
-    # For each function that has such a branch, as FILE:NAME:LINE, the lines that no call of this task has reached.
+    reached: list[int] = field(default_factory=list)  # A label for each line and branch of the user's own code.
+    # For each function in which it came to a new line, as FILE:NAME:LINE, the lines that this task has not reached.
     unreached: dict[str, list[int]] = field(default_factory=dict)
 
     @property

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from mlecheck.cases.aims import draw_aimed
+from mlecheck.cases.case import ROOM, admit
 from mlecheck.cases.crossing import draw_crossed
 from mlecheck.cases.generation import draw_cases
 from mlecheck.cases.regimes import regimes_of
@@ -93,3 +94,28 @@ def test_aimed_cases_meet_their_numbers_inside_the_users_limits(seed):
     cases = list(draw_aimed(model, regimes_of(model)["ordinary"], scope, [3.7, 123], 40, seed))
     assert {122, 123, 124} <= {len(case.x) for case in cases} <= set(range(50, 201))
     assert min(abs(case.best["shape"] / 3.7 - 1) for case in cases) < 0.05
+
+
+def test_widened_data_meets_keywords_but_no_second_kind_of_hard_data(seed):
+    model, names = get_model("mvnormal"), ("units", "offset", "weights")
+    regimes = [regimes_of(model)[name] for name in names]
+    widened = [case for case in draw_crossed(model, regimes, Scope(regimes=names), 20, seed) if case.plan.widened]
+    assert {frozenset(case.ingredients) for case in widened} == {
+        frozenset({"weights", "units"}),
+        frozenset({"weights", "offset"}),
+    }
+
+
+def test_data_on_which_float64_cannot_judge_is_not_a_case(seed):
+    # Rounding moves each predictor by 10⁻⁹, and with residuals of 10⁸ that moves ℓ by ten times the tolerance.
+    rng, model = np.random.default_rng(seed), get_model("poisson_regression")
+    z = rng.standard_normal(250)
+    sample = model.read({"x": np.c_[np.ones(250), 1e7 + z], "y": np.rint(1e8 * np.exp(z + rng.standard_normal(250)))})
+    assert admit(model, sample, {}, room=ROOM) is None
+
+
+def test_slopes_that_overflow_on_fresh_regressors_give_no_case_and_no_error():
+    (case,) = drawn("poisson_regression", "ordinary", 0, 1)
+    case.truth = {"coef": np.full_like(case.truth["coef"], 1e6)}
+    with np.errstate(all="ignore"):
+        assert case.resimulated(np.random.default_rng(0), 100) is None

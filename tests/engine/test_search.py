@@ -89,3 +89,24 @@ def test_a_count_in_the_code_lengthens_the_data_of_another_regime():
 
     options = {"regimes": ["censored", "large-n"], "checks": "maximum", "seed": 0, "in_process": True}
     assert result(mlecheck.check(fit, "exponential", **options), "maximum", "censored").status == "fail"
+
+
+def test_a_rare_branch_is_crossed_with_a_third_regime(seed):
+    def fit(x, weights=None):
+        x, shares = x.astype(float), np.ones(len(x)) / len(x) if weights is None else weights / weights.sum()
+        mean = shares @ x
+        variance = shares @ (x - mean) ** 2
+        if weights is not None and len(x) < 8:
+            variance += 1e-16
+        return {"mean": mean, "var": variance}
+
+    report = check(fit, regimes="crossed", effort="normal", checks="maximum", seed=seed)
+    assert {"weights", "units"} <= set(result(report, "maximum", "crossed").failure.ingredients)
+
+
+def test_a_row_left_over_from_the_blocks_is_made_to_matter(seed):
+    def fit(x):
+        return exact(x[:-1] if len(x) % 1536 == 1 else x)
+
+    report = check(fit, regimes="large-n,outliers", effort="thorough", sizes=(1000, 2000), checks="maximum", seed=seed)
+    assert result(report, "maximum", "large-n").status == "fail"

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from mlecheck.cases.draft import Draft
+from mlecheck.cases.draft import Draft, Unsuitable
 from mlecheck.cases.regime import Regime, Stage, Step
 from mlecheck.cases.regimes.design import Design
 from mlecheck.cases.regimes.values import on_grid, round_step
@@ -62,6 +62,8 @@ def _can_be_tabulated(model: Model) -> bool:
 def frequency_table(draft: Draft) -> None:
     """A frequency table: each value or bin once, in order, with its count."""
     response, step = draft.model.response, 1.0
+    if draft.sample.upper is not None:
+        raise Unsuitable
     if not response.support.discrete:
         step = round_step(response.spread(draft.sample) * log_uniform(draft.hardness, 0.2, 1.0))
         draft.alter(response, on_grid(response.support, draft.sample.x, step))
@@ -69,7 +71,8 @@ def frequency_table(draft: Draft) -> None:
         draft.sample, draft.altered = draft.sample.take(draft.sample.x > draft.sample.x.min()), True
     x = draft.sample.x
     places = np.rint((x - x.min()) / step)
-    if places.max() < len(x) and draft.rng.random() < 0.7:  # Empty bins are listed too.
+    one_column = len(draft.sample.columns()) == 1
+    if one_column and places.max() < len(x) and draft.rng.random() < 0.7:  # Empty bins are listed too.
         counts = np.bincount(places.astype(int)).astype(float)
         draft.set(x=on_grid(response.support, x.min() + step * np.arange(len(counts)), step), weights=counts)
     else:
@@ -80,7 +83,7 @@ def frequency_table(draft: Draft) -> None:
 def _choose_short(draft: Draft) -> None:
     """A frequency table has few rows. Past a total of 250,000, the tolerance grows no further."""
     fewest = max(draft.model.sizes[0], 3 * draft.draw_dim())
-    draft.n = draft.count((fewest, 2 * fewest))
+    draft.n = draft.n or draft.count((fewest, 2 * fewest))
 
 
 def frequencies(draft: Draft) -> None:
@@ -102,8 +105,10 @@ def _censor(draft: Draft, share: float) -> None:
         levels = draft.rng.choice(levels[:3], len(x))
     # Where values lie on a grid, or are of a narrow type, so are the times of censoring. They then tie with events.
     times = np.quantile(x, levels, method="lower" if draft.altered or draft.dtype else "linear")
-    if draft.sample.entry is not None:  # A row cannot be lost before it enters.
-        times = np.where(times > draft.sample.entry, times, np.inf)
+    if (entered := draft.sample.entry) is not None:
+        if not (draft.altered or draft.dtype) and draft.rng.random() < 0.4:  # Follow-up runs from each row's entry.
+            times = entered + np.quantile(x - entered, levels)
+        times = np.where(times > entered, times, np.inf)  # A row cannot be lost before it enters.
     _observe(draft, np.minimum(x, times), censored=x > times)
     draft.magnitude = np.mean(x > times)
 
@@ -115,12 +120,23 @@ def censored(draft: Draft) -> None:
 
 
 def _choose_longest(draft: Draft) -> None:
-    draft.n = draft.count(draft.model.sizes, 1.0)
+    draft.n = draft.n or draft.count(draft.model.sizes, 1.0)
 
 
 def nearly_all_censored(draft: Draft) -> None:
     """90% to 99% censored."""
     _censor(draft, 1 - log_uniform(draft.hardness**0.5, 0.1, 0.01))
+
+
+def survivors(draft: Draft) -> None:
+    """A few rows that are censored 10 to 100 scales beyond the last event."""
+    response, x = draft.model.response, draft.sample.response
+    far = x.max() + log_uniform(draft.hardness, 10, 100) * response.spread(draft.sample)
+    if not response.support.within(np.array(far)):
+        raise Unsuitable
+    flags = draft.rng.permutation(len(x)) < draft.choose((1, 1, 3))
+    _observe(draft, np.where(flags, far, x), censored=flags)
+    draft.altered, draft.magnitude = True, flags.mean()
 
 
 def fixed(draft: Draft) -> None:
@@ -243,6 +259,7 @@ REGIMES = [
         (
             _step("censored", Stage.CENSORING, censored),
             _step("censored", Stage.CENSORING, nearly_all_censored, prepare=_choose_longest, widened=True),
+            _step("censored", Stage.CENSORING, survivors, widened=True),
         ),
         "share censored",
         keyword="censored",

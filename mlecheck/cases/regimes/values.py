@@ -41,7 +41,7 @@ def _has_classes(model: Model) -> bool:
 
 
 def _choose_longest(draft: Draft) -> None:
-    draft.n = draft.count(draft.model.sizes, 0.7 + 0.3 * draft.size)
+    draft.n = draft.n or draft.count(draft.model.sizes, 0.7 + 0.3 * draft.size)
 
 
 def barely_overlapping(draft: Draft) -> None:
@@ -130,10 +130,20 @@ def outliers(draft: Draft) -> None:
     draft.magnitude = (np.abs(variable.values(draft.sample) - centre) / spread).max(initial=0)
 
 
+def far_ends(draft: Draft) -> None:
+    """The first row and the last are 10 scales out, on opposite sides."""
+    variable = draft.model.response
+    x = variable.values(draft.sample)
+    new = x.copy()
+    new[[0, -1]] = np.median(x, axis=0) + np.multiply.outer((-10, 10), np.ones(x.shape[1:]) * x.std(axis=0))
+    draft.alter(variable, _kept_inside(variable.support, new, x, 10))
+
+
 def _with_a_variable(suits: Callable[[Variable], bool]) -> Callable[[Model], bool]:
     return lambda model: any(map(suits, model.variables))
 
 
+FAR_ENDS = Step(Stage.ORDER, far_ends, lambda model: model.response in model.variables and not model.multimodal)
 BOUNDARY = Regime(
     "boundary",
     (

@@ -1,8 +1,8 @@
 """A cause that lies in the order of the rows."""
 
+from mlecheck.cases.order import can_be_sorted
 from mlecheck.checks.diagnosis import Rerun, experiment, is_right
 from mlecheck.checks.trial import Trial
-from mlecheck.core.structures import Exchangeable
 
 _SHUFFLES = 4
 _FEWEST = 8  # Rows. Fewer are often left in the same order by a shuffle.
@@ -12,7 +12,7 @@ _FEWEST = 8  # Rows. Fewer are often left in the same order by a shuffle.
 def other_order(trial: Trial, rerun: Rerun) -> str | None:
     """Each of several shuffles of the rows gets a right answer, and this order again does not."""
     case = trial.case
-    if not isinstance(trial.model.structure, Exchangeable) or trial.model.multimodal or case.sample.n < _FEWEST:
+    if not can_be_sorted(trial.model) or trial.model.multimodal or case.sample.n < _FEWEST:
         return None
     shuffles = (case.vary(case.sample.take(trial.rng.permutation(case.sample.n))) for _ in range(_SHUFFLES))
     if all(is_right(rerun(shuffled)) for shuffled in shuffles) and (again := rerun(case)) and not again.right:
