@@ -264,6 +264,14 @@ class Model(ABC):
         """This model with the ends of its support as parameters, if that is easier to maximise. See `ByEnds`."""
         return None
 
+    def by_gaps(self, data: Data, start: Params, held: Collection[str]) -> Any:
+        """This model with the gaps between its support and the data as parameters, if that helps. See `ByGaps`."""
+        return None
+
+    def diverges(self, params: Params) -> bool:
+        """Whether a search that has come to this point is on its way to a pole or a limit, and so can stop."""
+        return False
+
     def redundant(self, held: Collection[str]) -> Collection[str]:
         """Parameters that a search should hold too, because the others can do their work."""
         return ()

@@ -68,6 +68,11 @@ def _with_derivatives(model: Model, data: Data, start: Optimum, held: Collection
     coordinates = Coordinates(model, data, start.point, held)
     if start.value == -np.inf or not coordinates.size:
         return start._replace(status=CONVERGED if np.isfinite(start.value) else DIVERGING), False
+    if easier := model.by_gaps(data, start.point, held):
+        search = NewtonSearch(easier, easier.data, held)
+        found = search.run(easier.start)
+        point = easier.to_original(found.point)
+        return Optimum(point, float(model.loglik(data, point)), found.status), search.stalled
     smooth = set(model.unpenalised.kinks) <= set(held)
     if smooth and hessian_is_costly(coordinates) and not model.lasso_weights(data, start.point):
         start, stalled = bfgs_search(model, data, start.point, held)

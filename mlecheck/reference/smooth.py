@@ -90,6 +90,8 @@ class _Quadratic:
         # With shorter steps a curved ridge looks smoother, but rounding error looks rougher.
         basis = self.local.basis(self.coordinates.data.count, self.noise)
         for near in map(self.expand, (basis / 8, basis / 64)):
+            if not near.finite:
+                continue
             step, curvatures = near.newton()
             if near.smooth and curvatures[0] > 0:  # Just beside a kink they are smooth too, but still rise.
                 return bool(near.gradient @ step < 1e-7 * self.coordinates.data.count + least_drop)
@@ -179,7 +181,7 @@ class NewtonSearch:
 
     def _gives_up(self, params: Params) -> bool:
         on_spike = self.steps > 7 and self.curvatures[0] < 0 and self.curvatures[-1] > _SHARPEST * self.data.count
-        return self.stalled or on_spike
+        return self.stalled or on_spike or self.model.diverges(params)
 
     def _status(self, here: _Quadratic) -> Status:
         length, count = np.linalg.norm(self.step), self.data.count

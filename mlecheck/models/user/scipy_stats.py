@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Collection, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,12 @@ from numpy.random import Generator
 from scipy import stats
 
 from mlecheck.core.counterpart import Counterpart, shape_names
+from mlecheck.core.data import Data
 from mlecheck.core.kinds.interval import Interval, Location, Range, Scale
 from mlecheck.core.support import between
 from mlecheck.errors import unknown
 from mlecheck.models.user.by_ends import ByEnds
+from mlecheck.models.user.by_gaps import ByGaps, ByOneGap, ByTwoGaps
 from mlecheck.models.user.probed import ProbedFamily
 from mlecheck.numerics.types import Array, Flags, Number, Params, Size
 
@@ -96,7 +98,7 @@ class ScipyFamily(ProbedFamily):
         """Whether small shapes make the density infinite at 0 or an end. A free loc then has no maximum."""
         small = dict.fromkeys(self._shapes, 0.5)
         places = np.array([0.0, *self._ends(small)])[:, None, None]
-        near, nearer = self.logpdf(places + np.outer([1e-6, 1e-12], [-1, 1]), **small).swapaxes(0, 1)
+        near, nearer = self._call("logpdf", places + np.outer([1e-6, 1e-12], [-1, 1]), **small).swapaxes(0, 1)
         return bool((nearer > near + 1).any())
 
     def _call(self, method: str, *x: Array, **keywords: Any) -> Array:
@@ -111,7 +113,40 @@ class ScipyFamily(ProbedFamily):
     def keywords(self) -> tuple[str, ...]:  # type: ignore[override]
         return ("weights", "censored", "fixed") if self.support.discrete else super().keywords
 
+    def _bare_logpdf(self, x: Array, loc: Number = 0.0, scale: Number = 1.0, **params: Number) -> Array | None:
+        """The formula behind scipy's `logpdf`, or None unless all values and parameters are such as it is meant for.
+
+        scipy's own handling of the arguments takes several times as long as most formulas do.
+        """
+        distribution, z = getattr(stats, self._key), (x - loc) / scale
+        shapes = [np.atleast_1d(params[name]) for name in self._shapes]
+        valid = distribution._argcheck(*shapes) & np.greater(scale, 0)
+        if not (valid.all() and distribution._support_mask(z, *shapes).all()):
+            return None
+        with warnings.catch_warnings(action="ignore"):
+            return distribution._logpdf(z, *shapes) - np.log(scale)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def _has_bare_logpdf(self) -> bool:
+        """Whether the formula, which is private, agrees with `logpdf` on each way of batching that a search uses."""
+        if self.unjudged or self.support.discrete:
+            return False
+        for params, draws in self.probes:
+            for batched in ((), *([name] for name in params), params):
+                points = params | {name: np.full((2, 1), params[name]) for name in batched}
+                expected = self._call("logpdf", x := draws[500::1500], **points)
+                try:
+                    found = self._bare_logpdf(x, **points)
+                except Exception:
+                    return False
+                if found is not None and not (found.shape == expected.shape and np.allclose(found, expected, 1e-13, 0)):
+                    return False
+        return True
+
     def logpdf(self, x: Array, **params: Number) -> Array:
+        if self._has_bare_logpdf and np.ndim(x) and (values := self._bare_logpdf(x, **params)) is not None:
+            return values
         return self._call("logpmf" if self.support.discrete else "logpdf", x, **params)
 
     def logsf(self, x: Array, **params: Array) -> Array:
@@ -140,6 +175,32 @@ class ScipyFamily(ProbedFamily):
             return None
         bounded = np.isfinite(self._ends(self.probes[0][0])[1])
         return None if bounded and "scale" in held else ByEnds(self, self._ends, bounded)
+
+    @cached_property
+    def _steady_ends(self) -> tuple[float, float] | None:
+        """The support where loc is 0 and scale is 1, if it has a finite end and the shapes do not move it."""
+        supports = {tuple(map(float, self._ends(params))) for params, _ in self.probes}
+        low, high = supports.pop()
+        return None if supports or (low, high) == (-np.inf, np.inf) else (low, high)
+
+    def _median(self, params: Params) -> Array:
+        """The median where loc is 0 and scale is 1, by the formula behind scipy's `ppf`."""
+        half, *shapes = np.broadcast_arrays(0.5, *(params[name] for name in self._shapes))
+        with warnings.catch_warnings(action="ignore"):
+            medians = getattr(stats, self._key)._ppf(half.ravel(), *map(np.ravel, shapes))
+        return np.reshape(medians, half.shape)[()]
+
+    def by_gaps(self, data: Data, start: Params, held: Collection[str]) -> ByGaps | None:
+        if held or self.support.discrete or self.kinks or not data.complete or not (ends := self._steady_ends):
+            return None
+        easier: ByGaps
+        if np.isfinite(ends).all():
+            easier = ByTwoGaps(self, data, start, ends)
+        elif type(getattr(stats, self._key))._ppf is stats.rv_continuous._ppf:
+            return None  # Each median would need a search for a root.
+        else:
+            easier = ByOneGap(self, data, start, ends, self._median)
+        return easier if easier.contains(easier.start) and not easier.diverges(easier.start) else None
 
     def redundant(self, held: Collection[str]) -> tuple[str, ...]:
         return (_REDUNDANT[self._key],) if self._key in _REDUNDANT and {*held} <= {"loc"} else ()
