@@ -41,8 +41,11 @@ class Independent(Model):
         points = 1
         for name, kind in self.parameters.items():
             shape = getattr(params[name], "shape", ())
-            points = max(points, math.prod(shape[: len(shape) - kind.ndim]))
+            if len(shape) > kind.ndim:
+                points = max(points, math.prod(shape[: len(shape) - kind.ndim]))
         rows = max(_BLOCK // (points * data.dim), 64)
+        if data.complete and data.n <= 2 * rows:
+            return np.fmax(data.total(self.terms(data, params)), -np.inf)
         return np.fmax(sum(block.total(self.terms(block, params)) for block in _blocks(data, rows)), -np.inf)
 
     def estimate_many(self, data: Data, fixed: Params) -> Params | None:

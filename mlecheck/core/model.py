@@ -268,7 +268,7 @@ class Model(ABC):
         """This model with the gaps between its support and the data as parameters, if that helps. See `ByGaps`."""
         return None
 
-    def diverges(self, params: Params) -> bool:
+    def escapes(self, params: Params) -> bool:
         """Whether a search that has come to this point is on its way to a pole or a limit, and so can stop."""
         return False
 

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from mlecheck.numerics.types import Array
 
@@ -25,7 +26,14 @@ def rounding_noise(function: Callable[[Array], Array], size: int, spacing: float
     direction = np.cos(1 + np.arange(size))
     differences = np.diff(function(spacing * _NOISE_POINTS * direction), 6)
     # The squares of the binomial coefficients of order 6 sum to 924.
-    return float(np.nan_to_num(np.sqrt(np.mean(differences**2) / 924), posinf=0.0))
+    noise = float(np.sqrt(np.mean(differences**2) / 924))
+    return noise if noise < np.inf else 0.0
+
+
+def _principal_axes(hessian: Array) -> tuple[Array, Array]:
+    """`np.linalg.eigh` of minus a Hessian. On a small matrix NumPy's wrapper costs more than the work."""
+    curvatures, axes, failed = lapack.dsyevd(-hessian, lower=True)
+    return np.linalg.eigh(-hessian) if failed else (curvatures, axes)
 
 
 class Expansion(NamedTuple):
@@ -53,17 +61,18 @@ class Expansion(NamedTuple):
 
         The step is cut to `longest` along each principal axis, so a flat one does not stall the others.
         """
-        curvatures, axes = -np.diag(self.hessian), None
+        curvatures, axes = -self.hessian.diagonal(), None
         # A covariance's thousands of coordinates are orthogonal, and would take seconds to decompose.
         if np.count_nonzero(self.hessian) > np.count_nonzero(curvatures):
-            curvatures, axes = np.linalg.eigh(-self.hessian)
-        sizes = np.maximum(np.abs(curvatures), 1e-15 * np.abs(curvatures).max() + 1e-200)
-        step = np.clip((self.gradient if axes is None else self.gradient @ axes) / sizes, -longest, longest)
-        return step if axes is None else axes @ step, np.sort(curvatures)
+            curvatures, axes = _principal_axes(self.hessian)
+        sizes = np.abs(curvatures)
+        sizes = np.maximum(sizes, 1e-15 * sizes.max() + 1e-200)
+        step = ((self.gradient if axes is None else self.gradient @ axes) / sizes).clip(-longest, longest)
+        return (step, np.sort(curvatures)) if axes is None else (axes @ step, curvatures)
 
     def basis(self, count: float, noise: float = 0.0) -> Array:
         """Steps along the principal axes, each as long as its curvature allows. They make `expand` more accurate."""
-        curvatures, axes = np.linalg.eigh(-self.hessian)
+        curvatures, axes = _principal_axes(self.hessian)
         per_observation = np.maximum(np.abs(curvatures) / count, 0.01)
         lengths = step_for(noise, count) / np.sqrt(per_observation)
         return (axes * lengths).T
@@ -74,6 +83,7 @@ class Stencil:
 
     def __init__(self, size: int) -> None:
         unit = np.eye(size)
+        self._unit = unit
         self.size, (self.rows, self.columns) = size, np.triu_indices(size, 1)
         pairs = unit[self.rows] + unit[self.columns]
         self.points = np.vstack([np.zeros(size), unit, -unit, 2 * unit, -2 * unit, pairs, -pairs])
@@ -84,9 +94,9 @@ class Stencil:
         increments = values[..., 1:] - values[..., :1]
         up, down, far_up, far_down = (increments[..., k * size : (k + 1) * size] for k in range(4))
         across, along = increments[..., 4 * size :], up + down
-        hessian = np.eye(size) * ((16 * along - (far_up + far_down)) / 12)[..., None]
+        hessian = self._unit * ((16 * along - (far_up + far_down)) / 12)[..., None]
         both_up, both_down = across[..., : len(rows)], across[..., len(rows) :]
-        along_first, along_second = along[..., rows], along[..., columns]
+        along_first, along_second = along.take(rows, -1), along.take(columns, -1)
         mixed = (both_up + both_down - along_first - along_second) / 2
         hessian[..., rows, columns] = hessian[..., columns, rows] = mixed
         return (8 * (up - down) - (far_up - far_down)) / 12, hessian
@@ -117,5 +127,5 @@ def expand(
         basis = basis * np.where(too_long, shorter, 1.0)[:, None]
     gradient, hessian = stencil(size).derivatives(values)
     inverse = np.linalg.inv(basis)
-    roughness = float(np.max(np.abs((far_up + far_down) / (up + down) - 4), initial=0))
+    roughness = float(np.abs((far_up + far_down) / (up + down) - 4).max(initial=0))
     return Expansion(float(values[0]), inverse @ gradient, inverse @ hessian @ inverse.T, roughness)

@@ -33,9 +33,10 @@ class Status(IntEnum):
     CONVERGED = 0  # At a strict local maximum.
     PLATEAU = 1  # The function has stopped rising but does not curve down: it tends to a limit, or has a flat ridge.
     DIVERGING = 2  # It was still rising when the search had to stop, or it is undefined there.
+    ESCAPED = 3  # It was stopped on a way that is known to lead to a pole or a limit, with no maximum before that.
 
 
-CONVERGED, PLATEAU, DIVERGING = Status
+CONVERGED, PLATEAU, DIVERGING, ESCAPED = Status
 
 
 class Optimum(NamedTuple):

@@ -9,7 +9,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.errors import NoMaximum, UsageError
 from mlecheck.numerics.types import Params
-from mlecheck.optimise.newton import DIVERGING, PLATEAU, Optimum
+from mlecheck.optimise.newton import DIVERGING, ESCAPED, PLATEAU, Optimum
 from mlecheck.reference.climb import local_maximum
 from mlecheck.reference.ridge import point_on_ridge
 
@@ -35,6 +35,12 @@ def _is_near(model: Model, data: Data, hint: Params, peak: Optimum) -> bool:
     return bool(enough and peak.value - model.loglik(data, hint) < 5 + free)
 
 
+def _all_escaped(data: Data, found: list[Optimum]) -> bool:
+    """Whether enough searches have run to a pole or a limit, and none elsewhere, that one more would find no peak."""
+    enough = 1 if data.count <= _VERY_FEW else 2
+    return len(found) >= enough and all(end.status == ESCAPED for end in found)
+
+
 def _search(model: Model, data: Data, fixed: Params, hints: Iterable[Params], wide: bool) -> Params | None:
     """The highest local maximum from several starts, unless a limit of ℓ is higher."""
     found = []
@@ -47,11 +53,15 @@ def _search(model: Model, data: Data, fixed: Params, hints: Iterable[Params], wi
         diverged_on_few = end.status == DIVERGING and not wide and data.count <= _VERY_FEW
         if diverged_on_few and end.value > model.loglik(data, hint) + 10:
             return None
+        if not wide and _all_escaped(data, found):
+            return None
     starts = [start | fixed for start in model.starts(data, fixed)]
     if wide and starts:
         starts += model.other_starts(data, starts[0], fixed)
     starts = list(filter(model.contains, starts))
     for start in starts:
+        if not wide and _all_escaped(data, found):
+            return None
         if (wide and data.count <= _FEW) or not any(_leads_to(model, data, start, end, fixed) for end in found):
             found.append(local_maximum(model, data, start, fixed))
     peak = max((end for end in found if end.converged), key=lambda end: end.value, default=None)

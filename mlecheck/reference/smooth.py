@@ -9,7 +9,7 @@ from mlecheck.core.data import Data
 from mlecheck.core.model import Model
 from mlecheck.numerics.derivatives import STEP, Expansion, expand, rounding_noise
 from mlecheck.numerics.types import Array, Number, Params
-from mlecheck.optimise.newton import CONVERGED, DIVERGING, PLATEAU, Optimum, Status, Step, Surface
+from mlecheck.optimise.newton import CONVERGED, DIVERGING, ESCAPED, PLATEAU, Optimum, Status, Step, Surface
 from mlecheck.optimise.proximal import proximal_step
 from mlecheck.reference.allowed import regular_loglik
 
@@ -114,6 +114,8 @@ class NewtonSearch:
         if self.here is None:
             self.stalled = True
             return Optimum(start, float(self.model.loglik(self.data, start)), DIVERGING)
+        if self.model.escapes(last):
+            return Optimum(last, float(self.model.loglik(self.data, last)), ESCAPED)
         status, params, value = self._status(self.here), self.here.coordinates.centre, float(self.here.value)
         on_spike = not self.kinked and self.curvatures[-1] > _SHARPEST_KINK * self.data.count
         self.stalled = status == DIVERGING and (self.stalled or self.steps < _MOST_STEPS) and not on_spike
@@ -181,7 +183,7 @@ class NewtonSearch:
 
     def _gives_up(self, params: Params) -> bool:
         on_spike = self.steps > 7 and self.curvatures[0] < 0 and self.curvatures[-1] > _SHARPEST * self.data.count
-        return self.stalled or on_spike or self.model.diverges(params)
+        return self.stalled or on_spike or self.model.escapes(params)
 
     def _status(self, here: _Quadratic) -> Status:
         length, count = np.linalg.norm(self.step), self.data.count

@@ -48,7 +48,7 @@ class ByGaps(Family):
         point = self._to_original(params | gaps)
         return point | {"loc": point["loc"] + self._origin}
 
-    def diverges(self, params: Params) -> bool:
+    def escapes(self, params: Params) -> bool:
         """Whether an end has met an observation, or has gone so far from the data that ℓ is nearly at its limit."""
         return any(
             not narrowest < params[name] < max(_WIDEST * self._range, 3 * self.start[name])
@@ -71,20 +71,27 @@ class ByOneGap(ByGaps):
         low, high = ends
         self._end, self._inwards, nearest = (low, 1, data.least) if high == np.inf else (high, -1, data.greatest)
         self._median, self._narrowest = median, {"loc": np.spacing(abs(nearest))}
+        gap, to_median = self._gap_and_median(start | {"loc": start["loc"] - nearest})
+        # The second length keeps the landmark short of the start's median, where that lies outside the data.
+        self._reach = max(data.greatest - data.least, 2 * gap * (gap / to_median - 1))
         super().__init__(original, data, start, nearest)
+
+    def _gap_and_median(self, params: Params) -> tuple[Array, Array]:
+        """The distances from the end to the data and to the median, from the original's parameters."""
+        gap = -self._inwards * (params["loc"] + params["scale"] * self._end)
+        return gap, params["scale"] * abs(self._median(params) - self._end)
 
     def _landmark(self, gap: Number) -> Number:
         """How far from the end lies the point that the median is measured from.
 
-        For a narrow gap it is the end itself. For a wide one it stays within one range of the data, so that the
-        distribution keeps its place as the end moves away.
+        For a narrow gap it is the end itself. For a wide one it stays near the data, so that the distribution
+        keeps its place as the end moves away.
         """
-        return gap * (gap / (gap + self._range))
+        return gap * (gap / (gap + self._reach))
 
     def _from_original(self, params: Params) -> Params:
-        gap = -self._inwards * (params["loc"] + params["scale"] * self._end)
-        end_to_median = params["scale"] * abs(self._median(params) - self._end)
-        return params | {"loc": gap, "scale": end_to_median - self._landmark(gap)}
+        gap, to_median = self._gap_and_median(params)
+        return params | {"loc": gap, "scale": to_median - self._landmark(gap)}
 
     def _to_original(self, params: Params) -> Params:
         gap = params["loc"]

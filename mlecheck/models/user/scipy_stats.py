@@ -185,10 +185,10 @@ class ScipyFamily(ProbedFamily):
 
     def _median(self, params: Params) -> Array:
         """The median where loc is 0 and scale is 1, by the formula behind scipy's `ppf`."""
-        half, *shapes = np.broadcast_arrays(0.5, *(params[name] for name in self._shapes))
+        zeros = np.zeros(np.broadcast(0, *(params[name] for name in self._shapes)).shape)
+        arguments = [(zeros + value).ravel() for value in (0.5, *(params[name] for name in self._shapes))]
         with warnings.catch_warnings(action="ignore"):
-            medians = getattr(stats, self._key)._ppf(half.ravel(), *map(np.ravel, shapes))
-        return np.reshape(medians, half.shape)[()]
+            return getattr(stats, self._key)._ppf(*arguments).reshape(zeros.shape)[()]
 
     def by_gaps(self, data: Data, start: Params, held: Collection[str]) -> ByGaps | None:
         if held or self.support.discrete or self.kinks or not data.complete or not (ends := self._steady_ends):
@@ -200,7 +200,7 @@ class ScipyFamily(ProbedFamily):
             return None  # Each median would need a search for a root.
         else:
             easier = ByOneGap(self, data, start, ends, self._median)
-        return easier if easier.contains(easier.start) and not easier.diverges(easier.start) else None
+        return easier if easier.contains(easier.start) and not easier.escapes(easier.start) else None
 
     def redundant(self, held: Collection[str]) -> tuple[str, ...]:
         return (_REDUNDANT[self._key],) if self._key in _REDUNDANT and {*held} <= {"loc"} else ()
