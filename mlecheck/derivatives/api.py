@@ -1,6 +1,5 @@
 """Checking hand-written derivatives."""
 
-import inspect
 import math
 import secrets
 import warnings
@@ -18,22 +17,12 @@ from mlecheck.derivatives.matrices import REGIMES
 from mlecheck.engine.arithmetic import own_arithmetic
 from mlecheck.engine.versions import versions
 from mlecheck.errors import UsageError, unknown
+from mlecheck.models.user.signatures import require_names
 from mlecheck.record.assemble import assemble
 from mlecheck.record.types import Result
 from mlecheck.views.report import Report
 
 MOST_ENTRIES = 1000
-
-
-def _require_callable(role: str, function: Any, /, *args: Any, **keywords: Any) -> None:
-    if not callable(function):
-        raise UsageError(f"{role} must be a function, not {function!r}")
-    try:
-        inspect.signature(function).bind(*args, **keywords)
-    except TypeError as error:
-        raise UsageError(f"{role} cannot be called as {role}({', '.join([*args, *keywords])}): {error}") from None
-    except ValueError:  # Compiled functions may not state a signature.
-        pass
 
 
 def _shape(name: str, kind: Kind, dim: int | Mapping[str, int]) -> tuple[int, ...]:
@@ -82,7 +71,7 @@ def check_gradient(
         )
     functions = {"f": f, "grad": grad} | ({} if hessian is None else {"hessian": hessian})
     for role, function in functions.items():
-        _require_callable(role, function, **parameters)
+        require_names(role, function, (), parameters)
     return _report(partial(run_gradient, Derivatives(functions, parameters, shapes)), grad, seed, GLOSSARY)
 
 
@@ -90,7 +79,7 @@ def check_identity(fn: Callable[[Any], Any], identity: str, seed: int | None = N
     """Test `fn(A)` as the "cofactor" matrix, the "det_gradient" or the "logdet_gradient" of A."""
     if not isinstance(identity, str) or identity not in IDENTITIES:
         raise unknown("identity", identity, IDENTITIES)
-    _require_callable("fn", fn, "A")
+    require_names("fn", fn, ("A",), {})
     glossary = {name: build.__doc__ or "" for name, build in REGIMES.items()}
     glossary[identity] = IDENTITIES[identity].sentence
     return _report(partial(run_identity, fn, identity), fn, seed, glossary)

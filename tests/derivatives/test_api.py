@@ -151,7 +151,7 @@ def test_a_hessian_is_judged_in_each_form(written):
     ("changes", "cause"),
     [
         ({"parameters": {"mean": 1.0, "sd": 2.0}}, "kinds"),
-        ({"parameters": {"mu": Location(), "sd": Scale()}}, "cannot be called"),
+        ({"parameters": {"mu": Location(), "sd": Scale()}}, r"f is called as f\(mu, sd\)"),
         ({"f": 3}, "must be a function"),
         ({"f": lambda mean, sd: [1, 2]}, "one number"),
         ({"grad": lambda mean, sd: (1, 2)}, "mapping"),

@@ -1,4 +1,4 @@
-"""Checks on the arguments of `define_family` and `define_model`."""
+"""Checks on the arguments of `define_family`, `define_model` and the checks of derivatives."""
 
 import inspect
 from collections.abc import Mapping
@@ -20,6 +20,7 @@ def require_names(role: str, function: Any, leading: tuple[str, ...], names: Map
     try:
         inspect.signature(function).bind(*leading, **names)
     except TypeError as error:
-        raise UsageError(f"{role} is called as {call}, with the parameters by name: {error}") from None
+        how = ", with the parameters by name" if names else ""
+        raise UsageError(f"{role} is called as {call}{how}: {error}") from None
     except ValueError:  # Compiled functions may not state a signature.
         pass
