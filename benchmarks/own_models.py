@@ -1,8 +1,9 @@
 """Verdicts on families and models of the user's own: how often they are right, and how long one takes.
 
-    python benchmarks/own_models.py [--only verdicts,examples,time] [--seeds 50] [--effort normal] [MODEL ...]
+    python benchmarks/own_models.py [--only verdicts,examples,time,scipy] [--seeds 50] [--effort normal] [MODEL ...]
 
-The time is the best of three whole commands, beside the import of scipy.stats and Hypothesis.
+The time is the best of three whole commands, beside the import of scipy.stats and Hypothesis. For scipy's
+families with a shape and a free end, it is the processor time of one verdict less that of the fitter.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import os
 import runpy
 import subprocess
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -28,6 +30,7 @@ EXAMPLES = {
     "items.py": ("rasch", "by_margins"),
     "hawkes.py": ("hawkes", "without_edge"),
 }
+FREE_END = ("weibull_min", "gamma", "lognorm", "genpareto")
 
 kumaraswamy = mlecheck.define_family(
     "kumaraswamy",
@@ -149,10 +152,38 @@ def verdict_time() -> None:
         print(f"| {clock} | {least:.2f} | {whole:.1f} | {whole / least:.1f}× |")
 
 
+def scipy_verdict_seconds(name: str) -> float:
+    """The reference is the fitter, because a wrong one would end its tasks early."""
+    in_fitter = 0.0
+
+    def fit(x: np.ndarray) -> dict[str, float]:
+        nonlocal in_fitter
+        start = time.process_time()
+        try:
+            return mlecheck.fit(name, x).params
+        finally:
+            in_fitter += time.process_time() - start
+
+    start = time.process_time()
+    report = mlecheck.check(fit, name, seed=0, in_process=True)
+    spent = time.process_time() - start - in_fitter
+    if not report.ok:
+        print(report)
+    return spent
+
+
+def scipy_times() -> None:
+    imports = min(seconds("-c", "import scipy.stats, hypothesis")[1] for _ in range(3))
+    print("\n| Family | Verdict less the fitter, s | Ratio |\n|---|--:|--:|")
+    for name in FREE_END:
+        spent = imports + scipy_verdict_seconds(f"scipy.stats.{name}")
+        print(f"| `scipy.stats.{name}` | {spent:.1f} | {spent / imports:.1f}× |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("models", nargs="*", default=list(MODELS))
-    parser.add_argument("--only", default="verdicts,examples,time")
+    parser.add_argument("--only", default="verdicts,examples,time,scipy")
     parser.add_argument("--seeds", type=int, default=50)
     parser.add_argument("--effort", default="normal")
     options = parser.parse_args()
@@ -164,6 +195,8 @@ def main() -> None:
         examples(range(options.seeds), options.effort)
     if "time" in options.only:
         verdict_time()
+    if "scipy" in options.only:
+        scipy_times()
 
 
 if __name__ == "__main__":

@@ -70,6 +70,8 @@ def _named(text: str) -> Model:
 
 def get_model(model: object) -> Model:
     """A model itself, one of scipy's distributions, or a name: `gamma`, `normal_mixture(3)` or `scipy.stats.gamma`."""
-    if not isinstance(model, str | Model):
+    if isinstance(model, str):
+        return _named(str(model))
+    if not isinstance(model, Model):
         model = from_scipy(model) or model
     return model if isinstance(model, Model) else _named(str(model))

@@ -47,7 +47,7 @@ class PositiveDefinite(Kind):
         return "symmetric and positive definite"
 
     def contains(self, value: Array) -> Array:
-        return np.isfinite(cholesky(value)).all(axis=(-2, -1)) & (value == value.mT).all(axis=(-2, -1))
+        return (np.isfinite(cholesky(value)) & (value == value.mT)).all(axis=(-2, -1))
 
     def tidy(self, value: Array) -> Array:
         value = value.reshape(1, 1) if value.size == 1 else np.squeeze(value)

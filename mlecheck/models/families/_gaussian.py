@@ -4,38 +4,46 @@ import numpy as np
 
 from mlecheck.core.data import BLOCK, Data
 from mlecheck.core.family import Family
-from mlecheck.core.kinds.positive_definite import symmetrised
+from mlecheck.core.kinds.positive_definite import PositiveDefinite, symmetrised
 from mlecheck.core.support import VECTORS
+from mlecheck.numerics.branch import every
 from mlecheck.numerics.triangular import cholesky, rows_times
 from mlecheck.numerics.types import Array, Params
+
+_FEW_NUMBERS = 2000  # On fewer, the time goes into the calls and not into the arithmetic.
 
 
 def unit_free_condition(matrix: Array) -> Array:
     """The condition number once each variable has variance 1; infinite for a singular matrix."""
     roots = np.sqrt(np.diagonal(matrix, axis1=-2, axis2=-1))
-    values = np.linalg.eigvalsh(np.nan_to_num(matrix / roots[..., None] / roots[..., None, :], posinf=0, neginf=0))
+    correlations = matrix / roots[..., None] / roots[..., None, :]
+    values = np.linalg.eigvalsh(np.where(np.isfinite(correlations), correlations, 0.0))
     return np.where(values[..., 0] > 0, values[..., -1] / values[..., 0], np.inf)
 
 
 def scatter(data: Data, rows: Array) -> Array:
     """The weighted mean of row · rowᵀ."""
     weighted = rows if data.weights is None else np.multiply(rows, data.weights[..., None])
-    if rows.shape[-1] > 3:
+    if rows.shape[-1] > 3 or rows.size < _FEW_NUMBERS:
         products = weighted.mT @ rows
     else:  # On so few columns, dot products over blocks that stay in the cache beat BLAS's matrix product.
         left, right = weighted.mT[..., None, :], rows.mT[..., None, :, :]
         starts = range(0, rows.shape[-2], BLOCK)
         products = sum(np.vecdot(left[..., i : i + BLOCK], right[..., i : i + BLOCK]) for i in starts)
-    return symmetrised(products) / np.asarray(data.count)[..., None, None]
+    return symmetrised(products) / (data.n if data.weights is None else data.count[..., None, None])
 
 
 def mean_row(data: Data, rows: Array) -> Array:
-    weights = np.ones(rows.shape[-2]) if data.weights is None else data.weights
-    return (weights[..., None, :] @ rows)[..., 0, :] / np.asarray(data.count)[..., None]
+    if data.weights is None:
+        return np.ones(rows.shape[-2]) @ rows / data.n
+    return np.vecmat(data.weights, rows) / data.count[..., None]
 
 
 def moments(data: Data, origin: Array) -> tuple[Array, Array]:
     """The weighted means of x - origin and of its outer product with itself."""
+    if data.x.size < _FEW_NUMBERS:
+        rows = data.x - origin[..., None, :]
+        return mean_row(data, rows), scatter(data, rows)
     length = data.n if data.weights is not None else min(data.n, max(BLOCK // data.dim, 256))
     # Repeated, the origin is subtracted in one long loop. Broadcast, it would take one for each row.
     origins, first, second = np.repeat(origin[..., None, :], length, axis=-2), np.zeros(()), np.zeros(())
@@ -63,16 +71,15 @@ class Gaussian(Family):
     def full_rank(self, matrix: Array) -> Array:
         """The matrix, or NaN where only rounding keeps it from being singular."""
         # The determinant of the correlations, which costs far less, bounds their least eigenvalue.
-        pivots = np.diagonal(cholesky(matrix), 0, -2, -1) ** 2 / np.diagonal(matrix, 0, -2, -1)
-        if pivots.prod(axis=-1).min() > 1e-10:
+        pivots = cholesky(matrix).diagonal(0, -2, -1) ** 2 / matrix.diagonal(0, -2, -1)
+        if every(pivots.prod(axis=-1) > 1e-10):
             return matrix
         singular = unit_free_condition(matrix) > 1e15 / matrix.shape[-1]
         return np.where(singular[..., None, None], np.nan, matrix)
 
     def matrix_information(self, dim: int) -> Array:
         """One observation's information on each coordinate of the matrix. They are orthogonal."""
-        rows, columns = np.tril_indices(dim)
-        return np.where(rows == columns, 2.0, 1.0)
+        return 1 + PositiveDefinite().entries(np.eye(dim))
 
     def matrix_errors(self, data: Data, matrix: Array) -> Array:
         """The standard errors of a covariance or a precision matrix, from the variance of the Wishart distribution."""

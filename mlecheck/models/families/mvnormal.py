@@ -13,6 +13,13 @@ from mlecheck.numerics.triangular import cholesky, invert_lower, log_diagonal
 from mlecheck.numerics.types import Array, Params, Size
 
 
+def _sufficient(data: Data) -> tuple[Array, Array]:
+    """The mean less the first row, and a root R of the sum of squares about the mean, so that the sum is Rᵀ R."""
+    rows = data.x - data.x[0]
+    shift = mean_row(data, rows)
+    return shift, np.linalg.qr((rows - shift) * np.sqrt(data.row_weights)[:, None], mode="r")
+
+
 class MultivariateNormal(Gaussian):
     """f(x) = exp(-(x - mean)ᵀ cov⁻¹ (x - mean) / 2) / √det(2π cov)."""
 
@@ -25,6 +32,18 @@ class MultivariateNormal(Gaussian):
     def logpdf(self, x: Array, mean: Array, cov: Array) -> Array:
         factor = cholesky(cov)
         return self.log_kernel(x - mean, np.swapaxes(invert_lower(factor), -1, -2)) - log_diagonal(factor)
+
+    def loglik(self, data: Data, params: Params) -> Array:
+        """At a batch of points, ℓ comes from the sufficient statistics, so that its cost does not grow with N."""
+        mean, cov = params["mean"], params["cov"]
+        if type(cov) is not np.ndarray or cov.ndim == 2 or data.x.ndim > 2:
+            return super().loglik(data, params)
+        shift, root = data.derived(_sufficient)
+        factor = cholesky(cov)
+        whitening = invert_lower(factor).mT
+        at_mean = self.log_kernel((data.x[0] - mean + shift)[..., None, :], whitening[..., None, :, :])[..., 0]
+        squares = np.square(root @ whitening).sum(axis=(-2, -1))
+        return np.fmax(data.count * (at_mean - log_diagonal(factor)) - squares / 2, -np.inf)
 
     def sample(self, rng: Generator, size: Size, mean: Array, cov: Array) -> Array:
         return mean + rng.standard_normal(np.append(size, len(mean))) @ cholesky(cov).T
@@ -39,8 +58,10 @@ class MultivariateNormal(Gaussian):
         outer = column * row
         cov = square - outer
         # A constant column keeps a variance of rounding error, far below its mean square.
-        varied = (np.diagonal(cov, 0, -2, -1) > 1e-12 * np.diagonal(square, 0, -2, -1)).all(axis=-1)
-        return {"mean": origin + shift, "cov": self.full_rank(only(varied[..., None, None], cov))} | fixed
+        varied = cov.diagonal(0, -2, -1) > 1e-12 * square.diagonal(0, -2, -1)
+        if not varied.all():
+            cov = only(varied.all(axis=-1)[..., None, None], cov)
+        return {"mean": origin + shift, "cov": self.full_rank(cov)} | fixed
 
     def score(self, data: Data, mean: Array, cov: Array) -> Params:
         root = invert_lower(cholesky(cov))

@@ -25,7 +25,7 @@ def _with_batch_axis(operand: Any) -> Any:
 
 
 def _reduce(function: Callable[..., Array], array: BatchArray, axis: Any = None, *, keepdims: bool = False) -> Any:
-    axes = normalize_axis_tuple(range(array.ndim) if axis is None else axis, array.ndim)
+    axes = tuple(range(array.ndim)) if axis is None else normalize_axis_tuple(axis, array.ndim)
     return BatchArray(function(array.values, axis=axes, keepdims=keepdims))
 
 

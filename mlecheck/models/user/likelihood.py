@@ -58,8 +58,10 @@ class Likelihood:
         return _stacked([self._at_or_nan(value, dict(zip(params, point, strict=True)))[None] for point in points])
 
     def _traced(self, value: Value, params: Params) -> Array:
-        batches = {name: BatchArray(np.moveaxis(column, 0, -1).copy()) for name, column in params.items()}
-        return np.moveaxis(self.function(copied(value), **batches).values, -1, 0)
+        # The points go to the last axis and come back. `np.moveaxis` would take longer than many likelihoods do.
+        batches = {name: BatchArray(each.transpose(*range(1, each.ndim), 0).copy()) for name, each in params.items()}
+        found = self.function(copied(value), **batches).values
+        return found.transpose(-1, *range(found.ndim - 1))
 
     def _broadcast(self, value: Value, params: Params) -> Array:
         """For code that needs true arrays, as scipy.stats does: each parameter is a column."""
@@ -96,7 +98,8 @@ class Likelihood:
         leading = {name: value.shape[: value.ndim - self._axes[name]] for name, value in values.items()}
         if not any(leading.values()) and not self._compiled:
             return self._at_or_nan(data.value, {name: value[()] for name, value in values.items()})
-        batch = np.broadcast_shapes(*leading.values())
+        shapes = set(leading.values())
+        batch = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
         count, columns = math.prod(batch), {}
         if not count:
             return np.zeros((*batch, 1))

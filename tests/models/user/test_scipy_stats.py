@@ -112,3 +112,39 @@ def test_family_survives_the_trip_to_a_worker():
 @pytest.mark.parametrize(("name", "ends"), [("foldnorm", ("loc",)), ("trapezoid", ("loc",)), ("gamma", ())])
 def test_an_end_point_has_a_density_up_to_it_and_is_no_clash_of_shapes(name, ends):
     assert family_of(name).end_points == ends
+
+
+def profile_maximum(name, x, ends):
+    """The highest ℓ with loc between two `ends`, from scipy's fits with loc held."""
+    distribution = getattr(stats, name)
+
+    def loss(loc):
+        return distribution.nnlf(distribution.fit(x, floc=loc), x)
+
+    return -optimize.minimize_scalar(loss, bounds=ends, options={"xatol": 1e-8}).fun
+
+
+@pytest.mark.parametrize("name", ["gamma", "lognorm", "invgauss"])
+@pytest.mark.parametrize("offset", [0.0, 1e6])
+def test_free_end_is_at_the_peak_of_its_profile(name, offset):
+    expected = profile_maximum(name, X, (X.min() - 50, X.min() - 0.1))
+    assert mlecheck.fit(f"scipy.stats.{name}", X + offset).loglik == pytest.approx(expected, abs=1e-6)
+
+
+def test_free_upper_end_mirrors_the_lower():
+    lower, upper = mlecheck.fit("scipy.stats.weibull_min", X), mlecheck.fit("scipy.stats.weibull_max", -X)
+    assert lower.loglik > -stats.weibull_min.nnlf(stats.weibull_min.fit(X), X) - 1e-8
+    assert upper.params == pytest.approx(lower.params | {"loc": -lower.params["loc"]}, rel=1e-5)
+
+
+def test_two_free_ends_match_a_simplex_search():
+    x = stats.beta.rvs(3.0, 4.0, 10.0, 2.0, size=300, random_state=0)
+    options = {"xatol": 1e-7, "fatol": 1e-10, "maxiter": 5000, "maxfev": 5000}
+    found = optimize.minimize(stats.beta.nnlf, [3.0, 4.0, 10.0, 2.0], (x,), "Nelder-Mead", options=options)
+    assert mlecheck.fit("scipy.stats.beta", x).loglik == pytest.approx(-found.fun, abs=1e-7)
+
+
+@pytest.mark.parametrize("name", ["gamma", "lognorm"])
+def test_data_skewed_the_other_way_has_only_a_limit(name):
+    with pytest.raises(NoMaximum):
+        mlecheck.fit(f"scipy.stats.{name}", -X)
