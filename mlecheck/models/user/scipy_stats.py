@@ -145,7 +145,8 @@ class ScipyFamily(ProbedFamily):
         return True
 
     def logpdf(self, x: Array, **params: Number) -> Array:
-        if self._has_bare_logpdf and np.ndim(x) and (values := self._bare_logpdf(x, **params)) is not None:
+        plain = type(x) is np.ndarray and x.ndim > 0
+        if plain and self._has_bare_logpdf and (values := self._bare_logpdf(x, **params)) is not None:
             return values
         return self._call("logpmf" if self.support.discrete else "logpdf", x, **params)
 
