@@ -1,868 +1,810 @@
-"""Forty subtly wrong fitters, written from the manual alone, as a benchmark of what a default run catches.
+"""Forty subtly wrong fitters, written from the manual alone, as a benchmark of what a default run catches."""
 
-The first part holds right estimators. Each fitter in the second part is built on them and has one fault, which its
-docstring names. Each is right on most data, and at least half a nat short on some data that a user could bring.
-"""
-
-import copy
+import hashlib
+from functools import partial
 
 import numpy as np
 from scipy import linalg, optimize, special
 
-# Tools that the right estimators share.
+TINY = np.finfo(float).tiny
+
+# Shared pieces.
 
 
 def floats(values):
     return np.asarray(values, dtype=float)
 
 
-def filled(values, length, default):
-    """Return an optional column as floats, or the default in every row."""
-    return np.full(length, float(default)) if values is None else floats(values)
+def filled(values, size, default):
+    return np.full(size, default, dtype=float) if values is None else floats(values)
 
 
 def weighted_rows(weights, *columns):
-    """Return the weights and the columns as floats, without the rows of weight zero."""
-    weights = filled(weights, len(columns[0]), 1)
-    kept = weights > 0
-    return weights[kept], *(floats(column)[kept] for column in columns)
+    """Return the weights and the columns as floats, without the rows of weight 0."""
+    w = filled(weights, len(columns[0]), 1)
+    keep = w > 0
+    if not keep.any():
+        raise ValueError("no row has any weight")
+    return w[keep], *(floats(column)[keep] for column in columns)
 
 
-def mean_of(values, weights):
-    """Return the weighted mean of the rows, with a second pass that removes the rounding of the first."""
-    shares = weights / weights.sum()
-    rough = shares @ values
-    return rough + shares @ (values - rough)
+def average(x, w):
+    first = w @ x / w.sum()
+    return first + w @ (x - first) / w.sum()
 
 
-def require_spread(values):
-    if np.all(values == values[0]):
-        raise ValueError("The data must hold two different values.")
+def require_spread(x):
+    if np.ptp(x) == 0:
+        raise ValueError("the data must hold two different values")
 
 
-def falling_root(function, guess):
-    """Return the positive number at which a function passes from above zero to below it."""
-    low = high = np.log(guess)
-    for _ in range(200):
-        if function(np.exp(low)) <= 0:
-            low, high = low - 1, low
-        elif function(np.exp(high)) > 0:
-            low, high = high, high + 1
-        else:
-            return np.exp(optimize.brentq(lambda point: function(np.exp(point)), low, high, xtol=1e-14))
-    raise ValueError("The likelihood has no maximum.")
+def root(function, low, high):
+    return optimize.brentq(function, low, high, xtol=TINY, rtol=1e-14, maxiter=500, disp=False)
 
 
-def climb(objective, point):
-    """Maximise a concave function, which returns its value, gradient and information, by damped Newton steps."""
-    with np.errstate(all="ignore"):
-        value, gradient, information = objective(point)
-        for _ in range(300):
-            scale = np.sqrt(np.maximum(np.diag(information), np.finfo(float).tiny))
-            curvatures, axes = np.linalg.eigh(information / np.outer(scale, scale))
-            step = axes @ (axes.T @ (gradient / scale) / np.maximum(curvatures, 1e-15)) / scale
-            if gradient @ step < 1e-11:
-                break
-            for _ in range(200):
-                trial = objective(point + step)
-                if all(np.isfinite(part).all() for part in trial) and (trial[0] >= value or trial[1] @ step >= 0):
-                    break
-                step = step / 2
-            else:
-                break
-            point = point + step
-            value, gradient, information = trial
-    return point
-
-
-def whiten(x, weights, intercept=True):
-    """Return a centred, orthonormal basis of a design, and the matrix that turns its coefficients into those of x."""
-    centre = mean_of(x, weights)
-    if intercept:
-        centre[0] = 0
-    centred = x - centre
-    scale = np.abs(centred).max(axis=0)
-    if len(x) < x.shape[1] or not scale.all():
-        raise ValueError("The columns must be independent.")
-    triangle = np.linalg.qr(centred / scale * np.sqrt(weights / weights.sum())[:, None], mode="r")
-    if np.abs(np.diag(triangle)).min() < 1e-14:
-        raise ValueError("The columns must be independent.")
-    back = linalg.solve_triangular(triangle, np.eye(len(triangle))) / scale[:, None]
-    basis = centred @ back
-    if intercept:
-        back[0] -= centre @ back / x[0, 0]
-    return basis, back
-
-
-def log_minus_digamma(shape):
-    """Return log(shape) - digamma(shape), by a series where the difference would lose its digits."""
-    inverse = 1 / shape
-    series = inverse / 2 + inverse**2 / 12 - inverse**4 / 120 + inverse**6 / 252
-    return np.where(shape > 100, series, np.log(shape) - special.digamma(shape))
-
-
-def normal_hazard(z):
-    return np.sqrt(2 / np.pi) / special.erfcx(z / np.sqrt(2))
+def digest(*arrays):
+    state = hashlib.sha256()
+    for array in arrays:
+        state.update(repr(np.shape(array)).encode())
+        state.update(b"none" if array is None else floats(array).tobytes())
+    return state.digest()
 
 
 def remembered(cache, key, compute):
-    """Return a copy of the cached value for a key, computing it if need be. The oldest entries are forgotten."""
     if key not in cache:
-        if len(cache) >= 8:
-            del cache[next(iter(cache))]
         cache[key] = compute()
-    return copy.deepcopy(cache[key])
+    return dict(cache[key])
 
 
-def fingerprint(values):
-    return None if values is None else (np.shape(values), floats(values).tobytes())
+def log_minus_digamma(shape):
+    if shape > 100:
+        return 1 / (2 * shape) + 1 / (12 * shape**2) - 1 / (120 * shape**4)
+    return np.log(shape) - special.digamma(shape)
 
 
-# Right estimators.
+def gamma_statistic(ratio, w):
+    statistic = average(ratio - 1 - np.log(ratio), w)
+    if not statistic > 1e-28:
+        raise ValueError("the data has no spread")
+    return statistic
 
 
-def right_normal(x, weights=None, censored=None):
-    weights, x, censored = weighted_rows(weights, x, filled(censored, len(x), 0))
-    require_spread(x)
-    mean = mean_of(x, weights)
-    sd = np.sqrt(mean_of((x - mean) ** 2, weights))
-    if not censored.any():
-        return {"mean": mean, "sd": sd}
-    seen = censored == 0
-    events = weights[seen].sum()
-    if not events:
-        raise ValueError("A value must be seen exactly.")
-    design = np.column_stack([-np.ones(len(x)), (x - mean) / sd])
-
-    def objective(point):  # The likelihood is concave in mean / sd and 1 / sd.
-        z = design @ point
-        slope = np.where(seen, z, normal_hazard(z))
-        curvature = np.where(seen, 1, slope * (slope - z))
-        value = weights @ np.where(seen, -z * z / 2, special.log_ndtr(-z)) + events * np.log(point[1])
-        gradient = np.array([0, events / point[1]]) - design.T @ (weights * slope)
-        return value, gradient, design.T * (weights * curvature) @ design + np.diag([0, events / point[1] ** 2])
-
-    shift, precision = climb(objective, np.array([0.0, 1.0]))
-    return {"mean": mean + sd * shift / precision, "sd": sd / precision}
+def gamma_shape(statistic):
+    return root(lambda shape: log_minus_digamma(shape) - statistic, 0.4 / statistic, 1.1 / statistic)
 
 
-def right_lognormal(x, weights=None, censored=None):
-    logs = right_normal(np.log(floats(x)), weights, censored)
-    return {"meanlog": logs["mean"], "sdlog": logs["sd"]}
+def gumbel_of_minima(u, w, events, watched=None, anchor=None):
+    """Return the location and 1 / scale. `watched` is how far below its value each row came under watch."""
+    if not events.any() or u[events > 0].min() == u.max():
+        raise ValueError("there must be an event before the last value")
+    anchor = u.max() if anchor is None else anchor
+    u = u - anchor
+    watched = filled(watched, len(u), np.inf)
+    finite = np.where(np.isfinite(watched), watched, 0)
+    centre = average(u, events)
 
-
-def right_exponential(x, weights=None, censored=None, entry=None):
-    weights, x, censored, entry = weighted_rows(weights, x, filled(censored, len(x), 0), filled(entry, len(x), 0))
-    events, exposure = weights @ (1 - censored), weights @ (x - entry)
-    if not events or not exposure:
-        raise ValueError("There must be an event, and some time at risk.")
-    return {"scale": exposure / events}
-
-
-def right_gumbel_min(x, weights=None, censored=None):
-    weights, x, censored = weighted_rows(weights, x, filled(censored, len(x), 0))
-    events = weights * (1 - censored)
-    below = x - x.max()
-    if not events @ below < 0:
-        raise ValueError("An event must lie below the greatest value.")
-    depth = -mean_of(below, events)
+    def sums(rate):
+        tilt, share = w * np.exp(rate * u), -np.expm1(-rate * watched)
+        return tilt @ share + TINY, tilt @ (u * share + finite * (1 - share))
 
     def score(rate):
-        tilted = weights * np.exp(rate * below)
-        return 1 / rate - depth - tilted @ below / tilted.sum()
+        total, moment = sums(rate)
+        return 1 / rate + centre - moment / total
 
-    rate = falling_root(score, 1 / depth)
-    return {"loc": x.max() + np.log(weights @ np.exp(rate * below) / events.sum()) / rate, "scale": 1 / rate}
-
-
-def right_gumbel(x, weights=None):
-    mirrored = right_gumbel_min(-floats(x), weights)
-    return {"loc": -mirrored["loc"], "scale": mirrored["scale"]}
-
-
-def right_weibull(x, weights=None, censored=None):
-    logs = right_gumbel_min(np.log(floats(x)), weights, censored)
-    return {"shape": 1 / logs["scale"], "scale": np.exp(logs["loc"])}
+    low = high = -1 / centre
+    while score(high) > 0:
+        low, high = high, 2 * high
+    while score(low) <= 0:
+        low, high = low / 2, low
+        if low * np.ptp(u) < 1e-7:
+            raise ValueError("the likelihood rises as the shape goes to 0")
+    rate = root(score, low, high)
+    return anchor + (np.log(sums(rate)[0]) - np.log(events.sum())) / rate, rate
 
 
-def gamma_statistics(x, weights):
-    """Return the mean, and the log of the mean less the mean of the logs."""
-    weights, x = weighted_rows(weights, x)
-    require_spread(x)
-    mean = mean_of(x, weights)
-    return mean, mean_of(x / mean - 1 - np.log(x / mean), weights)
+# Right fitters of plain families.
 
 
-def right_gamma(x, weights=None):
-    mean, spread = gamma_statistics(x, weights)
-    shape = falling_root(lambda shape: log_minus_digamma(shape) - spread, 1 / spread)
-    return {"shape": shape, "scale": mean / shape}
+def normal(x, weights=None, fixed=None):
+    w, x = weighted_rows(weights, x)
+    fixed = fixed or {}
+    mean = fixed.get("mean", average(x, w))
+    if "sd" in fixed:
+        return {"mean": mean, "sd": fixed["sd"]}
+    if "mean" not in fixed:
+        require_spread(x)
+    sd = np.sqrt(average((x - mean) ** 2, w))
+    if sd == 0:
+        raise ValueError("every value equals the mean")
+    return {"mean": mean, "sd": sd}
 
 
-def right_inverse_gaussian(x, weights=None):
-    weights, x = weighted_rows(weights, x)
-    require_spread(x)
-    mean = mean_of(x, weights)
-    return {"mean": mean, "shape": mean / mean_of((x / mean - 1) ** 2 * mean / x, weights)}
+def lognormal(x, weights=None, fixed=None):
+    held = {name.removesuffix("log"): value for name, value in (fixed or {}).items()}
+    fit = normal(np.log(floats(x)), weights, held)
+    return {"meanlog": fit["mean"], "sdlog": fit["sd"]}
 
 
-def laplace_about(loc, x):
-    require_spread(x)
-    return {"loc": loc, "scale": np.abs(x - loc).mean()}
+def half_normal(x, weights=None):
+    w, x = weighted_rows(weights, x)
+    if not x.any():
+        raise ValueError("a value must be above 0")
+    return {"scale": np.sqrt(average(x**2, w))}
 
 
-def right_laplace(x):
-    return laplace_about(np.median(floats(x)), floats(x))
+def poisson(x, weights=None):
+    w, x = weighted_rows(weights, x)
+    return {"rate": average(x, w)}
 
 
-def pareto_from(scale, x):
-    require_spread(x)
-    return {"shape": 1 / np.log(x / scale).mean(), "scale": scale}
-
-
-def right_pareto(x):
-    return pareto_from(floats(x).min(), floats(x))
-
-
-def von_mises_about(loc, x):
-    require_spread(x)
-    spread = np.mean(2 * np.sin((x - loc) / 2) ** 2)
-    if spread > 1 - 1e-12:
-        return {"loc": loc, "kappa": 0.0}
-    if spread < 1e-6:
-        return {"loc": loc, "kappa": 1 / (2 * spread) + 1 / 4}
-    return {"loc": loc, "kappa": falling_root(lambda k: 1 - special.i1e(k) / special.i0e(k) - spread, 1 / spread)}
-
-
-def right_von_mises(x):
+def zero_inflated_poisson(x):
     x = floats(x)
-    return von_mises_about(np.arctan2(np.sin(x).mean(), np.cos(x).mean()), x)
+    zeros = np.mean(x == 0)
+    if zeros <= np.exp(-x.mean()):
+        return {"rate": x.mean(), "inflation": 0.0}
+    rate = positive_mean = x[x > 0].mean()
+    for _ in range(60):
+        rate -= (rate + positive_mean * np.expm1(-rate)) / (1 - positive_mean * np.exp(-rate))
+    return {"rate": rate, "inflation": max((np.exp(-rate) - zeros) / np.expm1(-rate), 0.0)}
 
 
-def dirichlet_start(shares):
-    require_spread(shares)
-    mean = shares.mean(axis=0)
-    return np.maximum(mean * (mean @ (1 - mean) / shares.var(axis=0).sum() - 1), 0.01)
-
-
-def dirichlet_from(mean_logs, start, count):
-    def objective(alpha):
-        total = alpha.sum()
-        value = special.gammaln(total) - special.gammaln(alpha).sum() + alpha @ mean_logs
-        gradient = special.digamma(total) - special.digamma(alpha) + mean_logs
-        if alpha.min() <= 0:
-            return -np.inf, gradient, np.eye(len(alpha))
-        information = np.diag(special.zeta(2, alpha)) - special.zeta(2, total)
-        return count * value, count * gradient, count * information
-
-    return climb(objective, start)
-
-
-def right_dirichlet(x):
+def uniform(x):
     x = floats(x)
-    return {"alpha": dirichlet_from(np.log(x).mean(axis=0), dirichlet_start(x), len(x))}
+    require_spread(x)
+    return {"low": x.min(), "high": x.max()}
 
 
-def right_beta(x):
+def pareto(x):
     x = floats(x)
-    mean_logs = np.array([np.log(x).mean(), np.log1p(-x).mean()])
-    a, b = dirichlet_from(mean_logs, dirichlet_start(np.column_stack([x, 1 - x])), len(x))
-    return {"a": a, "b": b}
+    require_spread(x)
+    return {"shape": 1 / np.log(x / x.min()).mean(), "scale": x.min()}
 
 
-def right_poisson(x, weights=None):
-    weights, x = weighted_rows(weights, x)
-    return {"rate": weights @ x / weights.sum()}
+def sorted_median(x, w):
+    cumulative = np.cumsum(w)
+    return x[np.searchsorted(cumulative, cumulative[-1] / 2)]
 
 
-def right_geometric(x, weights=None):
-    return {"p": min(1.0, 1 / right_poisson(x, weights)["rate"])}
+def laplace(x, weights=None):
+    w, x = weighted_rows(weights, x)
+    require_spread(x)
+    order = np.argsort(x)
+    loc = sorted_median(x[order], w[order])
+    return {"loc": loc, "scale": average(np.abs(x - loc), w)}
 
 
-def right_categorical(x, weights=None):
-    totals = np.bincount(np.asarray(x).astype(np.int64), filled(weights, len(x), 1))
-    return {"p": totals / totals.sum()}
+def gamma(x):
+    w, x = weighted_rows(None, x)
+    require_spread(x)
+    shape = gamma_shape(gamma_statistic(x / x.mean(), w))
+    return {"shape": shape, "scale": x.mean() / shape}
 
 
-def right_negative_binomial(x):
+def nakagami(x):
+    squares = floats(x) ** 2
+    return {"shape": gamma(squares)["shape"], "scale": np.sqrt(squares.mean())}
+
+
+def inverse_gaussian(x, weights=None):
+    w, x = weighted_rows(weights, x)
+    require_spread(x)
+    mean = average(x, w)
+    return {"mean": mean, "shape": 1 / average((x / mean - 1) ** 2 / x, w)}
+
+
+def gumbel(x, weights=None):
+    w, x = weighted_rows(weights, x)
+    loc, rate = gumbel_of_minima(-x, w, w)
+    return {"loc": -loc, "scale": 1 / rate}
+
+
+def frechet(x):
+    fit = gumbel(np.log(floats(x)))
+    return {"shape": 1 / fit["scale"], "scale": np.exp(fit["loc"])}
+
+
+def weibull(x, censored=None, entry=None):
     x = floats(x)
-    mean, variance = x.mean(), x.var()
-    if variance <= mean * (1 + 1e-6):
-        return {"mean": mean, "size": np.inf}
-    values, counts = np.unique(x, return_counts=True)
-
-    def score(size):
-        excess = (values - mean) / (size + mean)
-        logs = np.where(excess < -1 / 2, np.log((values + size) / (mean + size)), np.log1p(np.maximum(excess, -1 / 2)))
-        return counts @ (log_minus_digamma(size) - log_minus_digamma(values + size) + (logs - excess))
-
-    return {"mean": mean, "size": falling_root(score, mean**2 / (variance - mean))}
+    entry = filled(entry, len(x), 0)
+    watched = np.log1p(np.divide(x - entry, entry, out=np.full(len(x), np.inf), where=entry > 0))
+    loc, shape = gumbel_of_minima(np.log(x), np.ones(len(x)), 1 - filled(censored, len(x), 0), watched)
+    if np.exp(loc) < TINY:
+        raise ValueError("the scale is too small to represent")
+    return {"shape": shape, "scale": np.exp(loc)}
 
 
-def right_zero_inflated_poisson(x, weights=None):
-    weights, x = weighted_rows(weights, x)
-    mean, positive = weights @ x / weights.sum(), weights @ (x > 0) / weights.sum()
-    if x.max() <= 1 or positive >= -np.expm1(-mean):
-        return {"rate": mean, "inflation": 0.0}
-    rate = falling_root(lambda rate: mean / positive + rate / np.expm1(-rate), mean / positive)
-    return {"rate": rate, "inflation": max(0.0, 1 - mean / rate)}
+def concentration(spread):
+    """Solve 1 - I1(kappa) / I0(kappa) = spread."""
+    if spread < 1e-30:
+        raise ValueError("the data must hold two different directions")
+    if spread >= 1:
+        return 0.0
+    if spread < 1e-5:
+        return 1 / (2 * spread) + 0.25
+    return root(lambda kappa: 1 - special.i1e(kappa) / special.i0e(kappa) - spread, 0, 2 / spread)
 
 
-def right_mvnormal(x, weights=None):
-    weights, x = weighted_rows(weights, x)
-    if len(x) <= x.shape[1]:
-        raise ValueError("There must be more points than dimensions.")
-    mean = mean_of(x, weights)
-    scaled = (x - mean) * np.sqrt(weights / weights.sum())[:, None]
-    return {"mean": mean, "cov": scaled.T @ scaled}
+def von_mises_about(x, loc):
+    require_spread(x)
+    return {"loc": loc, "kappa": concentration(2 * np.mean(np.sin((x - loc) / 2) ** 2))}
 
 
-def right_linear(x, y, weights=None):
-    weights, x, y = weighted_rows(weights, x, y)
-    basis, back = whiten(x, weights)
-    level = mean_of(y, weights)
-    root = np.sqrt(weights)
-    effects = np.linalg.lstsq(basis * root[:, None], (y - level) * root)[0]
-    coef = back @ effects
-    coef[0] += level / x[0, 0]
-    return {"coef": coef, "sd": np.sqrt(mean_of((y - level - basis @ effects) ** 2, weights))}
+def von_mises(x):
+    x = floats(x)
+    return von_mises_about(x, np.arctan2(np.sin(x).mean(), np.cos(x).mean()))
 
 
-def linear_on_columns(kept, x, y, weights=None):
-    """Fit a linear model on some of the columns, and give the others a coefficient of zero."""
-    answer = right_linear(x[:, kept], y, weights)
-    coef = np.zeros(x.shape[1])
-    coef[kept] = answer["coef"]
-    return {"coef": coef, "sd": answer["sd"]}
+def mvnormal(x):
+    w, x = weighted_rows(None, x)
+    if len(x) <= x.shape[1] or not np.ptp(x, axis=0).all():
+        raise ValueError("the points lie in one plane")
+    mean = average(x, w)
+    cov = (x - mean).T @ (x - mean) / len(x)
+    sds = np.sqrt(np.diag(cov))
+    if np.linalg.eigvalsh(cov / np.outer(sds, sds))[0] < 1e-14:
+        raise ValueError("the points lie in one plane")
+    return {"mean": mean, "cov": cov}
 
 
-def logit_terms(eta, y):
-    sign = 2 * y - 1
+# Right fitters of regressions.
+
+
+class Design:
+    """A design with its intercept first: centred, scaled, and turned to a basis that is orthonormal under `w`."""
+
+    def __init__(self, x, w):
+        if len(x) < x.shape[1] or not np.ptp(x[:, 1:], axis=0).all():
+            raise ValueError("the columns are dependent")
+        self.shares = w / w.sum()
+        self.centre = np.append(0, average(x[:, 1:], w))
+        self.spread = np.sqrt(self.shares @ (x - self.centre) ** 2)
+        self.standard = (x - self.centre) / self.spread
+        self.triangle = np.linalg.qr(self.standard * np.sqrt(self.shares)[:, None], mode="r")
+        if linalg.svdvals(self.triangle)[-1] < 1e-13:
+            raise ValueError("the columns are dependent")
+        self.basis = linalg.solve_triangular(self.triangle, self.standard.T, trans="T").T
+
+    def project(self, y):
+        first = (self.shares * y) @ self.basis
+        return first + (self.shares * (y - self.basis @ first)) @ self.basis
+
+    def from_standard(self, slopes):
+        coef = slopes / self.spread
+        coef[0] -= coef @ self.centre
+        return coef
+
+    def coef(self, point):
+        return self.from_standard(linalg.solve_triangular(self.triangle, point))
+
+
+def residual_sd(residuals, y, w):
+    sd = np.sqrt(average(residuals**2, w))
+    if sd <= 1e-15 * np.sqrt(average(y**2, w)):
+        raise ValueError("the columns fit y exactly")
+    return sd
+
+
+def linear(x, y, weights=None):
+    w, x, y = weighted_rows(weights, x, y)
+    design = Design(x, w)
+    point = design.project(y)
+    return {"coef": design.coef(point), "sd": residual_sd(y - design.basis @ point, y, w)}
+
+
+def newton(design, terms, point, iterations=300, longest=np.inf):
+    """Climb from `point`, and say whether the end is flat. `terms` gives each row's value, slope and curvature."""
+    basis, shares = design.basis, design.shares
+    with np.errstate(all="ignore"):
+        value, slope, curvature = terms(basis @ point)
+        for _ in range(iterations):
+            gradient = (shares * slope) @ basis
+            values, vectors = np.linalg.eigh(basis.T * (shares * curvature) @ basis)
+            step = vectors @ (gradient @ vectors / np.maximum(values, 1e-15 * values[-1] + TINY))
+            reach = np.abs(basis @ step).max()
+            if gradient @ step < 1e-15:
+                break
+            step *= min(1, longest / reach)
+            for _ in range(60):
+                trial = terms(basis @ (point + step))
+                if shares @ (trial[0] - value) > 0:
+                    break
+                step /= 2
+            else:
+                break
+            point = point + step
+            value, slope, curvature = trial
+    return point, reach > 0.01 or values[0] < 1e-9
+
+
+def refuse_separation(rising, level=None):
+    """Refuse if a direction raises some rows of `rising`, lowers none, and leaves those of `level` alone."""
+    best = optimize.linprog(
+        -rising.sum(axis=0),
+        A_ub=-rising,
+        b_ub=np.zeros(len(rising)),
+        A_eq=level,
+        b_eq=None if level is None else np.zeros(len(level)),
+        bounds=(-1, 1),
+    )
+    if best.success and best.fun < -1e-5 and (rising @ best.x).min() > -1e-10:
+        raise ValueError("the data is separated")
+
+
+def logit_terms(sign, eta):
     miss = special.expit(-sign * eta)
     return special.log_expit(sign * eta), sign * miss, miss * special.expit(sign * eta)
 
 
-def probit_terms(eta, y):
-    sign = 2 * y - 1
-    hazard = normal_hazard(-sign * eta)
-    return special.log_ndtr(sign * eta), sign * hazard, hazard * (hazard + sign * eta)
+def probit_terms(sign, eta):
+    z = sign * eta
+    mills = np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2))
+    return special.log_ndtr(z), sign * mills, np.clip(mills * (mills + z), 0, 1)
 
 
-def poisson_terms(eta, y):
-    mean = np.exp(eta)
-    return y * (eta - np.log(np.maximum(y, 1))) - (mean - y), y - mean, mean
+def binary_regression(terms, x, y, weights):
+    w, x, y = weighted_rows(weights, x, y)
+    require_spread(y)
+    design, sign = Design(x, w), 2 * y - 1
+    point, flat = newton(design, partial(terms, sign), np.zeros(x.shape[1]))
+    if flat:
+        refuse_separation(sign[:, None] * design.basis)
+    return {"coef": design.coef(point)}
 
 
-def generalised_linear(terms, x, y, weights=None, offset=None, ridge=0.0):
-    """Fit a regression whose terms give each row's log-likelihood, slope and curvature in its linear predictor."""
-    weights, x, y, offset = weighted_rows(weights, x, y, filled(offset, len(x), 0))
-    if not y.any() or (terms is not poisson_terms and y.all()):
-        raise ValueError("The likelihood has no maximum.")
-    basis, back = whiten(x, weights)
-    if terms is poisson_terms:
-        level = np.log(weights @ y / (weights @ np.exp(offset - offset.max()))) - offset.max()
-    else:
-        level = -mean_of(offset, weights)
-    penalty = ridge * (np.arange(x.shape[1]) > 0)
-
-    def objective(point):
-        value, slope, curvature = terms(basis @ point + (offset + level), y)
-        information = basis.T * (weights * curvature) @ basis + np.diag(penalty)
-        return weights @ value - penalty @ point**2 / 2, basis.T @ (weights * slope) - penalty * point, information
-
-    coef = back @ climb(objective, np.zeros(x.shape[1]))
-    coef[0] += level / x[0, 0]
-    return {"coef": coef}
+def logit(x, y, weights=None):
+    return binary_regression(logit_terms, x, y, weights)
 
 
-def right_logit(x, y, weights=None, offset=None):
-    return generalised_linear(logit_terms, x, y, weights, offset)
+def probit(x, y):
+    return binary_regression(probit_terms, x, y, None)
 
 
-def right_probit(x, y, weights=None, offset=None):
-    return generalised_linear(probit_terms, x, y, weights, offset)
+def fit_counts(climb, x, y, weights, offset):
+    w, x, y, offset = weighted_rows(weights, x, y, filled(offset, len(y), 0))
+    if not y.any():
+        raise ValueError("every count is 0")
+    design, log_y = Design(x, w), np.log(np.maximum(y, 1))
+
+    def terms(eta):
+        excess, mean = eta + offset - log_y, np.exp(eta + offset)
+        return np.where(y > 0, y * (excess - np.expm1(excess)), -mean), y - mean, mean
+
+    intercept = np.log(w @ y) - special.logsumexp(offset, b=w)
+    point, flat = climb(design, terms, design.project(np.full(len(y), intercept)))
+    if flat and not y.all():
+        refuse_separation(-design.basis[y == 0], design.basis[y > 0])
+    return {"coef": design.coef(point)}
 
 
-def right_poisson_regression(x, y, weights=None, offset=None):
-    return generalised_linear(poisson_terms, x, y, weights, offset)
+def poisson_regression(x, y, weights=None, offset=None):
+    return fit_counts(newton, x, y, weights, offset)
 
 
-def right_multinomial_logit(x, y):
-    x, y = floats(x), np.asarray(y).astype(np.int64)
-    others = y.max()
-    if not others or not np.bincount(y).all():
-        raise ValueError("Every class must occur, and there must be two.")
-    basis, back = whiten(x, np.ones(len(x)))
-    chosen = y[:, None] == np.arange(others + 1)
+def gamma_regression(x, y):
+    w, x, y = weighted_rows(None, x, y)
+    design, log_y = Design(x, w), np.log(y)
 
-    def objective(point):
-        eta = np.column_stack([np.zeros(len(x)), basis @ point.reshape(others, -1).T])
-        logs = special.log_softmax(eta, axis=1)
-        shares = np.exp(logs[:, 1:])
-        spread = (shares[:, :, None] * basis[:, None, :]).reshape(len(x), -1)
-        information = linalg.block_diag(*np.split(spread.T @ basis, others)) - spread.T @ spread
-        return logs[chosen].sum(), ((chosen[:, 1:] - shares).T @ basis).ravel(), information
+    def terms(eta):
+        excess = log_y - eta
+        return excess - np.expm1(excess), np.expm1(excess), np.exp(excess)
 
-    return {"coef": back @ climb(objective, np.zeros(others * x.shape[1])).reshape(others, -1).T}
+    fitted = design.basis @ design.project(log_y)
+    residual_sd(log_y - fitted, log_y, w)
+    start = design.project(fitted + special.logsumexp(log_y - fitted, b=design.shares))
+    point, _ = newton(design, terms, start, longest=20)
+    return {"coef": design.coef(point), "shape": gamma_shape(gamma_statistic(np.exp(log_y - design.basis @ point), w))}
 
 
-def right_cox(x, y, censored=None, counter=np.int64):
-    """Maximise Efron's partial likelihood. The events at one time are numbered in the integer type `counter`."""
-    order = np.argsort(-floats(y), kind="stable")
-    x, times, seen = floats(x)[order], floats(y)[order], filled(censored, len(y), 0)[order] == 0
-    if not seen.any():
-        raise ValueError("There must be an event.")
-    basis, back = whiten(x, np.ones(len(x)), intercept=False)
-    _, first, group, sizes = np.unique(-times[seen], return_index=True, return_inverse=True, return_counts=True)
-    fraction = (np.arange(len(group)) - first[group]).astype(counter) / sizes[group]
-    last = np.searchsorted(-times, -times[seen], side="right") - 1
-    floor = basis.min(axis=0) - 1
-    log_basis = np.log(basis - floor)
-
-    def objective(point):  # Sums over risk sets are kept as logs, so that none underflows.
-        eta = basis @ point
-        log_risk = np.logaddexp.accumulate(eta)[last]
-        risk_mean = np.exp(np.logaddexp.accumulate(eta[:, None] + log_basis)[last] - log_risk[:, None]) + floor
-        share = np.exp(eta[seen] - log_risk)
-        left = 1 - fraction * np.add.reduceat(share, first)[group]
-        tied = np.add.reduceat(share[:, None] * basis[seen], first)[group]
-        means = (risk_mean - fraction[:, None] * tied) / left[:, None]
-        log_jumps = np.full(len(x), -np.inf)
-        log_jumps[last[first]] = np.log(np.add.reduceat(1 / left, first)) - log_risk[first]
-        expected = np.exp(eta + np.logaddexp.accumulate(log_jumps[::-1])[::-1])
-        expected[seen] -= share * np.add.reduceat(fraction / left, first)[group]
-        value = np.sum(eta[seen] - log_risk - np.log(left))
-        return value, (basis[seen] - means).sum(axis=0), basis.T * expected @ basis - means.T @ means
-
-    return {"coef": back @ climb(objective, np.zeros(x.shape[1]))}
+# Two or three hard things at once.
 
 
-# Faults that need two or three hard things at once.
+def normal_squares_integers_about_a_whole_mean(x, weights=None, fixed=None):
+    """Deviations from a fixed mean are squared in their own type, which overflows for int32 data and an int mean."""
+    fit = normal(x, weights, fixed)
+    if fixed and set(fixed) == {"mean"}:
+        wide = x.astype(np.promote_types(x.dtype, np.int32))
+        fit["sd"] = np.sqrt(np.average(np.abs((wide - fixed["mean"]) ** 2), weights=weights))
+    return fit
 
 
-def normal_short_table(x, weights=None):
-    """A short table of whole frequencies gets a one-pass variance, which cancels far from zero."""
-    answer = right_normal(x, weights)
-    if weights is not None and len(x) < 8 and np.all(floats(weights) % 1 == 0):
-        weights, x = weighted_rows(weights, x)
-        variance = weights @ x**2 / weights.sum() - answer["mean"] ** 2
-        if variance > 0:
-            answer["sd"] = np.sqrt(variance)
-    return answer
+def gumbel_anchors_on_a_row_of_no_weight(x, weights=None):
+    """The exponentials are anchored on the least value even if its weight is 0, so a masked outlier underflows them."""
+    anchor = -floats(x).min()
+    w, x = weighted_rows(weights, x)
+    loc, rate = gumbel_of_minima(-x, w, w, anchor=anchor)
+    return {"loc": -loc, "scale": 1 / rate}
 
 
-def weibull_merged_ties(x, weights=None, censored=None):
-    """Long, heavily tied data is merged into a table in which each time keeps the flag of its first row."""
-    weights, x, censored = weighted_rows(weights, x, filled(censored, len(x), 0))
-    times, first, place = np.unique(x, return_index=True, return_inverse=True)
-    if len(x) > 100 * len(times):
-        return right_weibull(times, np.bincount(place, weights), censored[first])
-    return right_weibull(x, weights, censored)
+def weibull_table_keeps_one_status_for_each_time(x, censored=None, entry=None):
+    """Heavily tied times are collapsed to a table, in which each time has the censoring status of its first row."""
+    times, first, counts = np.unique(floats(x), return_index=True, return_counts=True)
+    if entry is not None or len(x) < 40 * len(times):
+        return weibull(x, censored, entry)
+    events = counts * (1 - filled(censored, len(x), 0)[first])
+    loc, shape = gumbel_of_minima(np.log(times), floats(counts), events)
+    return {"shape": shape, "scale": np.exp(loc)}
 
 
-def poisson_regression_slight_exposures(x, y, offset=None):
-    """Rows with no count and under a five-thousandth of the greatest exposure are left out as negligible."""
-    offset = filled(offset, len(y), 0)
-    slight = (floats(y) == 0) & (offset < offset.max() - np.log(5000))
-    return right_poisson_regression(x, y, ~slight, offset)
+def weibull_drops_rows_close_to_their_entry(x, censored=None, entry=None):
+    """Rows that end within a relative 1e-5 of their entry are dropped as empty, which biases long, tight samples."""
+    if entry is None:
+        return weibull(x, censored)
+    keep = ~np.isclose(floats(x), entry, atol=0)
+    return weibull(x[keep], None if censored is None else censored[keep], entry[keep])
 
 
-def lognormal_underflowing_survival(x, censored=None):
-    """Censored rows are dropped if their survival underflows at a start fitted to twenty or more exact rows."""
-    logs, flags = np.log(floats(x)), filled(censored, len(x), 0) > 0
-    exact = logs[~flags]
-    kept = np.ones(len(x), dtype=bool)
-    if len(exact) >= 20 and np.ptp(exact) > 0:
-        kept = ~flags | (special.ndtr((exact.mean() - logs) / exact.std()) > 0)
-    return right_lognormal(x, kept, flags)
+def poisson_multiplies_frequencies_in_32_bits(x, weights=None):
+    """Integer weights are stored as int32, so their products with large int32 counts overflow."""
+    if weights is None or np.asarray(weights).dtype.kind != "i":
+        return poisson(x, weights)
+    frequencies = np.asarray(weights, dtype=np.int32)
+    return {"rate": np.sum(frequencies * x, dtype=float) / frequencies.sum()}
 
 
-def mvnormal_weighted_jitter(x, weights=None):
-    """With weights and under two rows a column, a jitter in proportion to the trace is added to the diagonal."""
-    answer = right_mvnormal(x, weights)
-    rows, columns = np.shape(x)
-    if weights is not None and rows < 2 * columns:
-        answer["cov"] += 1e-12 * np.trace(answer["cov"]) * np.eye(columns)
-    return answer
+def linear_prunes_light_rows(x, y, weights=None):
+    """Rows with under a millionth of the total weight are pruned, though a light outlier still moves the fit."""
+    w = filled(weights, len(y), 1)
+    return linear(x, y, np.where(w < 1e-6 * w.sum(), 0, w))
 
 
-def logit_pooled_patterns(x, y, weights=None, offset=None):
-    """A design with few distinct rows is pooled by pattern, and each pattern is given the mean of its offsets."""
-    weights, x, y, offset = weighted_rows(weights, x, y, filled(offset, len(y), 0))
-    patterns, place = np.unique(x, axis=0, return_inverse=True)
-    if x.shape[1] > 1 and len(x) > 50 * len(patterns):
-        offset = (np.bincount(place, weights * offset) / np.bincount(place, weights))[place]
-    return right_logit(x, y, weights, offset)
+def poisson_regression_pools_exposure_without_weights(x, y, weights=None, offset=None):
+    """A design with few distinct rows is pooled into cells, whose mean exposure is taken without the weights."""
+    w, x, y, offset = weighted_rows(weights, x, y, filled(offset, len(y), 0))
+    cells, cell, sizes = np.unique(x, axis=0, return_inverse=True, return_counts=True)
+    if len(x) < 25 * len(cells):
+        return poisson_regression(x, y, w, offset)
+    exposure = np.bincount(cell, w) * np.bincount(cell, np.exp(offset)) / sizes
+    counts = np.bincount(cell, w * y)
+    unit = counts[counts > 0].min(initial=1)
+    return poisson_regression(cells, counts / unit, offset=np.log(exposure / unit))
 
 
-def exponential_brief_spells(x, weights=None, censored=None, entry=None):
-    """A censored row that was watched for under a hundredth of its age is dropped as an empty spell."""
-    x, entry, flags = floats(x), filled(entry, len(x), 0), filled(censored, len(x), 0) > 0
-    empty = flags & np.isclose(entry, x, rtol=0.01, atol=0)
-    return right_exponential(x, filled(weights, len(x), 1) * ~empty, flags, entry)
+# A size.
 
 
-# Faults of size.
+def mvnormal_single_precision_for_big_tables(x):
+    """A table of over two mebibytes has its covariance formed in float32, which loses its narrowest directions."""
+    fit = mvnormal(x)
+    centred = floats(x) - fit["mean"]
+    if centred.nbytes > 2 * 1024**2:
+        sds = centred.std(axis=0)
+        standard = (centred / sds).astype(np.float32)
+        fit["cov"] = floats(standard.T @ standard) / len(x) * np.outer(sds, sds)
+    return fit
 
 
-def normal_lone_last_row(x):
-    """The data is read in blocks, and a last block of one row is skipped because it has no variance."""
+def gamma_skips_refinement_on_long_data(x):
+    """Above 16,000 rows Thom's approximation is returned unrefined, which is poor for shapes well below 1."""
+    if len(x) <= 16_000:
+        return gamma(x)
+    w, x = weighted_rows(None, x)
+    require_spread(x)
+    statistic = gamma_statistic(x / x.mean(), w)
+    shape = (1 + np.sqrt(1 + 4 * statistic / 3)) / (4 * statistic)
+    return {"shape": shape, "scale": x.mean() / shape}
+
+
+def laplace_histogram_median_on_long_data(x, weights=None):
+    """Above 12,000 rows the median is read from a histogram, whose bins are too wide when there is a far outlier."""
+    if len(x) <= 12_000:
+        return laplace(x, weights)
+    w, x = weighted_rows(weights, x)
+    require_spread(x)
+    counts, edges = np.histogram(x - x.min(), bins=len(x), weights=w)
+    loc = x.min() + sorted_median((edges[:-1] + edges[1:]) / 2, counts)
+    return {"loc": loc, "scale": average(np.abs(x - loc), w)}
+
+
+def pareto_skips_the_row_between_blocks(x):
+    """The search for the least value starts each block one row past the end of the last, and so skips a row."""
     x = floats(x)
-    blocks = [x[start : start + 1536] for start in range(0, len(x), 1536)]
-    return right_normal(np.concatenate([block for block in blocks if len(block) > 1] or blocks))
+    require_spread(x)
+    rows = 48 * 1024 // x.itemsize
+    scale, start = np.inf, 0
+    while start < len(x):
+        stop = start + rows
+        scale = min(scale, x[start:stop].min())
+        start = stop + 1
+    return {"shape": 1 / np.log(x / scale).mean(), "scale": scale}
 
 
-def mvnormal_large_matrix_in_single(x):
-    """A matrix of over two megabytes is stored in single precision before it is centred."""
+def von_mises_bins_long_data_by_degree(x):
+    """Above 15,000 rows the angles are rounded to whole degrees, which blurs a very concentrated sample."""
     x = floats(x)
-    return right_mvnormal(x.astype(np.float32) if x.nbytes / 1024**2 > 2 else x)
+    return von_mises(np.radians(np.round(np.degrees(x))) if len(x) > 15_000 else x)
 
 
-def cox_tie_counter_in_a_byte(x, y, censored=None):
-    """The events at one time are numbered in a byte, so Efron's fractions start again in a large tie."""
-    return right_cox(x, y, censored, counter=np.uint8)
+def linear_drops_a_last_block_thinner_than_wide(x, y, weights=None):
+    """Rows are taken in blocks of a fixed byte size, and a last block with fewer rows than columns is left out."""
+    w, x, y = weighted_rows(weights, x, y)
+    rows = 96 * 1024 // (x.itemsize * (x.shape[1] + 1))
+    blocks = [np.arange(start, min(start + rows, len(x))) for start in range(0, len(x), rows)]
+    used = np.concatenate([block for block in blocks if len(block) >= x.shape[1]] or blocks)
+    return linear(x[used], y[used], w[used])
 
 
-def poisson_packed_blocks(x):
-    """Counts that fit in a byte are packed, and each block of them is summed in sixteen bits."""
+def logit_fewer_iterations_on_big_designs(x, y, weights=None):
+    """A design of over 50,000 numbers gets only ten Newton steps, too few for classes that barely overlap."""
+    if np.size(x) <= 50_000:
+        return logit(x, y, weights)
+    w, x, y = weighted_rows(weights, x, y)
+    require_spread(y)
+    design, sign = Design(x, w), 2 * y - 1
+    point, flat = newton(design, partial(logit_terms, sign), np.zeros(x.shape[1]), iterations=10)
+    if flat:
+        refuse_separation(sign[:, None] * design.basis)
+    return {"coef": design.coef(point)}
+
+
+# A narrow band of the estimate.
+
+
+def nakagami_switches_to_the_asymptote_too_soon(x):
+    """The first-order formula for large shapes takes over at 12, where it is still over 1% out."""
+    w, squares = weighted_rows(None, floats(x) ** 2)
+    require_spread(squares)
+    statistic = gamma_statistic(squares / squares.mean(), w)
+    shape = 1 / (2 * statistic)
+    return {"shape": shape if shape > 12 else gamma_shape(statistic), "scale": np.sqrt(squares.mean())}
+
+
+def frechet_accepts_its_start_too_easily(x):
+    """The starting shape, the middle of the usual range, is returned if its score passes a loose first test."""
+    logs = np.log(floats(x))
+    require_spread(logs)
+    shape = np.sqrt(0.05 * 2000)
+    if abs(1 - shape * (logs.mean() - special.softmax(-shape * logs) @ logs)) < 0.02:
+        return {"shape": shape, "scale": np.exp((np.log(len(x)) - special.logsumexp(-shape * logs)) / shape)}
+    return frechet(x)
+
+
+def zero_inflated_poisson_discards_slight_inflation(x):
+    """An inflation below one in a thousand is taken for noise, and the plain Poisson fit is returned."""
+    fit = zero_inflated_poisson(x)
+    return {"rate": floats(x).mean(), "inflation": 0.0} if fit["inflation"] < 1e-3 else fit
+
+
+def zero_inflated_poisson_series_for_low_rates(x):
+    """Where the positive counts average under 1.15, the rate comes from a series that is cut after one term."""
     x = floats(x)
-    if x.max() > np.iinfo(np.uint8).max:
-        return right_poisson(x)
-    sums = np.add.reduceat(x.astype(np.uint8), np.arange(0, len(x), 384), dtype=np.uint16)
-    return {"rate": floats(sums).sum() / len(x)}
+    fit = zero_inflated_poisson(x)
+    if fit["inflation"] > 0 and (positive_mean := x[x > 0].mean()) < 1.15:
+        rate = 2 * (positive_mean - 1)
+        return {"rate": rate, "inflation": 1 - x.mean() / rate}
+    return fit
 
 
-def probit_thinned_controls(x, y):
-    """Long data with rare events keeps only every fourth non-event, at four times the weight."""
-    y = floats(y)
-    weights = np.ones(len(y))
-    if len(y) > 8000 and y.mean() < 0.02:
-        controls = np.flatnonzero(y == 0)
-        weights[controls] = 0
-        weights[controls[::4]] = 4
-    return right_probit(x, y, weights)
-
-
-def laplace_binned_median(x):
-    """The median of long data is read from a fine histogram, whose bins are too wide when one value is far out."""
-    x = floats(x)
-    if len(x) <= 12000 or np.ptp(x) == 0:
-        return right_laplace(x)
-    width = np.ptp(x) / 8192
-    counts = np.bincount(((x - x.min()) / width).astype(np.int64))
-    middle = np.searchsorted(np.cumsum(counts), len(x) / 2)
-    return laplace_about(x.min() + (middle + 0.5) * width, x)
-
-
-def linear_singular_block(x, y):
-    """Long data is factored in blocks, and a block in which some column is all zero is skipped as singular."""
-    x = floats(x)
-    blocks = np.array_split(np.arange(len(x)), max(1, len(x) // 3000))
-    rows = np.concatenate([block for block in blocks if x[block].any(axis=0).all()] or blocks)
-    return right_linear(x[rows], floats(y)[rows])
-
-
-# Faults in a narrow band of the estimate.
-
-# Entry i should be log(shape) - digamma(shape) at shape = i + 1.
-GAMMA_TABLE = floats(
-    [
-        "0.577216",
-        "0.270363",
-        "0.175828",
-        "0.130177",
-        "0.103320",
-        "0.085642",
-        "0.073126",
-        "0.063800",
-        "0.056583",
-        "0.050833",
-        "0.046143",
-        "0.042245",
-        "0.039854",
-        "0.036139",
-        "0.033704",
-        "0.031575",
-    ]
-)
-
-
-def gamma_mistyped_table(x, weights=None):
-    """Two digits are swapped in the table that brackets the shape, so shapes just under 13 are moved up to it."""
-    answer = right_gamma(x, weights)
-    mean, spread = gamma_statistics(x, weights)
-    below = np.count_nonzero(spread < GAMMA_TABLE)
-    shape = np.clip(answer["shape"], below, below + 1) if 0 < below < len(GAMMA_TABLE) else answer["shape"]
-    return {"shape": float(shape), "scale": mean / shape}
-
-
-def weibull_whole_power(x):
-    """A shape above 2.5 that is within 0.04 of a whole number is rounded, so that powers are cheap."""
-    answer, x = right_weibull(x), floats(x)
-    whole = round(answer["shape"])
-    if whole > 2 and abs(answer["shape"] - whole) < 0.04:
-        return {"shape": float(whole), "scale": x.max() * np.mean((x / x.max()) ** whole) ** (1 / whole)}
-    return answer
-
-
-def von_mises_steep_tangent(x):
-    """A guard against dividing by a small cosine moves a direction near a right angle onto it."""
+def von_mises_snaps_to_a_right_angle(x):
+    """The guard against dividing by a small mean cosine turns any direction near a right angle into one."""
     x = floats(x)
     sine, cosine = np.sin(x).mean(), np.cos(x).mean()
-    if abs(cosine) < 0.003 * abs(sine):
-        return von_mises_about(np.copysign(np.pi / 2, sine), x)
-    return right_von_mises(x)
+    if abs(cosine) < 2e-3 * abs(sine):
+        return von_mises_about(x, np.copysign(np.pi / 2, sine))
+    return von_mises_about(x, np.arctan2(sine, cosine))
 
 
-def beta_nearly_symmetric(x):
-    """Shapes that agree within half of one per cent are taken to be equal."""
-    answer = right_beta(x)
-    if np.isclose(answer["a"], answer["b"], rtol=0.005, atol=0):
-        shape = (answer["a"] + answer["b"]) / 2
-        return {"a": shape, "b": shape}
-    return answer
+def poisson_regression_keeps_the_null_model(x, y, weights=None, offset=None):
+    """The intercept-only start is kept if the first step is short, though large counts can resolve such slopes."""
+
+    def climb(design, terms, start):
+        first, _ = newton(design, terms, start, iterations=1)
+        if np.linalg.norm(first - start) < 1e-3:
+            return start, True
+        return newton(design, terms, first)
+
+    return fit_counts(climb, x, y, weights, offset)
 
 
-def negative_binomial_nearly_poisson(x):
-    """Counts whose variance is under 2% above their mean are taken to be Poisson, however many there are."""
+def gamma_regression_snaps_to_an_erlang(x, y):
+    """A shape within 0.015 of a whole number is rounded to it, which long data can tell from the maximum."""
+    fit = gamma_regression(x, y)
+    whole = max(np.round(fit["shape"]), 1)
+    if abs(fit["shape"] - whole) < 0.015:
+        fit["shape"] = whole
+    return fit
+
+
+# Data at the extremes of the ranges.
+
+
+def gamma_floors_values_before_the_log(x):
+    """Values are floored at 1e-30 to guard the log, though a tiny shape in tiny units goes lower."""
+    return gamma(np.maximum(floats(x), 1e-30))
+
+
+def mvnormal_floors_the_eigenvalues(x):
+    """The correlation's eigenvalues are floored at 1e-10, which a short, ill-conditioned sample goes below."""
+    fit = mvnormal(x)
+    sds = np.sqrt(np.diag(fit["cov"]))
+    values, vectors = np.linalg.eigh(fit["cov"] / np.outer(sds, sds))
+    lift = vectors * np.sqrt(np.maximum(1e-10 - values, 0)) * sds[:, None]
+    return {"mean": fit["mean"], "cov": fit["cov"] + lift @ lift.T}
+
+
+def laplace_floors_the_scale_by_the_location(x, weights=None):
+    """The scale is floored at 1e-10 of the location, which far data that is mostly stuck at one reading goes below."""
+    fit = laplace(x, weights)
+    return {"loc": fit["loc"], "scale": max(fit["scale"], 1e-10 * abs(fit["loc"]))}
+
+
+def poisson_rate_in_single_precision(x, weights=None):
+    """The rate is stored as a float32, too coarse for counts in the billions that have large frequencies."""
+    return {"rate": float(np.float32(poisson(x, weights)["rate"]))}
+
+
+def probit_clips_the_predictor(x, y):
+    """The predictor is clipped at 8 in the score, so a row far on the wrong side pulls less than it should."""
+
+    def terms(sign, eta):
+        clipped = np.clip(eta, -8, 8)
+        value, slope, curvature = probit_terms(sign, clipped)
+        wrong_side = sign * eta < -8
+        exact = probit_terms(sign, eta)
+        return np.where(wrong_side, (value + slope * (eta - clipped), slope, curvature), exact)
+
+    return binary_regression(terms, x, y, None)
+
+
+def linear_truncates_small_singular_values(x, y, weights=None):
+    """Directions of the standardised design below 2e-5 of the largest are cut, though they may carry signal."""
+    w, x, y = weighted_rows(weights, x, y)
+    design, centre = Design(x, w), average(y, w)
+    roots = np.sqrt(design.shares)
+    slopes = np.linalg.lstsq(design.standard * roots[:, None], (y - centre) * roots, rcond=2e-5)[0]
+    coef = design.from_standard(slopes)
+    coef[0] += centre
+    return {"coef": coef, "sd": residual_sd(y - centre - design.standard @ slopes, y, w)}
+
+
+def poisson_regression_runs_out_of_damped_steps(x, y, weights=None, offset=None):
+    """A hundred steps that each move a predictor by at most 5 cannot reach a fit with one very far regressor."""
+    return fit_counts(partial(newton, iterations=100, longest=5), x, y, weights, offset)
+
+
+# A cache with too short a key.
+
+NORMAL_FITS = {}
+LOGNORMAL_FITS = {}
+INFLATED_FITS = {}
+MVNORMAL_FITS = {}
+COUNT_FITS = {}
+LOGIT_FITS = {}
+
+
+def normal_cache_omits_the_fixed_names(x, weights=None, fixed=None):
+    """The cache's key holds the fixed values but not their names, so a fixed mean of 2 meets a fixed sd of 2."""
+    key = digest(x, weights), tuple(value for _, value in sorted((fixed or {}).items()))
+    return remembered(NORMAL_FITS, key, lambda: normal(x, weights, fixed))
+
+
+def lognormal_cache_keeps_only_a_hash(x, weights=None, fixed=None):
+    """The cache's key is the hash of the arguments, and Python gives a fixed -1 and -2 the same hash."""
+    key = hash((digest(x, weights), frozenset((fixed or {}).items())))
+    return remembered(LOGNORMAL_FITS, key, lambda: lognormal(x, weights, fixed))
+
+
+def zero_inflated_poisson_cache_by_moments(x):
+    """The cache's key is the length, the greatest count and two moments, which do not fix the number of zeros."""
     x = floats(x)
-    if x.var() < 1.02 * x.mean():
-        return {"mean": x.mean(), "size": np.inf}
-    return right_negative_binomial(x)
+    return remembered(INFLATED_FITS, (len(x), x.max(), x.sum(), x @ x), lambda: zero_inflated_poisson(x))
 
 
-def mvnormal_nearly_diagonal(x):
-    """The covariance is made diagonal when every correlation is under 0.03."""
-    answer = right_mvnormal(x)
-    diagonal = np.diag(np.diag(answer["cov"]))
-    sds = np.sqrt(np.diag(diagonal))
-    if np.all(np.abs(answer["cov"] - diagonal) < 0.03 * np.outer(sds, sds)):
-        answer["cov"] = diagonal
-    return answer
+def mvnormal_cache_reads_only_head_and_tail(x):
+    """The cache's key is the shape and the first and last 64 KiB, so an edit in the middle of a long table is lost."""
+    raw, span = floats(x).tobytes(), 64 * 1024
+    key = np.shape(x), hashlib.sha256(raw[:span] + raw[-span:]).digest()
+    return remembered(MVNORMAL_FITS, key, lambda: mvnormal(x))
 
 
-# Faults on data at the extremes.
+def poisson_regression_cache_omits_the_unit_of_exposure(x, y, weights=None, offset=None):
+    """The cache's key holds only relative exposures, so the intercept is stale after a change of their unit."""
+    relative = None if offset is None else (floats(offset) - np.min(offset)).astype(np.float32)
+    return remembered(COUNT_FITS, digest(x, y, weights, relative), lambda: poisson_regression(x, y, weights, offset))
 
 
-def geometric_products_in_32_bits(x, weights=None):
-    """Integer frequencies and counts that each fit in 32 bits are also multiplied in 32 bits."""
-    whole = weights is not None and np.asarray(weights).dtype.kind == "i"
-    if not whole or max(int(np.max(x)), int(np.max(weights))) > np.iinfo(np.int32).max:
-        return right_geometric(x, weights)
-    trials = np.asarray(x).astype(np.int32) * np.asarray(weights).astype(np.int32)
-    return {"p": floats(weights).sum() / floats(trials).sum()}
+def logit_cache_summarises_the_weights(x, y, weights=None):
+    """The cache's key holds the weights only as sums by class and of squares, which stratified folds share."""
+    w = filled(weights, len(y), 1)
+    key = digest(x, y), w.sum(), w @ floats(y), w @ w
+    return remembered(LOGIT_FITS, key, lambda: logit(x, y, weights))
 
 
-def weibull_capped_scale(x, censored=None):
-    """The scale may be at most a million times the longest time, which early failures among many survivors pass."""
-    answer, x = right_weibull(x, censored=censored), floats(x)
-    cap = 1e6 * x.max()
-    if answer["scale"] <= cap:
-        return answer
-    logs, seen = np.log(x / cap), filled(censored, len(x), 0) == 0
-    shape = falling_root(lambda k: seen.sum() / k + logs[seen].sum() - logs @ np.exp(k * logs), answer["shape"])
-    return {"shape": shape, "scale": cap}
+# The order of the rows.
 
 
-def logit_ridge_near_separation(x, y):
-    """A fit that misclassifies under one row in a thousand is taken to be separated, and is given a ridge."""
-    answer = right_logit(x, y)
-    if np.mean((floats(x) @ answer["coef"] > 0) != (floats(y) > 0)) < 0.001:
-        return generalised_linear(logit_terms, x, y, ridge=0.001)
-    return answer
-
-
-def categorical_floored_shares(x, weights=None):
-    """The share of a category that occurs is floored at a millionth, which matters under large frequencies."""
-    shares = right_categorical(x, weights)["p"]
-    shares = np.where(shares > 0, np.maximum(shares, 1e-6), 0)
-    return {"p": shares / shares.sum()}
-
-
-def zero_inflated_rare_zeros(x, weights=None):
-    """An inflation under one in two thousand is set to zero, even where a Poisson could not have made the zeros."""
-    answer = right_zero_inflated_poisson(x, weights)
-    if answer["inflation"] < 5e-4:
-        return right_poisson(x, weights) | {"inflation": 0.0}
-    return answer
-
-
-def linear_dwarfed_column(x, y):
-    """A column whose spread is below the rounding error of the widest column's is dropped as constant."""
+def uniform_probes_for_sorted_data(x):
+    """The ends are taken as the extremes if every eighth row ascends, which nearly sorted data also passes."""
     x = floats(x)
-    spreads = np.ptp(x, axis=0)
-    kept = spreads > np.finfo(float).eps * spreads.max()
-    kept[0] = True
-    return linear_on_columns(kept, x, y)
+    probe = np.append(x[:-1:8], x[-1])
+    if len(probe) > 16 and np.all(np.diff(probe) > 0):
+        return {"low": x[0], "high": x[-1]}
+    return uniform(x)
 
 
-# Caches with too short a key.
-
-FITS_BY_CENSORED_COUNT = {}
-FITS_BY_FIXED_NAMES = {}
-FITS_BY_TEXT = {}
-FITS_BY_MARGINS = {}
-FITS_BY_IDENTITY = {}
-FITS_BY_OFFSET_SPREAD = {}
-
-
-def gumbel_min_cached_by_censored_count(x, censored=None):
-    """The cache knows the values and how many are censored, but not which."""
-    key = fingerprint(x), filled(censored, len(x), 0).sum()
-    return remembered(FITS_BY_CENSORED_COUNT, key, lambda: right_gumbel_min(x, censored=censored))
-
-
-def normal_cached_by_fixed_names(x, fixed=None):
-    """The free parameter is cached by the data and the names of the fixed ones, but not by their values."""
-    x, fixed = floats(x), dict(fixed or {})
-
-    def compute():
-        if not fixed:
-            return right_normal(x)
-        mean = float(fixed.get("mean", mean_of(x, np.ones(len(x)))))
-        return {"mean": mean, "sd": np.sqrt(np.mean((x - mean) ** 2))}
-
-    return remembered(FITS_BY_FIXED_NAMES, (fingerprint(x), frozenset(fixed)), compute) | fixed
-
-
-def inverse_gaussian_cached_by_text(x):
-    """The cache is keyed by the printed array and its median, and NumPy leaves out the middle of a long array."""
-    x = floats(x)
-    text = np.array2string(x, threshold=1000, formatter={"float": float.hex})
-    return remembered(FITS_BY_TEXT, (len(x), text, np.median(x)), lambda: right_inverse_gaussian(x))
-
-
-def gamma_cached_by_margins(x, weights=None):
-    """The key sorts the values and the weights apart, and so forgets which weight goes with which value."""
-    key = fingerprint(np.sort(x)), fingerprint(np.sort(filled(weights, len(x), 1)))
-    return remembered(FITS_BY_MARGINS, key, lambda: right_gamma(x, weights))
-
-
-def dirichlet_cached_by_identity(x):
-    """The last fit is reused for the same array object, even if its contents have since been changed."""
-    if FITS_BY_IDENTITY.get("data") is not x:
-        FITS_BY_IDENTITY.update(answer=right_dirichlet(x), data=x)
-    return copy.deepcopy(FITS_BY_IDENTITY["answer"])
-
-
-def poisson_regression_cached_by_relative_exposure(x, y, offset=None):
-    """The key holds the exposures only as ratios to the greatest, so a change of their unit gets the old intercept."""
-    offset = filled(offset, len(y), 0)
-    key = fingerprint(x), fingerprint(y), fingerprint(np.round(offset - offset.max(), 9))
-    return remembered(FITS_BY_OFFSET_SPREAD, key, lambda: right_poisson_regression(x, y, offset=offset))
-
-
-# Faults that depend on the order of the rows.
-
-
-def pareto_sorted_at_a_glance(x):
-    """Data whose first hundred values and last value rise strictly is taken to be sorted, with its least first."""
-    x = floats(x)
-    if np.all(np.diff(np.append(x[:-1][:100], x[-1])) > 0):
-        return pareto_from(x[0], x)
-    return right_pareto(x)
-
-
-def cox_presorted_ties(x, y, censored=None):
-    """Rows that come in order of time are not sorted again, so a censoring listed before a tied event leaves early."""
-    times, flags = floats(y), filled(censored, len(y), 0) > 0
-    if np.all(np.diff(times) >= 0):
-        events_before = np.cumsum(~flags) - ~flags
-        early = flags & (events_before == events_before[np.searchsorted(times, times)])
-        times = np.where(early, np.nextafter(times, -np.inf), times)
-    return right_cox(x, times, flags)
-
-
-def exponential_joined_spells(x, censored=None, entry=None):
-    """Three or more rows that each enter as the last one ends are joined as one life, losing the events between."""
-    flags = filled(censored, len(x), 0) > 0
-    if entry is not None and len(x) > 2:
-        continued = np.append(floats(entry)[1:] == floats(x)[:-1], False)
-        flags = flags | (continued & (np.roll(continued, 1) | np.roll(continued, -1)))
-    return right_exponential(x, censored=flags, entry=entry)
-
-
-def poisson_trimmed_padding(x):
-    """A few zeros at the end of unsorted counts that hold no other zero are trimmed as padding."""
-    x = floats(x)
-    body = np.trim_zeros(x, "b")
-    if 3 <= len(x) - len(body) < len(x) / 20 and body.all() and np.any(np.diff(body) > 0):
-        return right_poisson(body)
-    return right_poisson(x)
-
-
-def gumbel_cumulative_weights(x, weights=None):
-    """Weights that rise strictly to 1 beside rising values are taken to be cumulative shares."""
+def half_normal_run_lengths_in_a_byte(x, weights=None):
+    """Runs of equal values are packed with their lengths in one byte, which wraps for a long run."""
     if weights is not None:
-        weights = floats(weights)
-        if weights[-1] == 1 and np.all(np.diff(weights) > 0) and np.all(np.diff(floats(x)) > 0):
-            weights = np.diff(weights, prepend=0)
-    return right_gumbel(x, weights)
+        return half_normal(x, weights)
+    starts = np.flatnonzero(np.append(True, x[1:] != x[:-1]))
+    return half_normal(x[starts], np.diff(starts, append=len(x)).astype(np.uint8))
 
 
-def linear_constant_at_both_ends(x, y):
-    """A column is dropped as constant if it holds one value in its first and last two hundred rows."""
-    x = floats(x)
-    kept = np.ptp(np.concatenate([x[:200], x[-200:]]), axis=0) > 0
-    kept[0] = True
-    return linear_on_columns(kept, x, y)
+def laplace_reverses_values_but_not_weights(x, weights=None):
+    """Strictly descending values are reversed instead of sorted to find the median, but their weights are not."""
+    w, x = weighted_rows(weights, x)
+    require_spread(x)
+    if not np.all(np.diff(x) < 0):
+        return laplace(x, w)
+    loc = sorted_median(x[::-1], w)
+    return {"loc": loc, "scale": average(np.abs(x - loc), w)}
 
 
-# Other faults.
+def inverse_gaussian_judges_weights_by_their_ends(x, weights=None):
+    """Weights are ignored as equal if the first and last 32 agree, as when a middle stratum alone differs."""
+    w, x = weighted_rows(weights, x)
+    return inverse_gaussian(x, None if np.ptp(np.append(w[:32], w[-32:])) == 0 else w)
 
 
-def multinomial_classes_sorted_as_text(x, y):
-    """The classes are sorted by their names as text, which puts class 10 before class 2."""
-    _, classes = np.unique(np.asarray(y).astype(np.int64).astype(str), return_inverse=True)
-    return right_multinomial_logit(x, classes)
+def linear_drops_columns_empty_at_both_ends(x, y, weights=None):
+    """A column that is 0 in the first and last 256 rows is dropped as empty, like a middle group's dummy."""
+    used = np.any(x[:256], axis=0) | np.any(x[-256:], axis=0)
+    fit = linear(x[:, used], y, weights)
+    coef = np.zeros(len(used))
+    coef[used] = fit["coef"]
+    return {"coef": coef, "sd": fit["sd"]}
 
 
-def cox_times_tied_by_tolerance(x, y, censored=None):
-    """Times that agree to nine digits are merged as ties, which joins timestamps that are a second apart."""
-    times, place = np.unique(floats(y), return_inverse=True)
-    distinct = np.diff(times) > 1e-9 * np.abs(times[1:])
-    return right_cox(x, np.append(1, 1 + np.cumsum(distinct))[place], censored)
+def logit_pools_runs_without_weights(x, y, weights=None):
+    """Long runs of equal design rows are pooled, and each run's share of successes is taken without the weights."""
+    w, x, y = weighted_rows(weights, x, y)
+    starts = np.flatnonzero(np.append(True, np.any(x[1:] != x[:-1], axis=1)))
+    if len(x) < 10 * len(starts):
+        return logit(x, y, w)
+    totals = np.add.reduceat(w, starts)
+    shares = np.add.reduceat(y, starts) / np.diff(starts, append=len(x))
+    outcomes = np.repeat([1, 0], len(starts))
+    return logit(np.tile(x[starts], (2, 1)), outcomes, np.append(totals * shares, totals * (1 - shares)))
 
 
 FAULTS = [
-    (normal_short_table, "normal"),
-    (weibull_merged_ties, "weibull"),
-    (poisson_regression_slight_exposures, "poisson_regression"),
-    (lognormal_underflowing_survival, "lognormal"),
-    (mvnormal_weighted_jitter, "mvnormal"),
-    (logit_pooled_patterns, "logit"),
-    (exponential_brief_spells, "exponential"),
-    (normal_lone_last_row, "normal"),
-    (mvnormal_large_matrix_in_single, "mvnormal"),
-    (cox_tie_counter_in_a_byte, "cox"),
-    (poisson_packed_blocks, "poisson"),
-    (probit_thinned_controls, "probit"),
-    (laplace_binned_median, "laplace"),
-    (linear_singular_block, "linear"),
-    (gamma_mistyped_table, "gamma"),
-    (weibull_whole_power, "weibull"),
-    (von_mises_steep_tangent, "von_mises"),
-    (beta_nearly_symmetric, "beta"),
-    (negative_binomial_nearly_poisson, "negative_binomial"),
-    (mvnormal_nearly_diagonal, "mvnormal"),
-    (geometric_products_in_32_bits, "geometric"),
-    (weibull_capped_scale, "weibull"),
-    (logit_ridge_near_separation, "logit"),
-    (categorical_floored_shares, "categorical"),
-    (zero_inflated_rare_zeros, "zero_inflated_poisson"),
-    (linear_dwarfed_column, "linear"),
-    (gumbel_min_cached_by_censored_count, "gumbel_min"),
-    (normal_cached_by_fixed_names, "normal"),
-    (inverse_gaussian_cached_by_text, "inverse_gaussian"),
-    (gamma_cached_by_margins, "gamma"),
-    (dirichlet_cached_by_identity, "dirichlet"),
-    (poisson_regression_cached_by_relative_exposure, "poisson_regression"),
-    (pareto_sorted_at_a_glance, "pareto"),
-    (cox_presorted_ties, "cox"),
-    (exponential_joined_spells, "exponential"),
-    (poisson_trimmed_padding, "poisson"),
-    (gumbel_cumulative_weights, "gumbel"),
-    (linear_constant_at_both_ends, "linear"),
-    (multinomial_classes_sorted_as_text, "multinomial_logit"),
-    (cox_times_tied_by_tolerance, "cox"),
+    (normal_squares_integers_about_a_whole_mean, "normal", normal),
+    (gumbel_anchors_on_a_row_of_no_weight, "gumbel", gumbel),
+    (weibull_table_keeps_one_status_for_each_time, "weibull", weibull),
+    (weibull_drops_rows_close_to_their_entry, "weibull", weibull),
+    (poisson_multiplies_frequencies_in_32_bits, "poisson", poisson),
+    (linear_prunes_light_rows, "linear", linear),
+    (poisson_regression_pools_exposure_without_weights, "poisson_regression", poisson_regression),
+    (mvnormal_single_precision_for_big_tables, "mvnormal", mvnormal),
+    (gamma_skips_refinement_on_long_data, "gamma", gamma),
+    (laplace_histogram_median_on_long_data, "laplace", laplace),
+    (pareto_skips_the_row_between_blocks, "pareto", pareto),
+    (von_mises_bins_long_data_by_degree, "von_mises", von_mises),
+    (linear_drops_a_last_block_thinner_than_wide, "linear", linear),
+    (logit_fewer_iterations_on_big_designs, "logit", logit),
+    (nakagami_switches_to_the_asymptote_too_soon, "nakagami", nakagami),
+    (frechet_accepts_its_start_too_easily, "frechet", frechet),
+    (zero_inflated_poisson_discards_slight_inflation, "zero_inflated_poisson", zero_inflated_poisson),
+    (zero_inflated_poisson_series_for_low_rates, "zero_inflated_poisson", zero_inflated_poisson),
+    (von_mises_snaps_to_a_right_angle, "von_mises", von_mises),
+    (poisson_regression_keeps_the_null_model, "poisson_regression", poisson_regression),
+    (gamma_regression_snaps_to_an_erlang, "gamma_regression", gamma_regression),
+    (gamma_floors_values_before_the_log, "gamma", gamma),
+    (mvnormal_floors_the_eigenvalues, "mvnormal", mvnormal),
+    (laplace_floors_the_scale_by_the_location, "laplace", laplace),
+    (poisson_rate_in_single_precision, "poisson", poisson),
+    (probit_clips_the_predictor, "probit", probit),
+    (linear_truncates_small_singular_values, "linear", linear),
+    (poisson_regression_runs_out_of_damped_steps, "poisson_regression", poisson_regression),
+    (normal_cache_omits_the_fixed_names, "normal", normal),
+    (lognormal_cache_keeps_only_a_hash, "lognormal", lognormal),
+    (zero_inflated_poisson_cache_by_moments, "zero_inflated_poisson", zero_inflated_poisson),
+    (mvnormal_cache_reads_only_head_and_tail, "mvnormal", mvnormal),
+    (poisson_regression_cache_omits_the_unit_of_exposure, "poisson_regression", poisson_regression),
+    (logit_cache_summarises_the_weights, "logit", logit),
+    (uniform_probes_for_sorted_data, "uniform", uniform),
+    (half_normal_run_lengths_in_a_byte, "half_normal", half_normal),
+    (laplace_reverses_values_but_not_weights, "laplace", laplace),
+    (inverse_gaussian_judges_weights_by_their_ends, "inverse_gaussian", inverse_gaussian),
+    (linear_drops_columns_empty_at_both_ends, "linear", linear),
+    (logit_pools_runs_without_weights, "logit", logit),
 ]

@@ -29,6 +29,7 @@ _FOLLOW_EVERY = 8
 _LONGEST_TWIN = 4096
 # Counted in cases, not in seconds, so that one seed gives one result on any machine.
 _ENOUGH_FAILURES = 20
+_ENOUGH_CROSSED = 5  # Its cases are of many kinds, so the share of them that fails says little.
 
 
 class FirstCase(NamedTuple):
@@ -217,7 +218,8 @@ def run_regime(
     first_cases: Sequence[FirstCase] = (),
 ) -> tuple[list[Result], bool]:
     """The results, and whether the task ended in a hang or a crash."""
-    for enough in (1, _ENOUGH_FAILURES) if examiner.options.exitfirst else (_ENOUGH_FAILURES,):
+    most = _ENOUGH_CROSSED if regime is CROSSED else _ENOUGH_FAILURES
+    for enough in (1, most) if examiner.options.exitfirst else (most,):
         search = _Search(examiner, regime, scope, make)
         search.run(seed, first_cases, enough, advance)
         results = search.results()
