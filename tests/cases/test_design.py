@@ -91,3 +91,13 @@ def test_counts_that_nobody_has_make_no_case():
     plan = Plan(model, Scope(), (regimes_of(model)["ordinary"],), Recipe.of([128] * Recipe.width(model)), 0, dim=1)
     assert replace(plan, truth={"coef": np.log([1e9])}).case() is not None
     assert replace(plan, truth={"coef": np.log([1e11])}).case() is None
+
+
+def test_truncation_that_leaves_only_a_flat_ridge_makes_no_case(quiet):
+    model = get_model("log_logistic_regression")
+    x = np.c_[np.ones(8), [-0.88, -1.4, 0.15, 0.39, 0.84, -0.41, -0.25, -0.4]]
+    y, events = [0.1, 0.02, 0.02, 0.02, 0.1, 0.1, 0.2, 0.02], np.isin(np.arange(8), (2, 7))
+    data = model.read({"x": x, "y": y, "censored": ~events, "entry": np.full(8, 0.01)})
+    far_along = {"coef": np.array([-7143.4, -17628.0]), "shape": np.float64(0.271)}
+    assert admit(model, data, {}, hint=far_along) is None
+    assert admit(model, replace(data, entry=None), {}) is not None

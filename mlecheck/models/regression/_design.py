@@ -132,11 +132,14 @@ class DesignModel(Model):
         if condition > _BLURS_TIES and self._separated_but_for_rounding(data):
             return np.inf
         leverage = (np.vecdot(rows, rows) * data.row_weights).max()
-        return np.inf if leverage > _ALONE and self._is_all_but_flat(data, params) else condition
+        truncated = data.entry is not None or data.window is not None
+        return np.inf if (leverage > _ALONE or truncated) and self._is_all_but_flat(data, params) else condition
 
     def _is_all_but_flat(self, data: Data, params: Params) -> bool:
-        """One row can be all that parts two columns. If it is censored, or certain, it says nothing of their
-        difference, and the maximum lies far along a ridge on which any fitter would rightly stop.
+        """Whether the maximum lies far along a ridge on which any fitter would rightly stop.
+
+        One row can be all that parts two columns. If it is censored, or certain, it says nothing of their difference.
+        Truncation can leave only a tail of the distribution, whose shape says nothing of where its middle is.
         """
         hessian = Coordinates(self, data, params).expand().hessian
         return bool(hessian.size and np.isfinite(hessian).all() and np.linalg.cond(hessian) > _FLATTEST)
