@@ -272,6 +272,10 @@ class Model(ABC):
         """Whether a search that has come to this point is on its way to a pole or a limit, and so can stop."""
         return False
 
+    def overshoots(self, start: Params, points: Params) -> Flags:
+        """Whether each point is too far from `start` for one step of a search, which could pass a peak unseen."""
+        return np.False_
+
     def redundant(self, held: Collection[str]) -> Collection[str]:
         """Parameters that a search should hold too, because the others can do their work."""
         return ()

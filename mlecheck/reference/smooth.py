@@ -173,7 +173,8 @@ class NewtonSearch:
         if self.trusts_step:
             self.trusts_step = False  # If the next call is from this point too, the step has failed.
             return (self.here.at(step),)
-        values = regular_loglik(self.model, self.data, self.here.at(_LENGTHS * step))
+        points = self.here.at(_LENGTHS * step)
+        values = np.where(self.model.overshoots(params, points), -np.inf, regular_loglik(self.model, self.data, points))
         step = _LENGTHS[values.argmax()] * step
         if not values.max() > self.here.value + 1e-14 * self.data.count:
             self.stalled = True

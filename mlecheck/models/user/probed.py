@@ -76,6 +76,11 @@ class ProbedFamily(Family):
         points = [self.draw(levels, rng, 1) for levels in rows]
         return [(params, np.sort(self.sample(rng, _DRAWS, **params))) for params in points]
 
+    @cached_property
+    def _probe_summaries(self) -> list[Array]:
+        """The five numbers of each probe less its extremes, so that a support laid over the data has room to spare."""
+        return [_five_numbers(draws[20:-20]) for _, draws in self.probes]
+
     def _along(self, name: str, params: Params, x: Array, steps: Array) -> Array:
         """The log-density of each x, in a row for each step of one parameter."""
         unit = self.units(Data(x), params).get(name, 1.0)
@@ -167,9 +172,8 @@ class ProbedFamily(Family):
         x = data.x if data.upper is None else np.where(np.isfinite(data.x), data.x, data.upper)
         x = np.sort(x)[np.linspace(0, len(x) - 1, min(len(x), _ORDER_STATISTICS)).round().astype(int)]
         seen, moved = _five_numbers(x), []
-        for params, draws in self.probes:
-            # Less its extremes, so that a support laid over the data has room to spare.
-            shift, factor = self._placings(_five_numbers(draws[20:-20]), seen, params, fixed)
+        for (params, _), drawn in zip(self.probes, self._probe_summaries, strict=True):
+            shift, factor = self._placings(drawn, seen, params, fixed)
             point = self.transform_params(params, shift, factor) | fixed
             moved.append([point[name] + np.zeros(shift.shape) for name in self.parameters])
         points = dict(zip(self.parameters, np.stack(moved, axis=1), strict=True))

@@ -184,12 +184,13 @@ class ScipyFamily(ProbedFamily):
         low, high = supports.pop()
         return None if supports or (low, high) == (-np.inf, np.inf) else (low, high)
 
-    def _median(self, params: Params) -> Array:
-        """The median where loc is 0 and scale is 1, by the formula behind scipy's `ppf`."""
-        zeros = np.zeros(np.broadcast(0, *(params[name] for name in self._shapes)).shape)
-        arguments = [(zeros + value).ravel() for value in (0.5, *(params[name] for name in self._shapes))]
+    def _quantiles(self, levels: Array, params: Params) -> Array:
+        """The quantiles where loc is 0 and scale is 1, along the last axis, by the formula behind scipy's `ppf`."""
+        given = [levels, *(np.asarray(params[name])[..., None] for name in self._shapes)]
+        zeros = np.zeros(np.broadcast(*given).shape)
         with warnings.catch_warnings(action="ignore"):
-            return getattr(stats, self._key)._ppf(*arguments).reshape(zeros.shape)[()]
+            found = getattr(stats, self._key)._ppf(*((zeros + value).ravel() for value in given))
+        return found.reshape(zeros.shape)
 
     def by_gaps(self, data: Data, start: Params, held: Collection[str]) -> ByGaps | None:
         if held or self.support.discrete or self.kinks or not data.complete or not (ends := self._steady_ends):
@@ -198,10 +199,10 @@ class ScipyFamily(ProbedFamily):
         if np.isfinite(ends).all():
             easier = ByTwoGaps(self, data, start, ends)
         elif type(getattr(stats, self._key))._ppf is stats.rv_continuous._ppf:
-            return None  # Each median would need a search for a root.
+            return None  # Each quantile would need a search for a root.
         else:
-            easier = ByOneGap(self, data, start, ends, self._median)
-        return easier if easier.contains(easier.start) and not easier.escapes(easier.start) else None
+            easier = ByOneGap(self, data, start, ends, self._quantiles)
+        return easier if easier.contains(easier.start) else None
 
     def redundant(self, held: Collection[str]) -> tuple[str, ...]:
         return (_REDUNDANT[self._key],) if self._key in _REDUNDANT and {*held} <= {"loc"} else ()
