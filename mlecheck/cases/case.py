@@ -197,17 +197,19 @@ def admit(
     hint: Params | None = None,
     room: int = 0,
     without_maximum: bool = False,
+    highest: bool = False,
 ) -> Case | None:
     """A case, or None for data that has no maximum or that no code could answer in floating point.
 
     `room` is a number of rounding steps by which the answer must be free to err. If `without_maximum`, data that
-    has none is a case too, with the `hint` in place of its maximum.
+    has none is a case too, with the `hint` in place of its maximum. Unless the `highest` peak is asked for, the one
+    uphill from the `hint` may serve. That is a witness against any fault but a lower peak.
     """
     dtype = dtype or usual_dtype(model)
     if not sample.n or not _possible(model, sample, dtype):
         return None
     data = model.effective(sample)
-    best = find_maximum(model, data, fixed, [hint] if hint else [], wide=not hint)
+    best = find_maximum(model, data, fixed, [hint] if hint else [], wide=not hint, highest=highest)
     if best is None:
         if not (without_maximum and hint):
             return None

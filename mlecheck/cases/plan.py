@@ -114,7 +114,9 @@ class Plan:
         if self.model.support.discrete and draft.sample.y is not None and (draft.sample.y > _MOST_COUNT).any():
             return None
         room = ROOM if unusual else 0
-        case = admit(self.model, draft.sample, draft.fixed, draft.dtype, draft.truth, room, without_maximum)
+        case = admit(
+            self.model, draft.sample, draft.fixed, draft.dtype, draft.truth, room, without_maximum, highest=True
+        )
         if case is None:
             return None
         case.truth, case.altered, case.plan = draft.truth, draft.altered, self

@@ -239,6 +239,10 @@ class Model(ABC):
         """
         return None
 
+    def estimate_near(self, data: Data, fixed: Params, hint: Params) -> Params | None:
+        """The regular peak uphill from `hint`, where `estimate` is a costly search. None leaves the data to that."""
+        return None
+
     def no_estimate(self, data: Data) -> Params:
         """What `estimate` returns for one data set that has no maximum."""
         return {name: np.full(shape or (), np.nan)[()] for name, shape in self.shapes(data).items()}

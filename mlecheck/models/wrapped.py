@@ -15,7 +15,7 @@ from mlecheck.numerics.types import Array, Params, Size
 _ABOUT_THE_MAXIMUM = frozenset({
     "estimate", "estimate_many", "nearest_peak", "by_ends", "redundant", "ordered", "why_no_maximum", "canonical",
     "information", "other_informations", "gradient_and_hessian", "standard_errors", "scipy", "scipy_fit", "siblings",
-    "remedies", "unidentified", "aligned", "by_gaps", "escapes", "overshoots",
+    "remedies", "unidentified", "aligned", "by_gaps", "escapes", "overshoots", "estimate_near",
 })  # fmt: skip
 
 

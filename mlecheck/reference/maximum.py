@@ -1,6 +1,6 @@
 """The maximum for one data set, by the model's own estimator or the general maximiser."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -87,17 +87,21 @@ def no_maximum(model: Model, data: Data, fixed: Params, where: str = "this data"
 
 
 def find_maximum(
-    model: Model, data: Data, fixed: Params, hints: Iterable[Params] = (), wide: bool = True
+    model: Model, data: Data, fixed: Params, hints: Sequence[Params] = (), wide: bool = True, highest: bool = True
 ) -> Params | None:
     """The highest regular maximum that can be found, or None. `hints` are further points to start from.
 
     A `wide` search also looks for peaks that are narrow or close together. A hint on the right peak replaces it.
+    Unless the `highest` is asked for, any regular peak uphill from a hint will do.
     """
     if model.unjudged:
         raise UsageError(f"{model.name} cannot be fitted or judged: {model.unjudged}")
     if len(fixed) == len(model.parameters):
         return {name: fixed[name] for name in model.parameters} if model.loglik(data, fixed) > -np.inf else None
-    found = model.estimate(data, fixed)
+    found = None
+    if hints and not highest and model.contains(hint := hints[0] | fixed):
+        found = model.estimate_near(data, fixed, hint)
+    found = found or model.estimate(data, fixed)
     if found is None and (found := _search(model, data, fixed, hints, wide)):
         found = {name: found[name] for name in model.parameters}
     if found is None or not model.contains(found):
@@ -105,7 +109,7 @@ def find_maximum(
     return found if fixed else model.ordered(found)
 
 
-def maximise(model: Model, data: Data, fixed: Params, hints: Iterable[Params] = (), wide: bool = True) -> Params:
+def maximise(model: Model, data: Data, fixed: Params, hints: Sequence[Params] = (), wide: bool = True) -> Params:
     """`find_maximum`, with an error that says why there is none."""
     if (found := find_maximum(model, data, fixed, hints, wide)) is not None:
         return found

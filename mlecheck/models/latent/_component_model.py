@@ -77,13 +77,19 @@ class ComponentModel(Model):
     def _search_on(self, scaled: Standardised, fixed: Params) -> Search:
         return self.search(scaled.x, scaled.weights, self._to_standard(scaled, fixed))
 
-    def estimate(self, data: Data, fixed: Params) -> Params:
+    def _peak(self, data: Data, fixed: Params, hint: Params | None = None) -> Params | None:
         scaled = standardise(data)
-        enough = np.isfinite(scaled.inverse).all() and data.n >= self.components * (data.dim + 2)
-        found = self._search_on(scaled, fixed).highest_peak() if enough else None
-        if found is None:
-            return self.no_estimate(data)
-        return self._from_standard(scaled, found) | fixed
+        if not np.isfinite(scaled.inverse).all() or data.n < self.components * (data.dim + 2):
+            return None
+        search = self._search_on(scaled, fixed)
+        found = search.peak_near(self._to_standard(scaled, hint)) if hint else search.highest_peak()
+        return None if found is None else self._from_standard(scaled, found) | fixed
+
+    def estimate(self, data: Data, fixed: Params) -> Params:
+        return self._peak(data, fixed) or self.no_estimate(data)
+
+    def estimate_near(self, data: Data, fixed: Params, hint: Params) -> Params | None:
+        return self._peak(data, fixed, hint)
 
     def estimate_many(self, data: Data, fixed: Params) -> None:
         return None

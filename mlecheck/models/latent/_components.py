@@ -135,6 +135,11 @@ class Search(ABC):
         distinct = np.vecdot(mass, memberships).min() > 0.8 and counts.min() > 10 * dim
         return bool(normal and distinct and self.n * (peak + dim / 2) > 10 + dim * (dim + 3))
 
+    def peak_near(self, start: Params) -> Params | None:
+        """The peak uphill from one point, if it is regular."""
+        values, peaks, _ = self._peaks(self.em_step(pick(start, None))[1])
+        return pick(peaks, 0) if len(values) else None
+
     def highest_peak(self) -> Params | None:
         """A few starts settle an easy problem. Any other gets many more."""
         rng, highest, best = np.random.default_rng(0), -np.inf, None

@@ -101,11 +101,22 @@ class Garch(GaussianSeries):
         found = search.params(vector)
         return {name: found[name] for name in self.parameters} | fixed
 
+    def _has_maximum(self, data: Data, fixed: Params) -> bool:
+        enough = data.n >= 2 + self.p + self.q
+        return bool(enough and self.regular(data, fixed) and not self._is_unbounded(data.x, fixed))
+
     def estimate(self, data: Data, fixed: Params) -> Params:
-        if data.n < 2 + self.p + self.q or not self.regular(data, fixed) or self._is_unbounded(data.x, fixed):
+        if not self._has_maximum(data, fixed):
             return self.no_estimate(data)
         search = Search(data.x, self.p, self.q, self.backcasts, fixed)
         return self.no_estimate(data) if (best := search.highest()) is None else self._named(search, best, fixed)
+
+    def estimate_near(self, data: Data, fixed: Params, hint: Params) -> Params | None:
+        if not (self._has_maximum(data, fixed) and self.regular(data, hint)):
+            return None
+        search = Search(data.x, self.p, self.q, self.backcasts, fixed)
+        peak = search.climb(search.vector(hint))
+        return self._named(search, peak.point, fixed) if peak.converged else None
 
     def _climb(self, data: Data, start: Params, held: Collection[str]) -> Params:
         fixed = {name: start[name] for name in held}
