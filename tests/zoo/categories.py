@@ -43,6 +43,11 @@ def _or(value, n, default):
 
 def _moments_by_matrix(at_risk, log_risk, x):
     """Each denominator's log, mean and second moment, from a matrix of each row's share in it."""
+    if np.ptp(log_risk) < 300:  # Then one scale serves every denominator.
+        risk = np.exp(log_risk - log_risk.max())
+        sums = at_risk @ np.c_[risk, risk[:, None] * x]
+        totals, means = sums[:, 0], sums[:, 1:] / sums[:, :1]
+        return np.log(totals) + log_risk.max(), means, lambda weights: x.T * (weights / totals @ at_risk * risk) @ x
     logs = np.where(at_risk > 0, log_risk, -np.inf)
     top = logs.max(axis=1)
     terms = at_risk * np.exp(logs - top[:, None])
@@ -75,11 +80,13 @@ def partial_likelihood(x, y, weights=None, censored=None, entry=None, offset=Non
         sets, moments, carried = events + 1, _moments_by_sums, weights[events]
     else:
         times = y[events, None]
-        tied = np.zeros((len(events), len(y)), bool)
-        tied[:, events] = times == times.T
-        earlier = np.tril(tied[:, events], -1).sum(axis=1) / tied.sum(axis=1)
-        sets = ((entry < times) & (times <= y)) - efron * earlier[:, None] * tied
-        moments, carried = _moments_by_matrix, tied @ weights / tied.sum(axis=1)
+        sets = ((entry < times) & (times <= y)).astype(float)
+        moments, carried = _moments_by_matrix, weights[events].astype(float)
+        _, firsts, counts = np.unique(-times, return_index=True, return_counts=True)
+        for first, count in zip(firsts[counts > 1], counts[counts > 1], strict=True):
+            tied = slice(first, first + count)
+            sets[tied, events[tied]] -= efron * np.arange(count)[:, None] / count
+            carried[tied] = carried[tied].mean()
 
     def evaluate(point):
         eta = basis @ point + offset

@@ -73,6 +73,8 @@ def woodbury(x, y, groups, z=None, fixed=None, reml=False, start=None):
                 axes, lengths, turn = np.linalg.svd(root)
                 units, start = axes * np.maximum(lengths, 1), np.diag(np.minimum(lengths, 1)) @ turn
                 root = units @ _by_quasi_newton(lambda roots: at(units @ roots)[0], start)
+            if np.abs(root).max() > 1e3:
+                raise ValueError("the groups vary so much that the cross products keep too few digits for a gradient")
     value, coef, variance, information = (part[0] for part in at(root[None], variance))
     errors = np.sqrt(variance * np.diag(back @ np.linalg.solve(information, back.T)))
     answer = {"coef": coef, "group_cov": variance * (z_back @ root) @ (z_back @ root).T, "sd": np.sqrt(variance)}

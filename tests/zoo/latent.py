@@ -43,12 +43,23 @@ def _every_sound_peak(candidates, polish, starts):
 # Hidden Markov models
 
 
+def _product(left, right):
+    product = np.einsum("ijsn,jksn->iksn", left, right)
+    return product / product.sum(axis=(0, 1))
+
+
 def _cumulative(matrices):
-    """The running products of matrices (k, k, S, N), each up to a factor, by Hillis and Steele's doubling."""
+    """The running products of matrices (k, k, S, N), each up to a factor, in place.
+
+    Few matrices take Hillis and Steele's doubling. Many are first multiplied in pairs, which is less work.
+    """
+    if matrices[0, 0].size > 200 and matrices.shape[-1] > 2:
+        matrices[..., 1::2] = _cumulative(_product(matrices[..., :-1:2], matrices[..., 1::2]))
+        matrices[..., 2::2] = _product(matrices[..., 1:-1:2], matrices[..., 2::2])
+        return matrices
     reach = 1
     while reach < matrices.shape[-1]:
-        product = np.einsum("ijsn,jksn->iksn", matrices[..., :-reach], matrices[..., reach:])
-        matrices[..., reach:] = product / product.sum(axis=(0, 1))
+        matrices[..., reach:] = _product(matrices[..., :-reach], matrices[..., reach:])
         reach *= 2
     return matrices
 
@@ -132,7 +143,8 @@ def hidden_markov(x, fixed=None, k=2, stationary=False, em_only=None, starts=Non
             z = (x - mean[:, None]) / sd[:, None]
             by_roots = u / (u * u).sum(axis=1, keepdims=True) * (slopes - np.vecdot(slopes, moves)[:, None])
             parts = by_roots.ravel(), np.vecdot(posterior, z) * sds / sd, np.vecdot(posterior, z * z - 1)
-            last[:] = posterior, value
+            # The recursion puts 1e-80 in place of a probability of 0, and no likely path may rest on that.
+            last[:] = posterior, max(slopes.max() * 1e-80, posterior[first == 0, 0].sum())
             return (-value, -np.concatenate(parts) * free / length) if np.isfinite(value) else (1e30, 0 * steps)
 
         last, options = [], {"ftol": 0, "gtol": 3e-4, "maxfun": 150, "maxcor": 20}
@@ -141,7 +153,7 @@ def hidden_markov(x, fixed=None, k=2, stationary=False, em_only=None, starts=Non
         # A row of u that has grown long has a small gradient, though its shares may be far from their peak.
         slopes = found.jac * np.r_[np.linalg.norm(u, axis=1).repeat(k), np.ones(2 * k)]
         sound = np.abs(slopes).max() < 3e-3 and point[2].min() > 1e-6 and last[0].sum(axis=1).min() > 1
-        return (-found.fun, initial, *point) if sound else None
+        return (-found.fun, initial, *point) if sound and last[1] < 1e-6 else None
 
     def polish(point):
         if em_only:
@@ -249,7 +261,7 @@ def mixture(x, weights=None, fixed=None, k=2, em_only=None, starts=None):
         forms[..., 0, 0] += np.log(proportions) - 0.5 * np.log(variances).sum(axis=-1)
         logs = forms.reshape(*proportions.shape, -1) @ powers[rows].T
         top = logs.max(axis=-2, keepdims=True)
-        densities = np.exp(logs - top)
+        densities = np.exp(np.maximum(logs - top, -300))  # Numbers that underflow are slow.
         total = densities.sum(axis=-2, keepdims=True)
         onward = densities * (weights[rows] / total) @ powers[rows]
         return (np.log(total) + top)[..., 0, :] @ weights[rows], onward.reshape(sums.shape)

@@ -109,7 +109,7 @@ def mixture_by_em(x, steps=300, finish=True):
         means = belongs @ z[:, None] / counts
         sds = np.sqrt((belongs * (z - means) ** 2).sum(axis=2, keepdims=True) / counts)
         logs = np.log(counts / sds) - ((z - means) / sds) ** 2 / 2
-        total = np.logaddexp(*logs)
+        total = logs.max(axis=0) + np.log1p(np.exp(-abs(logs[0] - logs[1])))
         heights = np.where(sds.min(axis=(0, 2)) > 1e-4, total.sum(axis=1), -np.inf)
         belongs, gains, last = np.exp(logs - total), heights - last, heights
         # Every run gets a fair start. After that only the leader need converge.
