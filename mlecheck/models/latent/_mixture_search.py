@@ -56,10 +56,15 @@ def _starts(x: Array, weights: Array, held: Array) -> Array:
     return points
 
 
-def local_maxima(x: Array, weights: Array, held: Array, wanted: Callable[[Array], Array]) -> Array:
-    """The local maxima found that are `wanted`, highest first. See `maxima_from` for the arguments."""
+def local_maxima(
+    x: Array, weights: Array, held: Array, wanted: Callable[[Array], Array], start: Array | None = None
+) -> Array:
+    """The local maxima found that are `wanted`, highest first. See `maxima_from` for the arguments.
+
+    With a `start`, only the maximum uphill from that is looked for.
+    """
     coarse = _binned(x, weights)
-    points, values = maxima_from(*coarse, _starts(*coarse, held), held)
+    points, values = maxima_from(*coarse, _starts(*coarse, held) if start is None else start[None], held)
     if len(coarse[0]) < len(x) and len(points):
         distinct = points[np.unique(values.round(8), return_index=True)[1]]
         chosen = distinct[wanted(distinct)][-_POLISHED:]

@@ -67,18 +67,31 @@ class NormalMixture(Family):
         found = dict(zip(self.parameters, values, strict=True))
         return found | fixed if fixed else self.ordered(found)
 
-    def _highest(self, x: Array, weights: Array, fixed: Params) -> Array:
-        """The proportions, means and sds of one data set's highest well-supported maximum, or NaN."""
+    def estimate_near(self, data: Data, fixed: Params, hint: Params) -> Params | None:
+        peak = self._highest(data.x, data.row_weights, fixed, hint)
+        return dict(zip(self.parameters, peak, strict=True)) | fixed if np.isfinite(peak).all() else None
+
+    def _highest(self, x: Array, weights: Array, fixed: Params, hint: Params | None = None) -> Array:
+        """The proportions, means and sds of one data set's highest well-supported maximum, or NaN.
+
+        With a `hint`, that is the only start.
+        """
         missing = np.full((3, self.components), np.nan)
         values, places = np.unique(x[weights > 0], return_inverse=True)
         if len(values) < 3:
             return missing
         centre, width = values[len(values) // 2], values[-1] - values[0]
         values = (values - centre) / width
-        shares, means, sds = (fixed.get(name, missing[0]) for name in self.parameters)
-        held = np.array([np.log(shares), (means - centre) / width, np.log(sds / width)])
+
+        def point(params: Params) -> Array:
+            shares, means, sds = (params.get(name, missing[0]) for name in self.parameters)
+            return np.array([np.log(shares), (means - centre) / width, np.log(sds / width)])
+
+        def wanted(points: Array) -> Array:
+            return _well_supported(values, points[:, 1], np.exp(points[:, 2]))
+
         mass = normalised(np.bincount(places, weights[weights > 0]))
-        maxima = local_maxima(values, mass, held, lambda at: _well_supported(values, at[:, 1], np.exp(at[:, 2])))
+        maxima = local_maxima(values, mass, point(fixed), wanted, point(hint) if hint else None)
         if not len(maxima):
             return missing
         shares, means, sds = maxima[0]
