@@ -49,9 +49,9 @@ def _search(model: Model, data: Data, fixed: Params, hints: Iterable[Params], wi
         one_peak = data.complete and not model.unpenalised.multimodal
         if end.converged and not wide and (one_peak or _is_near(model, data, hint, end)):
             return end.point
-        # On few values, a search from the truth that rises this far without a peak has found ℓ unbounded.
+        # On few values, a search from the truth that rises this far, or up a spike, has found ℓ unbounded.
         diverged_on_few = end.status == DIVERGING and not wide and data.count <= _VERY_FEW
-        if diverged_on_few and end.value > model.loglik(data, hint) + 10:
+        if diverged_on_few and (end.value > model.loglik(data, hint) + 10 or model.on_spike(data, end.point, fixed)):
             return None
         if not wide and _all_escaped(data, found):
             return None

@@ -204,6 +204,10 @@ class ScipyFamily(ProbedFamily):
             easier = ByOneGap(self, data, start, ends, self._quantiles)
         return easier if easier.contains(easier.start) else None
 
+    def escapes(self, params: Params) -> bool:
+        """Whether the scale has shrunk below the space between two floats at loc."""
+        return not self.support.discrete and bool(params["scale"] < np.spacing(abs(params["loc"])))
+
     def redundant(self, held: Collection[str]) -> tuple[str, ...]:
         return (_REDUNDANT[self._key],) if self._key in _REDUNDANT and {*held} <= {"loc"} else ()
 
