@@ -24,6 +24,7 @@ _FEWEST_BLOCK = 4  # Smaller whole numbers are in all code, and the regimes draw
 _MOST_DIMENSIONS = 65
 _LONGEST = 2**18
 _LEAST_COUNT, _ROWS_PER_COUNT = 100, 6
+_MANY_COLUMNS, _LEAST_CELLS = 16, 10_000
 _BAND = (1e-3, 0.1)
 _FARTHEST = 1e4  # In scales, for a value that the data cannot be moved to.
 
@@ -118,6 +119,17 @@ def _holding(plan: Plan, number: float) -> Plan:
         draft.alter(variable, variable.support.tidy(values))
 
     return replace(plan, regimes=(replace(plan.regimes[0], steps=(Step(Stage.OUTLIERS, hold),)),))
+
+
+def big_table(model: Model, scope: Scope, numbers: Sequence[float], seed: int) -> Case | None:
+    """A case with many rows and many columns, if an integer in the code could count its cells or its bytes."""
+    columns = overlap((_MANY_COLUMNS, model.max_dim), scope.dims) if model.max_dim >= _MANY_COLUMNS else None
+    counts = [number for number in numbers if isinstance(number, int) and number >= _LEAST_CELLS]
+    if not (columns and counts) or model.multimodal or model.size_limit:
+        return None
+    plan = Plan.middling(model, scope).crossed_with(LARGE)
+    rows = min(max(counts) // columns[0] + 1, scope.largest)
+    return replace(plan, n=rows, dim=columns[0], salt=seed, steered=True).case() if plan else None
 
 
 def draw_aimed(

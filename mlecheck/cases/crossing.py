@@ -50,11 +50,18 @@ def _case(plan: Plan, rng: Generator) -> Case | None:
         recipe = Recipe.of(rng.integers(TOP + 1, size=Recipe.width(plan.model)).tolist())
         if any(regime.costly for regime in plan.regimes):  # The lower half of its range is large enough, and cheap.
             recipe = recipe._replace(size=TOP // 2 if plan.hardness else recipe.size // 2)
+        if "shape" in plan.hardness:  # Its range is that of the true parameters.
+            recipe = recipe._replace(parameters=tuple(rng.choice((0, TOP), len(recipe.parameters)).tolist()))
         # Each combination has few cases, so they lean towards the two ends of each range.
         hardness = {regime.name: rng.beta(0.6, 0.6) for regime in plan.regimes} | dict(plan.hardness)
         if case := replace(plan, recipe=recipe, salt=int(rng.integers(2**32)), hardness=hardness).case():
             return case
     return None
+
+
+def _end(regime: Regime, rng: Generator) -> float:
+    """The hardness at the far end of a regime's range. Units are hard at both."""
+    return float(rng.integers(2)) if regime.name == "units" else 1.0
 
 
 def _cases(plans: Iterable[Plan], rng: Generator) -> Iterator[Case]:
@@ -83,7 +90,7 @@ def draw_crossed(model: Model, regimes: Sequence[Regime], scope: Scope, count: i
     """Rounds that each cover every pair of regimes, until `count` combinations have been tried.
 
     The first round is always finished. Every third has bare pairs, since a third regime can hide a fault. The
-    first of those is at the far end of each range, and widened data follows it.
+    first two of those are at the far end of each range, and widened data follows the first.
     """
     rng, tried, blank = np.random.default_rng(seed), 0, Plan.middling(model, scope)
     for turn in itertools.count():
@@ -95,7 +102,7 @@ def draw_crossed(model: Model, regimes: Sequence[Regime], scope: Scope, count: i
             if turn and tried >= count:
                 return
             tried += 1
-            ends = {regime.name: 1.0 for regime in chosen[index] if turn == 2}
+            ends = {regime.name: _end(regime, rng) for regime in chosen[index] if turn % 3 == 2 and turn < 6}
             if case := _case(replace(blank, regimes=chosen[index], hardness=ends), rng):
                 yield case
             elif turn == 0 and len(chosen[index]) > 2:

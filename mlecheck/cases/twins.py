@@ -10,6 +10,7 @@ from numpy.random import Generator
 from mlecheck.cases.case import ROOM, Case
 from mlecheck.core.batches import same_shapes
 from mlecheck.core.variables import Variable
+from mlecheck.numerics.types import Array
 from mlecheck.reference.gap import tolerance
 
 _FEWEST = 10  # Rows. With fewer, little lies between the ends.
@@ -66,22 +67,38 @@ def _other_keywords(case: Case, rng: Generator) -> Iterator[Maker]:
         yield partial(case.vary, sample, fixed={})
 
 
-def _other_middle(case: Case, variable: Variable, same_sum: bool, rng: Generator) -> Case | None:
-    """The same length, first and last rows, least and greatest value, and the same sum or the same median."""
+def _keep_sum(values: Array, rows: Array, whole: bool, rng: Generator) -> None:
+    """Each of a pair of rows gives the other a part of their difference."""
+    one, other = rng.permutation(rows)[: len(rows) // 2 * 2].reshape(2, -1)
+    part = 0.3 * (values[one] - values[other])
+    part = np.rint(part) if whole else part
+    values[one] -= part
+    values[other] += part
+
+
+def _keep_two_moments(values: Array, rows: Array, whole: bool, rng: Generator) -> None:
+    """Threes of rows are reflected in their own mean, where that leaves them in range, and whole if they must be."""
+    threes = rng.permutation(rows)[: len(rows) // 3 * 3].reshape(-1, 3)
+    reflected = 2 * values[threes].sum(axis=1, keepdims=True) / 3 - values[threes]
+    allowed = (values.min(axis=0) <= reflected) & (reflected <= values.max(axis=0)) & ~(whole & (reflected % 1 != 0))
+    kept = allowed.all(axis=tuple(range(1, allowed.ndim)))
+    values[threes[kept]] = reflected[kept]
+
+
+def _keep_median(values: Array, rows: Array, whole: bool, rng: Generator) -> None:
+    """The rows on each side of the median are drawn again from among themselves."""
+    first = values.reshape(len(values), -1)[:, 0]
+    low, high = np.quantile(first, 0.5, method="lower"), np.quantile(first, 0.5, method="higher")
+    for half in (rows[first[rows] < low], rows[first[rows] > high]):
+        values[half] = values[rng.choice(half, len(half))]
+
+
+def _other_middle(case: Case, variable: Variable, change: Callable[..., None], rng: Generator) -> Case | None:
+    """The same length, first and last rows, least and greatest value, and whatever else `change` keeps."""
     values = variable.values(case.sample).copy()
-    margin, first = max(1, len(values) // 10), values.reshape(len(values), -1)[:, 0]
+    margin, first = max(1, len(values) // 4), values.reshape(len(values), -1)[:, 0]
     middle = np.setdiff1d(np.arange(margin, len(values) - margin), [first.argmin(), first.argmax()])
-    if same_sum:
-        # Each of a pair of rows gives the other a part of their difference.
-        one, other = rng.permutation(middle)[: len(middle) // 2 * 2].reshape(2, -1)
-        part = 0.3 * (values[one] - values[other])
-        part = np.rint(part) if variable.support.discrete else part
-        values[one] -= part
-        values[other] += part
-    else:
-        low, high = np.quantile(first, 0.5, method="lower"), np.quantile(first, 0.5, method="higher")
-        for half in (middle[first[middle] < low], middle[first[middle] > high]):
-            values[half] = values[rng.choice(half, len(half))]
+    change(values, middle, variable.support.discrete, rng)
     return case.vary(variable.with_values(case.sample, values))
 
 
@@ -113,9 +130,8 @@ def near_twin(case: Case, rng: Generator) -> Case | None:
     model, sample = case.model, case.sample
     makers = list(_other_keywords(case, rng))
     if not makers and sample.n >= _FEWEST:
-        makers = [
-            partial(_other_middle, case, one, same_sum, rng) for one in model.variables for same_sum in (True, False)
-        ]
+        changes = (_keep_sum, _keep_two_moments, _keep_median)
+        makers = [partial(_other_middle, case, one, change, rng) for one in model.variables for change in changes]
         makers += [maker for one in model.variables for maker in _rearranged(case, one, rng)]
         if model.variables:
             makers.append(partial(_revised, case, rng))

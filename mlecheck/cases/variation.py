@@ -61,15 +61,9 @@ def crossings(plan: Plan, regimes: Sequence[Regime], rng: Generator) -> list[Pla
     """
     plans = []
     for regime in regimes:
-        crossed = plan.crossed_with(regime)
-        if regime.name == "ordinary" or not crossed or len(crossed.ingredients) > _MOST_INGREDIENTS:
-            continue
-        new = regime.name not in plan.ingredients
-        for steps in [{regime.name: step} for step in regime.steps if not step.widened] if new else [{}]:
-            levels = [rng.uniform(0.6, 0.9)]
-            if regime.may_refuse and not regime.sizes:
-                levels += [0.0, 1.0]
-            for level in levels:
-                hardness = {**plan.hardness, regime.name: level}
-                plans.append(replace(crossed, steps={**plan.steps, **steps}, hardness=hardness, steered=True))
+        levels = [rng.uniform(0.6, 0.9), *((0.0, 1.0) if regime.may_refuse and not regime.sizes else ())]
+        for steps in [{}] if regime.name in plan.ingredients else [{regime.name: step} for step in regime.steps]:
+            crossed = replace(plan, steps={**plan.steps, **steps}, steered=True).crossed_with(regime)
+            if crossed and regime.name != "ordinary" and len(crossed.ingredients) <= _MOST_INGREDIENTS:
+                plans += [replace(crossed, hardness={**plan.hardness, regime.name: level}) for level in levels]
     return [plans[index] for index in rng.permutation(len(plans))]

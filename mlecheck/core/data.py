@@ -99,9 +99,13 @@ class Data:
         return self.censored is None and self.upper is None and self.window is None and self.entry is None
 
     @property
+    def truncated(self) -> bool:
+        return self.window is not None or self.entry is not None
+
+    @property
     def two_sided(self) -> bool:
         """Whether there are intervals or truncation, so that a value has an end on each side to allow for."""
-        return self.upper is not None or self.window is not None or self.entry is not None
+        return self.upper is not None or self.truncated
 
     @property
     def exact(self) -> Array:

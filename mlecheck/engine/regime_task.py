@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from mlecheck.cases.aims import AIMING, draw_aimed
+from mlecheck.cases.aims import AIMING, big_table, draw_aimed
 from mlecheck.cases.case import Case
 from mlecheck.cases.crossing import draw_crossed
 from mlecheck.cases.generation import derive, draw_cases
@@ -26,7 +26,6 @@ from mlecheck.engine.tally import MakeResult, Tally
 from mlecheck.record.types import Result, Sweep
 
 _FOLLOW_EVERY = 8
-_LONGEST_TWIN = 4096
 # Counted in cases, not in seconds, so that one seed gives one result on any machine.
 _ENOUGH_FAILURES = 20
 _ENOUGH_CROSSED = 5  # Its cases are of many kinds, so the share of them that fails says little.
@@ -64,7 +63,7 @@ class _Search:
 
     def _gets_twin(self, trial: Trial) -> bool:
         if self.regime.costly:  # It has few cases, and a cache may take a short key only of long data.
-            return trial.case.sample.size <= _LONGEST_TWIN and not trial.model.multimodal
+            return not trial.model.multimodal and trial.index % 2 == 0
         return trial.index % _FOLLOW_EVERY == 5
 
     def _call_twin(self, trial: Trial) -> None:
@@ -157,6 +156,8 @@ class _Search:
             for regime in regimes:
                 if regime.name in AIMING:
                     self._aim(regime, self.effort.further // 2, derive(seed, regime.name))
+            if big := big_table(self.examiner.model, self.scope, self.examiner.subject.numbers(), seed):
+                self._put_until_failure(big)
         follow_leads(self.trials, regimes, Steering(self._put_until_failure, self.examiner.rng, self.effort.crossed))
 
     def _search_further(self, seed: int, without_maximum: list[Case]) -> None:

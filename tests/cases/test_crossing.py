@@ -119,3 +119,20 @@ def test_slopes_that_overflow_on_fresh_regressors_give_no_case_and_no_error():
     case.truth = {"coef": np.full_like(case.truth["coef"], 1e6)}
     with np.errstate(all="ignore"):
         assert case.resimulated(np.random.default_rng(0), 100) is None
+
+
+def test_an_outlier_is_at_times_masked_by_its_weight(seed):
+    cases = crossed("normal", ("outliers", "weights"), 60, seed)
+    farthest = [case.keywords["weights"][np.abs(case.x - np.median(case.x)).argmax()] for case in cases]
+    assert 0.1 < np.mean(np.equal(farthest, 0)) < 0.7
+
+
+def test_whole_keywords_come_as_integers_beside_integer_data(seed):
+    cases = [case for case in crossed("normal", ("dtypes", "fixed"), 100, seed) if case.x.dtype.kind == "i"]
+    assert {type(value) for case in cases for value in case.keywords["fixed"].values()} == {int, float}
+
+
+def test_some_twins_of_counts_keep_two_moments(quiet, seed):
+    rng, cases = np.random.default_rng(seed), drawn("zero_inflated_poisson", "ordinary", seed, 100)
+    pairs = [(case.x, twin.x) for case in cases if (twin := near_twin(case, rng))]
+    assert any((len(x), x.max(), x.sum(), x @ x) == (len(y), y.max(), y.sum(), y @ y) for x, y in pairs)

@@ -25,6 +25,23 @@ def _observe(draft: Draft, values: Array, **how: Array) -> None:
     draft.set(**{draft.model.response.column: values}, **how)
 
 
+def _has_integers(draft: Draft) -> bool:
+    """At times, where `x` is of an integer type, a keyword's whole values are too, as in one table they would be."""
+    return draft.dtype in ("int32", "int64") and draft.rng.random() < 0.5
+
+
+def _set_weights(draft: Draft, values: Array) -> None:
+    """An outlier often gets the least of the weights, as when it is masked with a 0."""
+    if "outliers" in draft.ingredients and draft.rng.random() < 0.6:
+        columns = np.column_stack([variable.values(draft.sample) for variable in draft.model.variables])
+        distances = np.abs(columns - np.median(columns, axis=0)) / np.fmax(columns.std(axis=0), 1e-300)
+        rows = [distances.max(axis=1).argmax(), values.argmin()]
+        values[rows] = values[rows[::-1]]
+    draft.set(weights=values)
+    if _has_integers(draft):
+        draft.form = "integers"
+
+
 def weights(draft: Draft) -> None:
     """Whole, fractional and zero weights. Some average 1, or are all equal, or go by stratum, or follow the values."""
     rng, n = draft.rng, draft.sample.n
@@ -36,7 +53,7 @@ def weights(draft: Draft) -> None:
         ranks = draft.sample.response.reshape(n, -1)[:, 0].argsort().argsort()
         values, draft.altered = np.exp(draft.choose((-3, 3)) * (ranks / n - 0.5)), True
     values = values * (rng.random(n) >= draft.choose((0.0, 0.0, 0.1, 0.4)))
-    draft.set(weights=values / values.mean() if values.any() and rng.random() < 0.25 else values)
+    _set_weights(draft, values / values.mean() if values.any() and rng.random() < 0.25 else values)
 
 
 def shares(draft: Draft) -> None:
@@ -87,12 +104,13 @@ def _choose_short(draft: Draft) -> None:
 
 
 def frequencies(draft: Draft) -> None:
-    """Frequency weights of up to 100,000."""
+    """Frequency weights from 1 to 100,000."""
     shares = draft.rng.uniform(0.1, 1, draft.sample.n) ** 3
     largest = log_uniform(np.sqrt(draft.hardness), 100, 1e5)
     shares *= min(largest, _MOST_WEIGHT / shares.sum())
-    shares[draft.rng.integers(len(shares))] = largest
-    draft.set(weights=np.ceil(shares))
+    rows = draft.rng.permutation(len(shares))
+    shares[rows[-1]], shares[rows[0]] = 1, largest
+    _set_weights(draft, np.ceil(shares))
 
 
 def _censor(draft: Draft, share: float) -> None:
@@ -151,11 +169,17 @@ def fixed(draft: Draft) -> None:
         value = kind.move(true, step, units.get(name, 1.0))
         at_zero = rng.random() < 0.25 and kind.interior(true * 0) and "offset" not in draft.ingredients
         draft.fixed[name] = true * 0 + 0.0 if at_zero else value
+    if _has_integers(draft):
+        _make_whole(draft)
 
 
 def round_fixed(draft: Draft) -> None:
     """Whole values, which may come as integers."""
     fixed(draft)
+    _make_whole(draft)
+
+
+def _make_whole(draft: Draft) -> None:
     for name, value in draft.fixed.items():
         kind, whole = draft.model.parameters[name], np.rint(value) + 0.0
         if not kind.ndim and kind.interior(whole):

@@ -132,8 +132,7 @@ class DesignModel(Model):
         if condition > _BLURS_TIES and self._separated_but_for_rounding(data):
             return np.inf
         leverage = (np.vecdot(rows, rows) * data.row_weights).max()
-        truncated = data.entry is not None or data.window is not None
-        return np.inf if (leverage > _ALONE or truncated) and self._is_all_but_flat(data, params) else condition
+        return np.inf if (leverage > _ALONE or data.truncated) and self._is_all_but_flat(data, params) else condition
 
     def _is_all_but_flat(self, data: Data, params: Params) -> bool:
         """Whether the maximum lies far along a ridge on which any fitter would rightly stop.
@@ -193,9 +192,10 @@ class DesignModel(Model):
         return self.respond(rng, self.regressors.with_values(data, values), truth), truth
 
     def _factor(self, rng: Generator, data: Data, truth: Params, hardness: float) -> tuple[Data, Params]:
-        """Dummy columns for the levels of a factor."""
+        """Dummy columns for the levels of a factor, at times with the rows grouped by level."""
         levels = 1 + self.regressors.values(data).shape[1]
-        dummies = np.eye(levels)[rng.integers(levels, size=data.n), 1:]
+        labels = rng.integers(levels, size=data.n)
+        dummies = np.eye(levels)[np.sort(labels) if rng.random() < 0.5 else labels, 1:]
         return self.respond(rng, self.regressors.with_values(data, dummies), truth), truth
 
     def _on_regressors(self, rng: Generator, data: Data, truth: Params, values: Array) -> tuple[Data, Params]:
