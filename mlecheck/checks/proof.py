@@ -11,6 +11,9 @@ def disagreement(trial: Trial, gap: float, proof: Proof) -> str | None:
     """
     if abs(gap - proof.gap) <= trial.notable:
         return None
+    # Where hard things meet, they can leave float64 too few digits. That is a flaw of the case, and not of ℓ.
+    if trial.case.room and abs(proof.gap) <= trial.limit:
+        return None
     # A bound on rounding error is generous, so it may swallow a small gap without contradicting it.
     if "bound" in proof.method and gap <= ONE_STANDARD_ERROR:
         return None

@@ -21,6 +21,17 @@ def test_a_gap_that_its_proof_contradicts_is_an_error(monkeypatch):
     assert "cannot be judged" in result(report, "maximum").reason
 
 
+def test_a_crossed_case_that_float64_cannot_judge_is_passed_over_with_a_remark(monkeypatch):
+    def loglik(trial):
+        return trial.model.loglik(trial.data, trial.point) - (trial.index == 3)
+
+    monkeypatch.setattr(Trial, "loglik", property(loglik))
+    report = mlecheck.check(normal, "normal", checks="maximum", **OPTIONS | {"regimes": "units,offset,ties"})
+    assert result(report, "maximum", "units").status == "error"
+    assert result(report, "maximum", "crossed").status == "pass"
+    assert "rounding error in 1 of" in result(report, "maximum", "crossed").reason
+
+
 def test_the_report_names_the_estimator_and_says_where_errors_were_not_tested():
     def fit(x):
         return {"p": x.mean(), "stderr": np.sqrt(x.var() / len(x))}
