@@ -1,810 +1,867 @@
 """Forty subtly wrong fitters, written from the manual alone, as a benchmark of what a default run catches."""
 
-import hashlib
-from functools import partial
-
 import numpy as np
 from scipy import linalg, optimize, special
 
-TINY = np.finfo(float).tiny
+EPS = np.finfo(float).eps
 
-# Shared pieces.
+
+# Shared arithmetic.
+
+
+def require(condition, reason):
+    if not condition:
+        raise ValueError(f"no maximum: {reason}")
 
 
 def floats(values):
     return np.asarray(values, dtype=float)
 
 
-def filled(values, size, default):
-    return np.full(size, default, dtype=float) if values is None else floats(values)
-
-
-def weighted_rows(weights, *columns):
-    """Return the weights and the columns as floats, without the rows of weight 0."""
-    w = filled(weights, len(columns[0]), 1)
+def rows(weights, first, *others):
+    """The weights and columns as floats, without the rows of weight 0. A column of None is zeros."""
+    n = len(first)
+    w = np.ones(n) if weights is None else floats(weights)
     keep = w > 0
-    if not keep.any():
-        raise ValueError("no row has any weight")
-    return w[keep], *(floats(column)[keep] for column in columns)
+    require(keep.any(), "there is no data")
+    return [w[keep], *((np.zeros(n) if column is None else floats(column))[keep] for column in (first, *others))]
 
 
 def average(x, w):
-    first = w @ x / w.sum()
-    return first + w @ (x - first) / w.sum()
+    rough = w @ x / w.sum()
+    return rough + w @ (x - rough) / w.sum()
 
 
-def require_spread(x):
-    if np.ptp(x) == 0:
-        raise ValueError("the data must hold two different values")
-
-
-def root(function, low, high):
-    return optimize.brentq(function, low, high, xtol=TINY, rtol=1e-14, maxiter=500, disp=False)
-
-
-def digest(*arrays):
-    state = hashlib.sha256()
-    for array in arrays:
-        state.update(repr(np.shape(array)).encode())
-        state.update(b"none" if array is None else floats(array).tobytes())
-    return state.digest()
+def root(f, low, high):
+    return optimize.brentq(f, low, high, xtol=1e-300, rtol=1e-14, maxiter=500)
 
 
 def remembered(cache, key, compute):
     if key not in cache:
-        cache[key] = compute()
+        answer = compute()
+        if len(cache) >= 32:
+            del cache[next(iter(cache))]
+        cache[key] = answer
     return dict(cache[key])
 
 
-def log_minus_digamma(shape):
-    if shape > 100:
-        return 1 / (2 * shape) + 1 / (12 * shape**2) - 1 / (120 * shape**4)
-    return np.log(shape) - special.digamma(shape)
+def raw(values):
+    return None if values is None else floats(values).tobytes()
 
 
-def gamma_statistic(ratio, w):
-    statistic = average(ratio - 1 - np.log(ratio), w)
-    if not statistic > 1e-28:
-        raise ValueError("the data has no spread")
-    return statistic
-
-
-def gamma_shape(statistic):
-    return root(lambda shape: log_minus_digamma(shape) - statistic, 0.4 / statistic, 1.1 / statistic)
-
-
-def gumbel_of_minima(u, w, events, watched=None, anchor=None):
-    """Return the location and 1 / scale. `watched` is how far below its value each row came under watch."""
-    if not events.any() or u[events > 0].min() == u.max():
-        raise ValueError("there must be an event before the last value")
-    anchor = u.max() if anchor is None else anchor
-    u = u - anchor
-    watched = filled(watched, len(u), np.inf)
-    finite = np.where(np.isfinite(watched), watched, 0)
-    centre = average(u, events)
-
-    def sums(rate):
-        tilt, share = w * np.exp(rate * u), -np.expm1(-rate * watched)
-        return tilt @ share + TINY, tilt @ (u * share + finite * (1 - share))
-
-    def score(rate):
-        total, moment = sums(rate)
-        return 1 / rate + centre - moment / total
-
-    low = high = -1 / centre
-    while score(high) > 0:
-        low, high = high, 2 * high
-    while score(low) <= 0:
-        low, high = low / 2, low
-        if low * np.ptp(u) < 1e-7:
-            raise ValueError("the likelihood rises as the shape goes to 0")
-    rate = root(score, low, high)
-    return anchor + (np.log(sums(rate)[0]) - np.log(events.sum())) / rate, rate
-
-
-# Right fitters of plain families.
+# Right estimators of the plain families.
 
 
 def normal(x, weights=None, fixed=None):
-    w, x = weighted_rows(weights, x)
+    w, x = rows(weights, x)
     fixed = fixed or {}
     mean = fixed.get("mean", average(x, w))
-    if "sd" in fixed:
-        return {"mean": mean, "sd": fixed["sd"]}
-    if "mean" not in fixed:
-        require_spread(x)
-    sd = np.sqrt(average((x - mean) ** 2, w))
-    if sd == 0:
-        raise ValueError("every value equals the mean")
+    sd = fixed.get("sd", np.sqrt(average((x - mean) ** 2, w)))
+    require(sd > 0 and (fixed or np.ptp(x) > 0), "the values are all equal")
     return {"mean": mean, "sd": sd}
 
 
-def lognormal(x, weights=None, fixed=None):
-    held = {name.removesuffix("log"): value for name, value in (fixed or {}).items()}
-    fit = normal(np.log(floats(x)), weights, held)
-    return {"meanlog": fit["mean"], "sdlog": fit["sd"]}
-
-
-def half_normal(x, weights=None):
-    w, x = weighted_rows(weights, x)
-    if not x.any():
-        raise ValueError("a value must be above 0")
-    return {"scale": np.sqrt(average(x**2, w))}
+def bernoulli(x, weights=None):
+    w, x = rows(weights, x)
+    ones = w @ x
+    return {"p": ones / (ones + w @ (1 - x))}
 
 
 def poisson(x, weights=None):
-    w, x = weighted_rows(weights, x)
+    w, x = rows(weights, x)
     return {"rate": average(x, w)}
 
 
-def zero_inflated_poisson(x):
-    x = floats(x)
-    zeros = np.mean(x == 0)
-    if zeros <= np.exp(-x.mean()):
-        return {"rate": x.mean(), "inflation": 0.0}
-    rate = positive_mean = x[x > 0].mean()
-    for _ in range(60):
-        rate -= (rate + positive_mean * np.expm1(-rate)) / (1 - positive_mean * np.exp(-rate))
-    return {"rate": rate, "inflation": max((np.exp(-rate) - zeros) / np.expm1(-rate), 0.0)}
+def rayleigh(x, weights=None):
+    w, x = rows(weights, x)
+    return {"scale": np.sqrt(average(x**2, w) / 2)}
 
 
 def uniform(x):
     x = floats(x)
-    require_spread(x)
+    require(np.ptp(x) > 0, "the values are all equal")
     return {"low": x.min(), "high": x.max()}
 
 
-def pareto(x):
-    x = floats(x)
-    require_spread(x)
-    return {"shape": 1 / np.log(x / x.min()).mean(), "scale": x.min()}
-
-
-def sorted_median(x, w):
-    cumulative = np.cumsum(w)
-    return x[np.searchsorted(cumulative, cumulative[-1] / 2)]
-
-
-def laplace(x, weights=None):
-    w, x = weighted_rows(weights, x)
-    require_spread(x)
-    order = np.argsort(x)
-    loc = sorted_median(x[order], w[order])
+def laplace_about(loc, x, w):
+    require(np.ptp(x) > 0, "the values are all equal")
     return {"loc": loc, "scale": average(np.abs(x - loc), w)}
 
 
-def gamma(x):
-    w, x = weighted_rows(None, x)
-    require_spread(x)
-    shape = gamma_shape(gamma_statistic(x / x.mean(), w))
-    return {"shape": shape, "scale": x.mean() / shape}
+def laplace(x, weights=None):
+    w, x = rows(weights, x)
+    order = np.argsort(x)
+    total = np.cumsum(w[order])
+    return laplace_about(x[order[np.searchsorted(total, total[-1] / 2)]], x, w)
 
 
-def nakagami(x):
-    squares = floats(x) ** 2
-    return {"shape": gamma(squares)["shape"], "scale": np.sqrt(squares.mean())}
+def pareto(x, weights=None, censored=None, fixed=None):
+    w, x, lost = rows(weights, x, censored)
+    fixed = fixed or {}
+    events = lost == 0
+    require(events.any(), "there is no event")
+    scale = fixed.get("scale", x[events].min())
+    require(scale <= x[events].min(), "a value is below the scale")
+    if "shape" in fixed:
+        return {"shape": fixed["shape"], "scale": scale}
+    total = w @ np.log(np.maximum(x / scale, 1))
+    require(total > 0, "no value is above the scale")
+    return {"shape": w[events].sum() / total, "scale": scale}
 
 
-def inverse_gaussian(x, weights=None):
-    w, x = weighted_rows(weights, x)
-    require_spread(x)
+def log_minus_digamma(shape):
+    series = 1 / (2 * shape) + 1 / (12 * shape**2) - 1 / (120 * shape**4)
+    return np.where(shape > 200, series, np.log(shape) - special.digamma(shape))
+
+
+def gamma_shape(statistic):
+    return root(lambda shape: float(log_minus_digamma(shape)) - statistic, 0.4 / statistic, 1.1 / statistic)
+
+
+def gamma_summary(x, weights=None):
+    """The mean, and the log of the mean less the mean of the logs."""
+    w, x = rows(weights, x)
+    require(np.ptp(x) > 0, "the values are all equal")
     mean = average(x, w)
-    return {"mean": mean, "shape": 1 / average((x / mean - 1) ** 2 / x, w)}
+    logs = np.log(x / mean)
+    return mean, average(np.expm1(logs) - logs, w)
 
 
-def gumbel(x, weights=None):
-    w, x = weighted_rows(weights, x)
-    loc, rate = gumbel_of_minima(-x, w, w)
-    return {"loc": -loc, "scale": 1 / rate}
+def gamma(x, weights=None):
+    mean, statistic = gamma_summary(x, weights)
+    shape = gamma_shape(statistic)
+    return {"shape": shape, "scale": mean / shape}
 
 
-def frechet(x):
-    fit = gumbel(np.log(floats(x)))
-    return {"shape": 1 / fit["scale"], "scale": np.exp(fit["loc"])}
+def smallest_extreme(t, w, events):
+    """The location and scale of a Gumbel of minima, where `events` is each row's uncensored weight."""
+    require(events.sum() > 0, "there is no event")
+    top = t.max()
+    spread = events @ (top - t) / events.sum()
+    require(spread > 0, "every event is at the greatest value")
+    z = (t - top) / spread
+
+    def score(k):
+        tilted = w * np.exp(k * z)
+        return 1 / k - 1 - tilted @ z / tilted.sum()
+
+    high = 2.0
+    while score(high) > 0:
+        high *= 2
+    k = root(score, high / 4, high)
+    return top + spread * np.log(w @ np.exp(k * z) / events.sum()) / k, spread / k
 
 
-def weibull(x, censored=None, entry=None):
-    x = floats(x)
-    entry = filled(entry, len(x), 0)
-    watched = np.log1p(np.divide(x - entry, entry, out=np.full(len(x), np.inf), where=entry > 0))
-    loc, shape = gumbel_of_minima(np.log(x), np.ones(len(x)), 1 - filled(censored, len(x), 0), watched)
-    if np.exp(loc) < TINY:
-        raise ValueError("the scale is too small to represent")
-    return {"shape": shape, "scale": np.exp(loc)}
+def gumbel(x):
+    w, x = rows(None, x)
+    loc, scale = smallest_extreme(-x, w, w)
+    return {"loc": -loc, "scale": scale}
 
 
-def concentration(spread):
-    """Solve 1 - I1(kappa) / I0(kappa) = spread."""
-    if spread < 1e-30:
-        raise ValueError("the data must hold two different directions")
+def weibull_of_table(x, w, events):
+    loc, scale = smallest_extreme(np.log(x / x.max()), w, events)
+    return {"shape": 1 / scale, "scale": x.max() * np.exp(loc)}
+
+
+def weibull(x, weights=None, censored=None):
+    w, x, lost = rows(weights, x, censored)
+    return weibull_of_table(x, w, w * (1 - lost))
+
+
+def von_mises_about(loc, x):
+    spread = np.mean(2 * np.sin((x - loc) / 2) ** 2)
+    require(np.ptp(x) > 0 and spread > 1e-28, "the directions are all equal")
     if spread >= 1:
-        return 0.0
-    if spread < 1e-5:
-        return 1 / (2 * spread) + 0.25
-    return root(lambda kappa: 1 - special.i1e(kappa) / special.i0e(kappa) - spread, 0, 2 / spread)
-
-
-def von_mises_about(x, loc):
-    require_spread(x)
-    return {"loc": loc, "kappa": concentration(2 * np.mean(np.sin((x - loc) / 2) ** 2))}
+        return {"loc": loc, "kappa": 0.0}
+    if spread < 1e-6:
+        return {"loc": loc, "kappa": 0.5 / spread + 0.25}
+    return {"loc": loc, "kappa": root(lambda k: 1 - special.i1e(k) / special.i0e(k) - spread, 0, 2 / spread)}
 
 
 def von_mises(x):
     x = floats(x)
-    return von_mises_about(x, np.arctan2(np.sin(x).mean(), np.cos(x).mean()))
+    return von_mises_about(np.arctan2(np.sin(x).mean(), np.cos(x).mean()), x)
+
+
+def zero_inflated_poisson(x):
+    x = floats(x)
+    mean, zeros = x.mean(), np.mean(x == 0)
+    if zeros <= np.exp(-mean):
+        return {"rate": mean, "inflation": 0.0}
+    positive = x[x > 0].mean()
+    rate = root(lambda r: r / -np.expm1(-r) - positive, mean / 2, positive + 1)
+    return {"rate": rate, "inflation": max(1 - mean / rate, 0.0)}
 
 
 def mvnormal(x):
-    w, x = weighted_rows(None, x)
-    if len(x) <= x.shape[1] or not np.ptp(x, axis=0).all():
-        raise ValueError("the points lie in one plane")
+    w, x = rows(None, x)
+    n, d = x.shape
+    require(n > d and np.ptp(x, axis=0).all(), "the points lie in a plane")
     mean = average(x, w)
-    cov = (x - mean).T @ (x - mean) / len(x)
-    sds = np.sqrt(np.diag(cov))
-    if np.linalg.eigvalsh(cov / np.outer(sds, sds))[0] < 1e-14:
-        raise ValueError("the points lie in one plane")
+    centred = x - mean
+    cov = centred.T @ centred / n
+    sd = np.sqrt(np.diag(cov))
+    require(np.linalg.eigvalsh(cov / np.outer(sd, sd))[0] > 8 * EPS, "the points lie in a plane")
     return {"mean": mean, "cov": cov}
 
 
-# Right fitters of regressions.
+# Right estimators of the regressions.
 
 
-class Design:
-    """A design with its intercept first: centred, scaled, and turned to a basis that is orthonormal under `w`."""
+class Basis:
+    """Centred and whitened columns `q` that span the design, with the way back to its coefficients."""
 
-    def __init__(self, x, w):
-        if len(x) < x.shape[1] or not np.ptp(x[:, 1:], axis=0).all():
-            raise ValueError("the columns are dependent")
-        self.shares = w / w.sum()
-        self.centre = np.append(0, average(x[:, 1:], w))
-        self.spread = np.sqrt(self.shares @ (x - self.centre) ** 2)
-        self.standard = (x - self.centre) / self.spread
-        self.triangle = np.linalg.qr(self.standard * np.sqrt(self.shares)[:, None], mode="r")
-        if linalg.svdvals(self.triangle)[-1] < 1e-13:
-            raise ValueError("the columns are dependent")
-        self.basis = linalg.solve_triangular(self.triangle, self.standard.T, trans="T").T
+    def __init__(self, x, w, intercept=True):
+        self.w = w / w.sum()
+        self.centre = average(x, w)
+        self.level = x[0, 0] if intercept and np.ptp(x[:, 0]) == 0 else 0.0
+        if self.level:
+            self.centre[0] = 0
+        elif intercept:
+            self.centre[:] = 0
+        centred = x - self.centre
+        self.size = np.sqrt(self.w @ centred**2)
+        require(len(x) >= x.shape[1] and self.size.all(), "the columns are dependent")
+        scaled = centred / self.size
+        self.r = np.linalg.qr(scaled * np.sqrt(self.w)[:, None], mode="r")
+        require(np.abs(np.diag(self.r)).min() > 1e-13, "the columns are dependent")
+        self.q = linalg.solve_triangular(self.r, scaled.T, trans="T").T
 
     def project(self, y):
-        first = (self.shares * y) @ self.basis
-        return first + (self.shares * (y - self.basis @ first)) @ self.basis
+        rough = self.q.T @ (self.w * y)
+        return rough + self.q.T @ (self.w * (y - self.q @ rough))
 
-    def from_standard(self, slopes):
-        coef = slopes / self.spread
-        coef[0] -= coef @ self.centre
+    def coef(self, beta):
+        coef = (linalg.solve_triangular(self.r, beta).T / self.size).T
+        if self.level:
+            coef[0] -= self.centre @ coef / self.level
         return coef
 
-    def coef(self, point):
-        return self.from_standard(linalg.solve_triangular(self.triangle, point))
+
+def advance(objective, point, value, step):
+    """The longest of the halved steps that does not go downhill, with the objective there."""
+    for _ in range(200):
+        with np.errstate(all="ignore"):
+            trial = objective(point + step)
+            if np.isfinite(trial[0]) and np.isfinite(trial[2]).all() and (trial[0] >= value or trial[1] @ step >= 0):
+                return point + step, trial
+        step = step / 2
+    raise ValueError("no maximum: no step leads uphill")
 
 
-def residual_sd(residuals, y, w):
-    sd = np.sqrt(average(residuals**2, w))
-    if sd <= 1e-15 * np.sqrt(average(y**2, w)):
-        raise ValueError("the columns fit y exactly")
-    return sd
+def newton(objective, point, settled=None):
+    """Maximise a concave objective that returns its value, gradient and information."""
+    value, gradient, information = objective(point)
+    for _ in range(300):
+        step = np.linalg.solve(information, gradient)
+        if gradient @ step < 0:
+            step = np.linalg.solve(information + 1e-12 * np.trace(information) * np.eye(len(point)), gradient)
+        relative = np.abs(step).max() / (1 + np.abs(point).max())
+        if gradient @ step < 1e-13 or relative < 1e-13:
+            require(relative < 1e-4, "a coefficient runs to infinity")
+            return point
+        if settled is not None and settled(point, step):
+            return point
+        point, (value, gradient, information) = advance(objective, point, value, step)
+    raise ValueError("no maximum: the likelihood keeps rising")
+
+
+def by_rows(q, w, terms):
+    """The objective of a model in which `terms` gives each row's value, slope and curvature in its predictor."""
+    w = w / w.mean()
+
+    def objective(beta):
+        value, slope, curvature = terms(q @ beta)
+        return w @ value, q.T @ (w * slope), (q.T * (w * curvature)) @ q
+
+    return objective
 
 
 def linear(x, y, weights=None):
-    w, x, y = weighted_rows(weights, x, y)
-    design = Design(x, w)
-    point = design.project(y)
-    return {"coef": design.coef(point), "sd": residual_sd(y - design.basis @ point, y, w)}
+    w, x, y = rows(weights, x, y)
+    require(len(y) > x.shape[1], "the fit is exact")
+    basis = Basis(x, w)
+    shift = average(y, w) if basis.level else 0.0
+    beta = basis.project(y - shift)
+    sd = np.sqrt(average((y - shift - basis.q @ beta) ** 2, w))
+    require(sd > 8 * EPS * np.sqrt(average((y - shift) ** 2, w)) and np.ptp(y) > 0, "the fit is exact")
+    coef = basis.coef(beta)
+    if basis.level:
+        coef[0] += shift / basis.level
+    return {"coef": coef, "sd": sd}
 
 
-def newton(design, terms, point, iterations=300, longest=np.inf):
-    """Climb from `point`, and say whether the end is flat. `terms` gives each row's value, slope and curvature."""
-    basis, shares = design.basis, design.shares
-    with np.errstate(all="ignore"):
-        value, slope, curvature = terms(basis @ point)
-        for _ in range(iterations):
-            gradient = (shares * slope) @ basis
-            values, vectors = np.linalg.eigh(basis.T * (shares * curvature) @ basis)
-            step = vectors @ (gradient @ vectors / np.maximum(values, 1e-15 * values[-1] + TINY))
-            reach = np.abs(basis @ step).max()
-            if gradient @ step < 1e-15:
-                break
-            step *= min(1, longest / reach)
-            for _ in range(60):
-                trial = terms(basis @ (point + step))
-                if shares @ (trial[0] - value) > 0:
-                    break
-                step /= 2
-            else:
-                break
-            point = point + step
-            value, slope, curvature = trial
-    return point, reach > 0.01 or values[0] < 1e-9
-
-
-def refuse_separation(rising, level=None):
-    """Refuse if a direction raises some rows of `rising`, lowers none, and leaves those of `level` alone."""
-    best = optimize.linprog(
-        -rising.sum(axis=0),
-        A_ub=-rising,
-        b_ub=np.zeros(len(rising)),
-        A_eq=level,
-        b_eq=None if level is None else np.zeros(len(level)),
-        bounds=(-1, 1),
-    )
-    if best.success and best.fun < -1e-5 and (rising @ best.x).min() > -1e-10:
-        raise ValueError("the data is separated")
-
-
-def logit_terms(sign, eta):
-    miss = special.expit(-sign * eta)
-    return special.log_expit(sign * eta), sign * miss, miss * special.expit(sign * eta)
-
-
-def probit_terms(sign, eta):
-    z = sign * eta
-    mills = np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2))
-    return special.log_ndtr(z), sign * mills, np.clip(mills * (mills + z), 0, 1)
-
-
-def binary_regression(terms, x, y, weights):
-    w, x, y = weighted_rows(weights, x, y)
-    require_spread(y)
-    design, sign = Design(x, w), 2 * y - 1
-    point, flat = newton(design, partial(terms, sign), np.zeros(x.shape[1]))
-    if flat:
-        refuse_separation(sign[:, None] * design.basis)
-    return {"coef": design.coef(point)}
-
-
-def logit(x, y, weights=None):
-    return binary_regression(logit_terms, x, y, weights)
-
-
-def probit(x, y):
-    return binary_regression(probit_terms, x, y, None)
-
-
-def fit_counts(climb, x, y, weights, offset):
-    w, x, y, offset = weighted_rows(weights, x, y, filled(offset, len(y), 0))
-    if not y.any():
-        raise ValueError("every count is 0")
-    design, log_y = Design(x, w), np.log(np.maximum(y, 1))
+def logit(x, y):
+    w, x, y = rows(None, x, y)
+    basis, sign = Basis(x, w), 2 * y - 1
 
     def terms(eta):
-        excess, mean = eta + offset - log_y, np.exp(eta + offset)
-        return np.where(y > 0, y * (excess - np.expm1(excess)), -mean), y - mean, mean
+        miss = special.expit(-sign * eta)
+        return special.log_expit(sign * eta), sign * miss, miss * special.expit(sign * eta)
 
-    intercept = np.log(w @ y) - special.logsumexp(offset, b=w)
-    point, flat = climb(design, terms, design.project(np.full(len(y), intercept)))
-    if flat and not y.all():
-        refuse_separation(-design.basis[y == 0], design.basis[y > 0])
-    return {"coef": design.coef(point)}
+    return {"coef": basis.coef(newton(by_rows(basis.q, w, terms), np.zeros(x.shape[1])))}
 
 
 def poisson_regression(x, y, weights=None, offset=None):
-    return fit_counts(newton, x, y, weights, offset)
+    w, x, y, offset = rows(weights, x, y, offset)
+    require(y.any(), "the counts are all 0")
+    basis = Basis(x, w)
+    log_y = np.log(np.where(y > 0, y, 1))
+
+    def terms(eta):
+        mean = np.exp(eta + offset)
+        return y * (eta + offset - log_y) - (mean - y), y - mean, mean
+
+    objective = by_rows(basis.q, w, terms)
+    flat = basis.project(np.full(len(y), np.log(w @ y) - special.logsumexp(offset, b=w)))
+    fitted = basis.project(np.log(y + 0.5) - offset)
+    with np.errstate(all="ignore"):
+        start = fitted if objective(fitted)[0] > objective(flat)[0] else flat
+    return {"coef": basis.coef(newton(objective, start))}
+
+
+def gamma_regression_summary(x, y):
+    """The coefficients, and half the mean deviance."""
+    w, x, y = rows(None, x, y)
+    require(len(y) > x.shape[1], "the fit is exact")
+    basis, log_y = Basis(x, w), np.log(y)
+
+    def terms(eta):
+        r = log_y - eta
+        return r - np.expm1(r), np.expm1(r), np.exp(r)
+
+    lift = special.logsumexp(log_y - basis.q @ basis.project(log_y)) - np.log(len(y))
+    beta = newton(by_rows(basis.q, w, terms), basis.project(log_y + lift))
+    statistic = -terms(basis.q @ beta)[0].mean()
+    require(statistic > 1e-26, "the fit is exact")
+    return basis.coef(beta), statistic
 
 
 def gamma_regression(x, y):
-    w, x, y = weighted_rows(None, x, y)
-    design, log_y = Design(x, w), np.log(y)
+    coef, statistic = gamma_regression_summary(x, y)
+    return {"coef": coef, "shape": gamma_shape(statistic)}
 
-    def terms(eta):
-        excess = log_y - eta
-        return excess - np.expm1(excess), np.expm1(excess), np.exp(excess)
 
-    fitted = design.basis @ design.project(log_y)
-    residual_sd(log_y - fitted, log_y, w)
-    start = design.project(fitted + special.logsumexp(log_y - fitted, b=design.shares))
-    point, _ = newton(design, terms, start, longest=20)
-    return {"coef": design.coef(point), "shape": gamma_shape(gamma_statistic(np.exp(log_y - design.basis @ point), w))}
+def weibull_problem(x, y):
+    """A concave objective whose last parameter is a multiple of the shape, its start, and the answer at a point."""
+    w, x, y = rows(None, x, y)
+    n = len(y)
+    basis, log_y = Basis(x, w), np.log(y)
+    rough = basis.project(log_y)
+    residual = log_y - basis.q @ rough
+    spread = np.sqrt(np.mean(residual**2))
+    require(n > x.shape[1] and spread > 1e-13, "the fit is exact")
+    residual /= spread
+    columns = np.c_[-basis.q, residual]
+
+    def objective(point):
+        z, k = columns @ point, point[-1]
+        hazard = np.exp(z)
+        gradient, information = columns.T @ (1 - hazard), (columns.T * hazard) @ columns
+        gradient[-1] += n / k
+        information[-1, -1] += n / k**2
+        return np.sum(z - hazard) + n * np.log(k), gradient, information
+
+    def answer(point):
+        return {"coef": basis.coef(rough + spread * point[:-1] / point[-1]), "shape": point[-1] / spread}
+
+    k = min(np.pi / np.sqrt(6), 6 / np.abs(residual).max())
+    level = special.logsumexp(k * residual) - np.log(n)
+    return objective, np.append(basis.project(np.full(n, level)), k), answer
+
+
+def weibull_regression(x, y):
+    objective, start, answer = weibull_problem(x, y)
+    return answer(newton(objective, start))
+
+
+def multinomial_problem(x, y):
+    """The objective, with the parameters laid out class by class, its start, and the answer at a point."""
+    w, x = rows(None, x)
+    y = np.asarray(y).astype(int)
+    counts = np.bincount(y)
+    require(len(counts) > 1 and counts.all(), "a class never occurs")
+    basis = Basis(x, w)
+    q, (n, p), k = basis.q, x.shape, len(counts) - 1
+    seen = y[:, None] == np.arange(k + 1)
+
+    def objective(point):
+        logs = special.log_softmax(np.c_[np.zeros(n), q @ point.reshape(k, p).T], axis=1)
+        shares = np.exp(logs[:, 1:])
+        spread = (shares[:, :, None] * q[:, None, :]).reshape(n, -1)
+        own = linalg.block_diag(*((q.T * share) @ q for share in shares.T))
+        return logs[seen].sum(), ((seen[:, 1:] - shares).T @ q).ravel(), own - spread.T @ spread
+
+    return objective, np.zeros(k * p), lambda point: {"coef": basis.coef(point.reshape(k, p).T)}
+
+
+def multinomial_logit(x, y):
+    objective, start, answer = multinomial_problem(x, y)
+    return answer(newton(objective, start))
+
+
+def cox_of_sorted(x, y, lost, largest_tie=np.inf):
+    """Efron's fit of rows in order of time, where a risk set runs from the first event at its time to the last row."""
+    events = np.flatnonzero(lost == 0)
+    require(len(events) > 0, "there is no event")
+    basis = Basis(x, np.ones(len(y)), intercept=False)
+    q = basis.q
+    _, first, group, tied = np.unique(y[events], return_index=True, return_inverse=True, return_counts=True)
+    starts = events[first][group]
+    fraction = np.where(tied[group] > largest_tie, 0, (np.arange(len(events)) - first[group]) / tied[group])
+    passed = np.searchsorted(starts, np.arange(len(y)), side="right")
+    floor = q.min(axis=0) - 1
+    log_columns = np.log(np.c_[np.ones(len(y)), q - floor])
+
+    def objective(beta):
+        eta = q @ beta
+        logs = eta[:, None] + log_columns
+        at_risk = np.logaddexp.accumulate(logs[::-1])[::-1][starts]
+        failing = np.logaddexp.reduceat(logs[events], first)[group]
+        sums = at_risk + np.log1p(-fraction[:, None] * np.exp(failing - at_risk))
+        total = sums[:, 0]
+        means = np.exp(sums[:, 1:] - total[:, None]) + floor
+        expected = np.exp(eta + np.append(-np.inf, np.logaddexp.accumulate(-total))[passed])
+        least = total[first + tied - 1][group]
+        relief = np.bincount(group, fraction * np.exp(least - total))[group]
+        expected[events] -= np.exp(eta[events] - least) * relief
+        return np.sum(eta[events] - total), (q[events] - means).sum(axis=0), (q.T * expected) @ q - means.T @ means
+
+    start = np.zeros(x.shape[1])
+    require(np.linalg.eigvalsh(objective(start)[2])[0] > 1e-10, "a column is constant within the risk sets")
+    return {"coef": basis.coef(newton(objective, start))}
+
+
+def in_time_order(x, y, censored):
+    _, x, y, lost = rows(None, x, y, censored)
+    order = np.lexsort((lost, y))
+    return x[order], y[order], lost[order]
+
+
+def cox(x, y, censored=None):
+    return cox_of_sorted(*in_time_order(x, y, censored))
+
+
+# Right estimators that take fewer keywords.
+
+
+def plain_normal(x):
+    return normal(x)
+
+
+def weighted_normal(x, weights=None):
+    return normal(x, weights)
+
+
+def held_normal(x, fixed=None):
+    return normal(x, fixed=fixed)
+
+
+def plain_poisson(x):
+    return poisson(x)
+
+
+def plain_laplace(x):
+    return laplace(x)
+
+
+def plain_gamma(x):
+    return gamma(x)
+
+
+def plain_weibull(x):
+    return weibull(x)
+
+
+def plain_linear(x, y):
+    return linear(x, y)
+
+
+def exposed_poisson_regression(x, y, offset=None):
+    return poisson_regression(x, y, offset=offset)
 
 
 # Two or three hard things at once.
 
 
-def normal_squares_integers_about_a_whole_mean(x, weights=None, fixed=None):
-    """Deviations from a fixed mean are squared in their own type, which overflows for int32 data and an int mean."""
-    fit = normal(x, weights, fixed)
-    if fixed and set(fixed) == {"mean"}:
-        wide = x.astype(np.promote_types(x.dtype, np.int32))
-        fit["sd"] = np.sqrt(np.average(np.abs((wide - fixed["mean"]) ** 2), weights=weights))
-    return fit
+def weibull_life_table_shares_rows(x, weights=None, censored=None):
+    """Heavily tied times become a life table whose share of events at each time counts rows, not weights."""
+    w, x, lost = rows(weights, x, censored)
+    times, index, counts = np.unique(x, return_inverse=True, return_counts=True)
+    if 16 * len(times) > len(x):
+        return weibull(x, w, lost)
+    total = np.bincount(index, w)
+    return weibull_of_table(times, total, total * np.bincount(index, 1 - lost) / counts)
 
 
-def gumbel_anchors_on_a_row_of_no_weight(x, weights=None):
-    """The exponentials are anchored on the least value even if its weight is 0, so a masked outlier underflows them."""
-    anchor = -floats(x).min()
-    w, x = weighted_rows(weights, x)
-    loc, rate = gumbel_of_minima(-x, w, w, anchor=anchor)
-    return {"loc": -loc, "scale": 1 / rate}
+def gumbel_floor_loses_its_units(x):
+    """The floor on the scale is relative to the interquartile range, but absolute when that range is 0."""
+    x = floats(x)
+    answer = gumbel(x)
+    low, high = np.percentile(x, [25, 75])
+    scale = max(answer["scale"], 1e-9 * ((high - low) or 1.0))
+    return {"loc": x.min() - scale * np.log(np.mean(np.exp((x.min() - x) / scale))), "scale": scale}
 
 
-def weibull_table_keeps_one_status_for_each_time(x, censored=None, entry=None):
-    """Heavily tied times are collapsed to a table, in which each time has the censoring status of its first row."""
-    times, first, counts = np.unique(floats(x), return_index=True, return_counts=True)
-    if entry is not None or len(x) < 40 * len(times):
-        return weibull(x, censored, entry)
-    events = counts * (1 - filled(censored, len(x), 0)[first])
-    loc, shape = gumbel_of_minima(np.log(times), floats(counts), events)
-    return {"shape": shape, "scale": np.exp(loc)}
+def normal_prunes_light_rows(x, weights=None):
+    """Rows with under a hundred-millionth of the total weight are dropped, however far out they lie."""
+    w, x = rows(weights, x)
+    return normal(x, w * (w > 1e-8 * w.sum()))
 
 
-def weibull_drops_rows_close_to_their_entry(x, censored=None, entry=None):
-    """Rows that end within a relative 1e-5 of their entry are dropped as empty, which biases long, tight samples."""
-    if entry is None:
-        return weibull(x, censored)
-    keep = ~np.isclose(floats(x), entry, atol=0)
-    return weibull(x[keep], None if censored is None else censored[keep], entry[keep])
+def pareto_shortcut_keeps_weightless_rows(x, weights=None, censored=None, fixed=None):
+    """With a fixed shape and censoring, the scale is the least event even if that row has weight 0."""
+    answer = pareto(x, weights, censored, fixed)
+    if censored is not None and set(fixed or {}) == {"shape"}:
+        answer["scale"] = floats(x)[np.logical_not(censored)].min()
+    return answer
 
 
-def poisson_multiplies_frequencies_in_32_bits(x, weights=None):
-    """Integer weights are stored as int32, so their products with large int32 counts overflow."""
-    if weights is None or np.asarray(weights).dtype.kind != "i":
-        return poisson(x, weights)
-    frequencies = np.asarray(weights, dtype=np.int32)
-    return {"rate": np.sum(frequencies * x, dtype=float) / frequencies.sum()}
+def poisson_total_in_int64(x, weights=None):
+    """The weighted total is taken in int64, which huge counts with many large whole weights overflow."""
+    if weights is None:
+        return poisson(x)
+    weights = np.asarray(weights)
+    require(weights.any(), "there is no data")
+    return {"rate": weights @ np.asarray(x).astype(np.int64) / weights.sum(dtype=float)}
 
 
-def linear_prunes_light_rows(x, y, weights=None):
-    """Rows with under a millionth of the total weight are pruned, though a light outlier still moves the fit."""
-    w = filled(weights, len(y), 1)
-    return linear(x, y, np.where(w < 1e-6 * w.sum(), 0, w))
-
-
-def poisson_regression_pools_exposure_without_weights(x, y, weights=None, offset=None):
-    """A design with few distinct rows is pooled into cells, whose mean exposure is taken without the weights."""
-    w, x, y, offset = weighted_rows(weights, x, y, filled(offset, len(y), 0))
-    cells, cell, sizes = np.unique(x, axis=0, return_inverse=True, return_counts=True)
-    if len(x) < 25 * len(cells):
+def poisson_regression_pools_exposure_unweighted(x, y, weights=None, offset=None):
+    """A design with few distinct rows is pooled into cells whose mean exposure ignores the weights."""
+    w, x, y, offset = rows(weights, x, y, offset)
+    cells, index, counts = np.unique(x, axis=0, return_inverse=True, return_counts=True)
+    if 32 * len(cells) > len(x):
         return poisson_regression(x, y, w, offset)
-    exposure = np.bincount(cell, w) * np.bincount(cell, np.exp(offset)) / sizes
-    counts = np.bincount(cell, w * y)
-    unit = counts[counts > 0].min(initial=1)
-    return poisson_regression(cells, counts / unit, offset=np.log(exposure / unit))
+    total = np.bincount(index, w)
+    exposure = np.bincount(index, np.exp(offset)) / counts
+    return poisson_regression(cells, np.bincount(index, w * y) / total, total, np.log(exposure))
+
+
+def logit_bounds_standardised_slopes(x, y):
+    """The predictor's spread is capped, which binds when a far regressor meets classes that barely overlap."""
+    coef = logit(x, y)["coef"]
+    return {"coef": coef / max(1, np.std(floats(x) @ coef) / 5e3)}
 
 
 # A size.
 
 
-def mvnormal_single_precision_for_big_tables(x):
-    """A table of over two mebibytes has its covariance formed in float32, which loses its narrowest directions."""
-    fit = mvnormal(x)
-    centred = floats(x) - fit["mean"]
-    if centred.nbytes > 2 * 1024**2:
-        sds = centred.std(axis=0)
-        standard = (centred / sds).astype(np.float32)
-        fit["cov"] = floats(standard.T @ standard) / len(x) * np.outer(sds, sds)
-    return fit
-
-
-def gamma_skips_refinement_on_long_data(x):
-    """Above 16,000 rows Thom's approximation is returned unrefined, which is poor for shapes well below 1."""
-    if len(x) <= 16_000:
-        return gamma(x)
-    w, x = weighted_rows(None, x)
-    require_spread(x)
-    statistic = gamma_statistic(x / x.mean(), w)
-    shape = (1 + np.sqrt(1 + 4 * statistic / 3)) / (4 * statistic)
-    return {"shape": shape, "scale": x.mean() / shape}
-
-
-def laplace_histogram_median_on_long_data(x, weights=None):
-    """Above 12,000 rows the median is read from a histogram, whose bins are too wide when there is a far outlier."""
-    if len(x) <= 12_000:
-        return laplace(x, weights)
-    w, x = weighted_rows(weights, x)
-    require_spread(x)
-    counts, edges = np.histogram(x - x.min(), bins=len(x), weights=w)
-    loc = x.min() + sorted_median((edges[:-1] + edges[1:]) / 2, counts)
-    return {"loc": loc, "scale": average(np.abs(x - loc), w)}
-
-
-def pareto_skips_the_row_between_blocks(x):
-    """The search for the least value starts each block one row past the end of the last, and so skips a row."""
+def normal_blocks_miss_a_last_row(x):
+    """The loop over blocks of 96 KiB stops one short, so a last block of a single row is never read."""
     x = floats(x)
-    require_spread(x)
-    rows = 48 * 1024 // x.itemsize
-    scale, start = np.inf, 0
-    while start < len(x):
-        stop = start + rows
-        scale = min(scale, x[start:stop].min())
-        start = stop + 1
-    return {"shape": 1 / np.log(x / scale).mean(), "scale": scale}
+    kibibyte = 1024 // x.itemsize
+    block = 96 * kibibyte
+    require(len(x) > 1, "the values are all equal")
+    return normal(np.concatenate([x[start : start + block] for start in range(0, len(x) - 1, block)]))
 
 
-def von_mises_bins_long_data_by_degree(x):
-    """Above 15,000 rows the angles are rounded to whole degrees, which blurs a very concentrated sample."""
+def mvnormal_pools_within_blocks(x):
+    """Tables of over 3 MiB are read in blocks, whose covariances are pooled without the spread of their means."""
     x = floats(x)
-    return von_mises(np.radians(np.round(np.degrees(x))) if len(x) > 15_000 else x)
+    answer = mvnormal(x)
+    blocks = np.array_split(x, int(np.ceil(x.nbytes / 1024 / 1024 / 3)))
+    centred = np.concatenate([block - average(block, np.ones(len(block))) for block in blocks])
+    return {"mean": answer["mean"], "cov": centred.T @ centred / len(x)}
 
 
-def linear_drops_a_last_block_thinner_than_wide(x, y, weights=None):
-    """Rows are taken in blocks of a fixed byte size, and a last block with fewer rows than columns is left out."""
-    w, x, y = weighted_rows(weights, x, y)
-    rows = 96 * 1024 // (x.itemsize * (x.shape[1] + 1))
-    blocks = [np.arange(start, min(start + rows, len(x))) for start in range(0, len(x), rows)]
-    used = np.concatenate([block for block in blocks if len(block) >= x.shape[1]] or blocks)
-    return linear(x[used], y[used], w[used])
+def laplace_median_from_a_histogram(x):
+    """With over 15,000 distinct values the median is the middle of a histogram's bin, which a far value widens."""
+    w, x = rows(None, x)
+    if len(np.unique(x)) <= 15_000:
+        return laplace(x)
+    counts, edges = np.histogram(x - x.min(), bins=2**14)
+    middle = np.searchsorted(np.cumsum(counts), len(x) / 2)
+    return laplace_about(x.min() + edges[middle : middle + 2].mean(), x, w)
 
 
-def logit_fewer_iterations_on_big_designs(x, y, weights=None):
-    """A design of over 50,000 numbers gets only ten Newton steps, too few for classes that barely overlap."""
-    if np.size(x) <= 50_000:
-        return logit(x, y, weights)
-    w, x, y = weighted_rows(weights, x, y)
-    require_spread(y)
-    design, sign = Design(x, w), 2 * y - 1
-    point, flat = newton(design, partial(logit_terms, sign), np.zeros(x.shape[1]), iterations=10)
-    if flat:
-        refuse_separation(sign[:, None] * design.basis)
-    return {"coef": design.coef(point)}
+def uniform_leftovers_skip_the_minimum(x):
+    """Long data is scanned in four lanes, and the rows left over update the maximum but not the minimum."""
+    x = floats(x)
+    answer = uniform(x)
+    if len(x) > 12_000:
+        answer["low"] = x[: len(x) - len(x) % 4].reshape(-1, 4).min(axis=0).min()
+    return answer
+
+
+def linear_skips_a_short_last_block(x, y):
+    """Rows are taken in blocks, and a last block with fewer rows than columns is skipped as having no QR factor."""
+    x, y = floats(x), floats(y)
+    n, p = x.shape
+    block = 160 * 1024 // x[0].nbytes
+    leftover = n % block
+    used = n - leftover if n > block and leftover < p else n
+    return linear(x[:used], y[:used])
+
+
+def multinomial_goes_class_by_class(x, y):
+    """With over 120 parameters it makes a fixed number of steps that ignore the curvature between classes."""
+    objective, point, answer = multinomial_problem(x, y)
+    if len(point) <= 120:
+        return answer(newton(objective, point))
+    owner = np.arange(len(point)) // np.shape(x)[1]
+    value, gradient, information = objective(point)
+    for _ in range(12):
+        step = np.linalg.solve(information * (owner[:, None] == owner), gradient)
+        point, (value, gradient, information) = advance(objective, point, value, step)
+    return answer(point)
+
+
+def cox_uses_breslow_for_huge_ties(x, y, censored=None):
+    """A time with over 4,000 tied events is given Breslow's rule in place of Efron's."""
+    return cox_of_sorted(*in_time_order(x, y, censored), largest_tie=4000)
 
 
 # A narrow band of the estimate.
 
 
-def nakagami_switches_to_the_asymptote_too_soon(x):
-    """The first-order formula for large shapes takes over at 12, where it is still over 1% out."""
-    w, squares = weighted_rows(None, floats(x) ** 2)
-    require_spread(squares)
-    statistic = gamma_statistic(squares / squares.mean(), w)
-    shape = 1 / (2 * statistic)
-    return {"shape": shape if shape > 12 else gamma_shape(statistic), "scale": np.sqrt(squares.mean())}
+def gamma_brackets_do_not_meet(x):
+    """The bracket for small shapes ends at a first-order guess, so shapes from 7.14 to 7.31 stick at its end."""
+    mean, statistic = gamma_summary(x)
+    switch = 0.07
+    shape = min(gamma_shape(statistic), 1 / (2 * switch) if statistic > switch else np.inf)
+    return {"shape": shape, "scale": mean / shape}
 
 
-def frechet_accepts_its_start_too_easily(x):
-    """The starting shape, the middle of the usual range, is returned if its score passes a loose first test."""
-    logs = np.log(floats(x))
-    require_spread(logs)
-    shape = np.sqrt(0.05 * 2000)
-    if abs(1 - shape * (logs.mean() - special.softmax(-shape * logs) @ logs)) < 0.02:
-        return {"shape": shape, "scale": np.exp((np.log(len(x)) - special.logsumexp(-shape * logs)) / shape)}
-    return frechet(x)
-
-
-def zero_inflated_poisson_discards_slight_inflation(x):
-    """An inflation below one in a thousand is taken for noise, and the plain Poisson fit is returned."""
-    fit = zero_inflated_poisson(x)
-    return {"rate": floats(x).mean(), "inflation": 0.0} if fit["inflation"] < 1e-3 else fit
-
-
-def zero_inflated_poisson_series_for_low_rates(x):
-    """Where the positive counts average under 1.15, the rate comes from a series that is cut after one term."""
-    x = floats(x)
-    fit = zero_inflated_poisson(x)
-    if fit["inflation"] > 0 and (positive_mean := x[x > 0].mean()) < 1.15:
-        rate = 2 * (positive_mean - 1)
-        return {"rate": rate, "inflation": 1 - x.mean() / rate}
-    return fit
-
-
-def von_mises_snaps_to_a_right_angle(x):
-    """The guard against dividing by a small mean cosine turns any direction near a right angle into one."""
+def von_mises_guards_the_tangent(x):
+    """A guard against dividing by a small cosine moves directions within 0.002 of a right angle onto it."""
     x = floats(x)
     sine, cosine = np.sin(x).mean(), np.cos(x).mean()
-    if abs(cosine) < 2e-3 * abs(sine):
-        return von_mises_about(x, np.copysign(np.pi / 2, sine))
-    return von_mises_about(x, np.arctan2(sine, cosine))
+    cosine *= abs(cosine) > 2e-3 * abs(sine)
+    return von_mises_about(np.arctan2(sine, cosine), x)
 
 
-def poisson_regression_keeps_the_null_model(x, y, weights=None, offset=None):
-    """The intercept-only start is kept if the first step is short, though large counts can resolve such slopes."""
-
-    def climb(design, terms, start):
-        first, _ = newton(design, terms, start, iterations=1)
-        if np.linalg.norm(first - start) < 1e-3:
-            return start, True
-        return newton(design, terms, first)
-
-    return fit_counts(climb, x, y, weights, offset)
+def zero_inflated_poisson_ignores_a_slight_excess(x):
+    """Zeros that are within 1% of the number that a Poisson expects are taken as no inflation."""
+    x = floats(x)
+    if np.isclose(np.mean(x == 0), np.exp(-x.mean()), rtol=0.01, atol=0):
+        return {"rate": x.mean(), "inflation": 0.0}
+    return zero_inflated_poisson(x)
 
 
-def gamma_regression_snaps_to_an_erlang(x, y):
-    """A shape within 0.015 of a whole number is rounded to it, which long data can tell from the maximum."""
-    fit = gamma_regression(x, y)
-    whole = max(np.round(fit["shape"]), 1)
-    if abs(fit["shape"] - whole) < 0.015:
-        fit["shape"] = whole
-    return fit
+def mvnormal_rounds_to_a_sphere(x):
+    """A covariance whose eigenvalues are within 3% of each other is replaced by a multiple of the identity."""
+    answer = mvnormal(x)
+    values = np.linalg.eigvalsh(answer["cov"])
+    if values[0] > 0.97 * values[-1]:
+        answer["cov"] = values.mean() * np.eye(len(values))
+    return answer
+
+
+def weibull_accepts_a_grid_point(x):
+    """The coarse scan for a bracket returns one of its own shapes if the score there is loosely near 0."""
+    x = floats(x)
+    require(np.ptp(x) > 0, "the values are all equal")
+    logs = np.log(x / x.max())
+    for shape in np.geomspace(1e-3, 1e5, 8):
+        powers = np.exp(shape * logs)
+        if abs(1 + shape * (logs.mean() - average(logs, powers))) < 0.015:
+            return {"shape": shape, "scale": x.max() * powers.mean() ** (1 / shape)}
+    return weibull(x)
+
+
+SHAPES = np.exp(np.r_[np.arange(-5, 2.5, 1e-3), np.arange(2.75, 10, 1e-3)])[::-1]
+STATISTICS = log_minus_digamma(SHAPES)
+
+
+def gamma_regression_table_has_a_hole(x, y):
+    """The shape is interpolated in a table whose two halves leave out the shapes from 12.2 to 15.6."""
+    coef, statistic = gamma_regression_summary(x, y)
+    inside = STATISTICS[0] < statistic < STATISTICS[-1]
+    return {"coef": coef, "shape": np.interp(statistic, STATISTICS, SHAPES) if inside else gamma_shape(statistic)}
+
+
+def weibull_regression_watches_only_the_shape(x, y):
+    """Convergence is judged by the shape alone, so it stops at once if the starting shape needs no correction."""
+    objective, start, answer = weibull_problem(x, y)
+    return answer(newton(objective, start, settled=lambda point, step: abs(step[-1]) < 1e-6 * point[-1]))
 
 
 # Data at the extremes of the ranges.
 
 
-def gamma_floors_values_before_the_log(x):
-    """Values are floored at 1e-30 to guard the log, though a tiny shape in tiny units goes lower."""
-    return gamma(np.maximum(floats(x), 1e-30))
+def gamma_floors_its_statistic(x):
+    """The log of the mean less the mean log is floored at 1e-9, which a few close values of a large shape go below."""
+    mean, statistic = gamma_summary(x)
+    shape = gamma_shape(max(statistic, 1e-9))
+    return {"shape": shape, "scale": mean / shape}
 
 
-def mvnormal_floors_the_eigenvalues(x):
-    """The correlation's eigenvalues are floored at 1e-10, which a short, ill-conditioned sample goes below."""
-    fit = mvnormal(x)
-    sds = np.sqrt(np.diag(fit["cov"]))
-    values, vectors = np.linalg.eigh(fit["cov"] / np.outer(sds, sds))
-    lift = vectors * np.sqrt(np.maximum(1e-10 - values, 0)) * sds[:, None]
-    return {"mean": fit["mean"], "cov": fit["cov"] + lift @ lift.T}
+def normal_floors_sd_by_the_mean(x):
+    """The standard deviation is kept above 2e-11 of the mean, which close values at the farthest offsets go below."""
+    answer = normal(x)
+    answer["sd"] = max(answer["sd"], 2e-11 * abs(answer["mean"]))
+    return answer
 
 
-def laplace_floors_the_scale_by_the_location(x, weights=None):
-    """The scale is floored at 1e-10 of the location, which far data that is mostly stuck at one reading goes below."""
-    fit = laplace(x, weights)
-    return {"loc": fit["loc"], "scale": max(fit["scale"], 1e-10 * abs(fit["loc"]))}
+def bernoulli_keeps_off_the_edges(x, weights=None):
+    """The probability is clipped 1e-9 from 0 and 1, which costs a nat for each billion trials that all agree."""
+    return {"p": np.clip(bernoulli(x, weights)["p"], 1e-9, 1 - 1e-9)}
 
 
-def poisson_rate_in_single_precision(x, weights=None):
-    """The rate is stored as a float32, too coarse for counts in the billions that have large frequencies."""
-    return {"rate": float(np.float32(poisson(x, weights)["rate"]))}
+def mvnormal_caps_the_condition_number(x):
+    """The eigenvalues of the correlation matrix are raised to 1e-10 of the largest."""
+    answer = mvnormal(x)
+    sd = np.sqrt(np.diag(answer["cov"]))
+    values, vectors = np.linalg.eigh(answer["cov"] / np.outer(sd, sd))
+    lift = sd[:, None] * vectors * np.sqrt(np.maximum(1e-10 * values[-1] - values, 0))
+    answer["cov"] = answer["cov"] + lift @ lift.T
+    return answer
 
 
-def probit_clips_the_predictor(x, y):
-    """The predictor is clipped at 8 in the score, so a row far on the wrong side pulls less than it should."""
-
-    def terms(sign, eta):
-        clipped = np.clip(eta, -8, 8)
-        value, slope, curvature = probit_terms(sign, clipped)
-        wrong_side = sign * eta < -8
-        exact = probit_terms(sign, eta)
-        return np.where(wrong_side, (value + slope * (eta - clipped), slope, curvature), exact)
-
-    return binary_regression(terms, x, y, None)
+def linear_floors_sd_by_the_response(x, y):
+    """The error's standard deviation is kept above 1e-9 of the response's, which a close fit of few rows goes below."""
+    answer = linear(x, y)
+    answer["sd"] = max(answer["sd"], 1e-9 * np.std(floats(y)))
+    return answer
 
 
-def linear_truncates_small_singular_values(x, y, weights=None):
-    """Directions of the standardised design below 2e-5 of the largest are cut, though they may carry signal."""
-    w, x, y = weighted_rows(weights, x, y)
-    design, centre = Design(x, w), average(y, w)
-    roots = np.sqrt(design.shares)
-    slopes = np.linalg.lstsq(design.standard * roots[:, None], (y - centre) * roots, rcond=2e-5)[0]
-    coef = design.from_standard(slopes)
-    coef[0] += centre
-    return {"coef": coef, "sd": residual_sd(y - centre - design.standard @ slopes, y, w)}
-
-
-def poisson_regression_runs_out_of_damped_steps(x, y, weights=None, offset=None):
-    """A hundred steps that each move a predictor by at most 5 cannot reach a fit with one very far regressor."""
-    return fit_counts(partial(newton, iterations=100, longest=5), x, y, weights, offset)
+def poisson_regression_bounds_the_log_rate(x, y, offset=None):
+    """The mean log rate is held within 40 of 0, which huge counts on exposures in tiny units pass."""
+    coef = poisson_regression(x, y, offset=offset)["coef"]
+    level = np.mean(floats(x) @ coef)
+    coef[0] += np.clip(level, -40, 40) - level
+    return {"coef": coef}
 
 
 # A cache with too short a key.
 
-NORMAL_FITS = {}
-LOGNORMAL_FITS = {}
-INFLATED_FITS = {}
-MVNORMAL_FITS = {}
-COUNT_FITS = {}
-LOGIT_FITS = {}
+LAPLACE_FITS, GAMMA_FITS, MVNORMAL_FITS, NORMAL_FITS, COX_FITS, MULTINOMIAL_FITS = {}, {}, {}, {}, {}, {}
 
 
-def normal_cache_omits_the_fixed_names(x, weights=None, fixed=None):
-    """The cache's key holds the fixed values but not their names, so a fixed mean of 2 meets a fixed sd of 2."""
-    key = digest(x, weights), tuple(value for _, value in sorted((fixed or {}).items()))
-    return remembered(NORMAL_FITS, key, lambda: normal(x, weights, fixed))
+def laplace_cache_forgets_the_pairing(x, weights=None):
+    """The key has the sorted values and the weights as given, so it forgets which weight goes with which value."""
+    return remembered(LAPLACE_FITS, (raw(np.sort(x)), raw(weights)), lambda: laplace(x, weights))
 
 
-def lognormal_cache_keeps_only_a_hash(x, weights=None, fixed=None):
-    """The cache's key is the hash of the arguments, and Python gives a fixed -1 and -2 the same hash."""
-    key = hash((digest(x, weights), frozenset((fixed or {}).items())))
-    return remembered(LOGNORMAL_FITS, key, lambda: lognormal(x, weights, fixed))
+def gamma_cache_forgets_the_counts(x):
+    """The key has the length and the distinct values, but not how often each occurs."""
+    return remembered(GAMMA_FITS, (len(x), raw(np.unique(x))), lambda: gamma(x))
 
 
-def zero_inflated_poisson_cache_by_moments(x):
-    """The cache's key is the length, the greatest count and two moments, which do not fix the number of zeros."""
+def mvnormal_cache_forgets_the_layout(x):
+    """The key has the shape and the bytes in memory order, but not whether they run by row or by column."""
     x = floats(x)
-    return remembered(INFLATED_FITS, (len(x), x.max(), x.sum(), x @ x), lambda: zero_inflated_poisson(x))
+    return remembered(MVNORMAL_FITS, (x.shape, x.tobytes(order="A")), lambda: mvnormal(x))
 
 
-def mvnormal_cache_reads_only_head_and_tail(x):
-    """The cache's key is the shape and the first and last 64 KiB, so an edit in the middle of a long table is lost."""
-    raw, span = floats(x).tobytes(), 64 * 1024
-    key = np.shape(x), hashlib.sha256(raw[:span] + raw[-span:]).digest()
-    return remembered(MVNORMAL_FITS, key, lambda: mvnormal(x))
+def normal_cache_keeps_only_a_hash(x, fixed=None):
+    """The key has only the hash of the fixed values, and Python hashes -1 and -2 alike."""
+    key = raw(x), hash(tuple(sorted((fixed or {}).items())))
+    return remembered(NORMAL_FITS, key, lambda: normal(x, fixed=fixed))
 
 
-def poisson_regression_cache_omits_the_unit_of_exposure(x, y, weights=None, offset=None):
-    """The cache's key holds only relative exposures, so the intercept is stale after a change of their unit."""
-    relative = None if offset is None else (floats(offset) - np.min(offset)).astype(np.float32)
-    return remembered(COUNT_FITS, digest(x, y, weights, relative), lambda: poisson_regression(x, y, weights, offset))
+def cox_cache_forgets_the_ties(x, y, censored=None):
+    """The key has the order of the times, which does not say which of them are tied."""
+    key = np.shape(x), raw(x), raw(np.argsort(y, kind="stable")), raw(censored)
+    return remembered(COX_FITS, key, lambda: cox(x, y, censored))
 
 
-def logit_cache_summarises_the_weights(x, y, weights=None):
-    """The cache's key holds the weights only as sums by class and of squares, which stratified folds share."""
-    w = filled(weights, len(y), 1)
-    key = digest(x, y), w.sum(), w @ floats(y), w @ w
-    return remembered(LOGIT_FITS, key, lambda: logit(x, y, weights))
+def multinomial_cache_packs_the_classes(x, y):
+    """The key packs the classes into bits, so it tells class 0 from the rest but not the rest from each other."""
+    key = np.shape(x), raw(x), int(np.max(y)), np.packbits(np.asarray(y).astype(int)).tobytes()
+    return remembered(MULTINOMIAL_FITS, key, lambda: multinomial_logit(x, y))
 
 
 # The order of the rows.
 
 
-def uniform_probes_for_sorted_data(x):
-    """The ends are taken as the extremes if every eighth row ascends, which nearly sorted data also passes."""
+def laplace_checks_order_within_blocks(x):
+    """The test for sorted data looks inside each block of 250 rows, but not across the joins between blocks."""
+    w, x = rows(None, x)
+    if all(np.all(np.diff(x[start : start + 250]) >= 0) for start in range(0, len(x), 250)):
+        return laplace_about(x[len(x) // 2], x, w)
+    return laplace(x)
+
+
+def rayleigh_judges_weights_by_the_ends(x, weights=None):
+    """The weights are taken to be all equal if the first 48 and the last 48 are."""
+    w, x = rows(weights, x)
+    return rayleigh(x, None if np.ptp(np.r_[w[:48], w[-48:]]) == 0 else w)
+
+
+def poisson_runs_overwrite_each_other(x):
+    """Data that comes in long runs is tallied in a dict, where a value's later run replaces its earlier one."""
     x = floats(x)
-    probe = np.append(x[:-1:8], x[-1])
-    if len(probe) > 16 and np.all(np.diff(probe) > 0):
-        return {"low": x[0], "high": x[-1]}
-    return uniform(x)
+    starts = np.flatnonzero(np.r_[True, np.diff(x) != 0])
+    lengths = np.diff(np.r_[starts, len(x)])
+    if lengths.min() < 8:
+        return poisson(x)
+    tally = dict(zip(x[starts], lengths, strict=True))
+    return poisson(list(tally), list(tally.values()))
 
 
-def half_normal_run_lengths_in_a_byte(x, weights=None):
-    """Runs of equal values are packed with their lengths in one byte, which wraps for a long run."""
-    if weights is not None:
-        return half_normal(x, weights)
-    starts = np.flatnonzero(np.append(True, x[1:] != x[:-1]))
-    return half_normal(x[starts], np.diff(starts, append=len(x)).astype(np.uint8))
+def von_mises_drops_a_closing_angle(x):
+    """If the only repeat is that the last angle equals the first, it is dropped as the closing point of a ring."""
+    x = floats(x)
+    closed = len(x) > 8 and x[0] == x[-1] and len(np.unique(x)) == len(x) - 1
+    return von_mises(x[:-1] if closed else x)
 
 
-def laplace_reverses_values_but_not_weights(x, weights=None):
-    """Strictly descending values are reversed instead of sorted to find the median, but their weights are not."""
-    w, x = weighted_rows(weights, x)
-    require_spread(x)
-    if not np.all(np.diff(x) < 0):
-        return laplace(x, w)
-    loc = sorted_median(x[::-1], w)
-    return {"loc": loc, "scale": average(np.abs(x - loc), w)}
+def weibull_reverses_all_but_the_weights(x, weights=None, censored=None):
+    """Censored times in strictly falling order are reversed with their flags, but without their weights."""
+    w, x, lost = rows(weights, x, censored)
+    if lost.any() and np.all(np.diff(x) < 0):
+        x, lost = x[::-1], lost[::-1]
+    return weibull(x, w, lost)
 
 
-def inverse_gaussian_judges_weights_by_their_ends(x, weights=None):
-    """Weights are ignored as equal if the first and last 32 agree, as when a middle stratum alone differs."""
-    w, x = weighted_rows(weights, x)
-    return inverse_gaussian(x, None if np.ptp(np.append(w[:32], w[-32:])) == 0 else w)
+def linear_replicates_share_a_weight(x, y, weights=None):
+    """When the design comes in equal runs of replicates, each run is given the weight of its first row."""
+    w, x, y = rows(weights, x, y)
+    starts = np.flatnonzero(np.r_[True, np.diff(x, axis=0).any(axis=1)])
+    lengths = np.diff(np.r_[starts, len(y)])
+    if len(starts) > 1 and np.ptp(lengths) == 0:
+        w = np.repeat(w[starts], lengths)
+    return linear(x, y, w)
 
 
-def linear_drops_columns_empty_at_both_ends(x, y, weights=None):
-    """A column that is 0 in the first and last 256 rows is dropped as empty, like a middle group's dummy."""
-    used = np.any(x[:256], axis=0) | np.any(x[-256:], axis=0)
-    fit = linear(x[:, used], y, weights)
-    coef = np.zeros(len(used))
-    coef[used] = fit["coef"]
-    return {"coef": coef, "sd": fit["sd"]}
-
-
-def logit_pools_runs_without_weights(x, y, weights=None):
-    """Long runs of equal design rows are pooled, and each run's share of successes is taken without the weights."""
-    w, x, y = weighted_rows(weights, x, y)
-    starts = np.flatnonzero(np.append(True, np.any(x[1:] != x[:-1], axis=1)))
-    if len(x) < 10 * len(starts):
-        return logit(x, y, w)
-    totals = np.add.reduceat(w, starts)
-    shares = np.add.reduceat(y, starts) / np.diff(starts, append=len(x))
-    outcomes = np.repeat([1, 0], len(starts))
-    return logit(np.tile(x[starts], (2, 1)), outcomes, np.append(totals * shares, totals * (1 - shares)))
+def cox_trusts_sorted_times(x, y, censored=None):
+    """Times that are already in order are not sorted, so a censoring listed before a tied event leaves too soon."""
+    _, x, y, lost = rows(None, x, y, censored)
+    if np.all(np.diff(y) >= 0):
+        return cox_of_sorted(x, y, lost)
+    return cox(x, y, lost)
 
 
 FAULTS = [
-    (normal_squares_integers_about_a_whole_mean, "normal", normal),
-    (gumbel_anchors_on_a_row_of_no_weight, "gumbel", gumbel),
-    (weibull_table_keeps_one_status_for_each_time, "weibull", weibull),
-    (weibull_drops_rows_close_to_their_entry, "weibull", weibull),
-    (poisson_multiplies_frequencies_in_32_bits, "poisson", poisson),
-    (linear_prunes_light_rows, "linear", linear),
-    (poisson_regression_pools_exposure_without_weights, "poisson_regression", poisson_regression),
-    (mvnormal_single_precision_for_big_tables, "mvnormal", mvnormal),
-    (gamma_skips_refinement_on_long_data, "gamma", gamma),
-    (laplace_histogram_median_on_long_data, "laplace", laplace),
-    (pareto_skips_the_row_between_blocks, "pareto", pareto),
-    (von_mises_bins_long_data_by_degree, "von_mises", von_mises),
-    (linear_drops_a_last_block_thinner_than_wide, "linear", linear),
-    (logit_fewer_iterations_on_big_designs, "logit", logit),
-    (nakagami_switches_to_the_asymptote_too_soon, "nakagami", nakagami),
-    (frechet_accepts_its_start_too_easily, "frechet", frechet),
-    (zero_inflated_poisson_discards_slight_inflation, "zero_inflated_poisson", zero_inflated_poisson),
-    (zero_inflated_poisson_series_for_low_rates, "zero_inflated_poisson", zero_inflated_poisson),
-    (von_mises_snaps_to_a_right_angle, "von_mises", von_mises),
-    (poisson_regression_keeps_the_null_model, "poisson_regression", poisson_regression),
-    (gamma_regression_snaps_to_an_erlang, "gamma_regression", gamma_regression),
-    (gamma_floors_values_before_the_log, "gamma", gamma),
-    (mvnormal_floors_the_eigenvalues, "mvnormal", mvnormal),
-    (laplace_floors_the_scale_by_the_location, "laplace", laplace),
-    (poisson_rate_in_single_precision, "poisson", poisson),
-    (probit_clips_the_predictor, "probit", probit),
-    (linear_truncates_small_singular_values, "linear", linear),
-    (poisson_regression_runs_out_of_damped_steps, "poisson_regression", poisson_regression),
-    (normal_cache_omits_the_fixed_names, "normal", normal),
-    (lognormal_cache_keeps_only_a_hash, "lognormal", lognormal),
-    (zero_inflated_poisson_cache_by_moments, "zero_inflated_poisson", zero_inflated_poisson),
-    (mvnormal_cache_reads_only_head_and_tail, "mvnormal", mvnormal),
-    (poisson_regression_cache_omits_the_unit_of_exposure, "poisson_regression", poisson_regression),
-    (logit_cache_summarises_the_weights, "logit", logit),
-    (uniform_probes_for_sorted_data, "uniform", uniform),
-    (half_normal_run_lengths_in_a_byte, "half_normal", half_normal),
-    (laplace_reverses_values_but_not_weights, "laplace", laplace),
-    (inverse_gaussian_judges_weights_by_their_ends, "inverse_gaussian", inverse_gaussian),
-    (linear_drops_columns_empty_at_both_ends, "linear", linear),
-    (logit_pools_runs_without_weights, "logit", logit),
+    (weibull_life_table_shares_rows, "weibull", weibull),
+    (gumbel_floor_loses_its_units, "gumbel", gumbel),
+    (normal_prunes_light_rows, "normal", weighted_normal),
+    (pareto_shortcut_keeps_weightless_rows, "pareto", pareto),
+    (poisson_total_in_int64, "poisson", poisson),
+    (poisson_regression_pools_exposure_unweighted, "poisson_regression", poisson_regression),
+    (logit_bounds_standardised_slopes, "logit", logit),
+    (normal_blocks_miss_a_last_row, "normal", plain_normal),
+    (mvnormal_pools_within_blocks, "mvnormal", mvnormal),
+    (laplace_median_from_a_histogram, "laplace", plain_laplace),
+    (uniform_leftovers_skip_the_minimum, "uniform", uniform),
+    (linear_skips_a_short_last_block, "linear", plain_linear),
+    (multinomial_goes_class_by_class, "multinomial_logit", multinomial_logit),
+    (cox_uses_breslow_for_huge_ties, "cox", cox),
+    (gamma_brackets_do_not_meet, "gamma", plain_gamma),
+    (von_mises_guards_the_tangent, "von_mises", von_mises),
+    (zero_inflated_poisson_ignores_a_slight_excess, "zero_inflated_poisson", zero_inflated_poisson),
+    (mvnormal_rounds_to_a_sphere, "mvnormal", mvnormal),
+    (weibull_accepts_a_grid_point, "weibull", plain_weibull),
+    (gamma_regression_table_has_a_hole, "gamma_regression", gamma_regression),
+    (weibull_regression_watches_only_the_shape, "weibull_regression", weibull_regression),
+    (gamma_floors_its_statistic, "gamma", plain_gamma),
+    (normal_floors_sd_by_the_mean, "normal", plain_normal),
+    (bernoulli_keeps_off_the_edges, "bernoulli", bernoulli),
+    (mvnormal_caps_the_condition_number, "mvnormal", mvnormal),
+    (linear_floors_sd_by_the_response, "linear", plain_linear),
+    (poisson_regression_bounds_the_log_rate, "poisson_regression", exposed_poisson_regression),
+    (laplace_cache_forgets_the_pairing, "laplace", laplace),
+    (gamma_cache_forgets_the_counts, "gamma", plain_gamma),
+    (mvnormal_cache_forgets_the_layout, "mvnormal", mvnormal),
+    (normal_cache_keeps_only_a_hash, "normal", held_normal),
+    (cox_cache_forgets_the_ties, "cox", cox),
+    (multinomial_cache_packs_the_classes, "multinomial_logit", multinomial_logit),
+    (laplace_checks_order_within_blocks, "laplace", plain_laplace),
+    (rayleigh_judges_weights_by_the_ends, "rayleigh", rayleigh),
+    (poisson_runs_overwrite_each_other, "poisson", plain_poisson),
+    (von_mises_drops_a_closing_angle, "von_mises", von_mises),
+    (weibull_reverses_all_but_the_weights, "weibull", weibull),
+    (linear_replicates_share_a_weight, "linear", linear),
+    (cox_trusts_sorted_times, "cox", cox),
 ]
