@@ -25,6 +25,7 @@ _MOST_DIMENSIONS = 65
 _LONGEST = 2**18
 _LEAST_COUNT, _ROWS_PER_COUNT = 100, 6
 _MANY_COLUMNS, _LEAST_CELLS = 16, 10_000
+_SAMPLES_OF_A_DIMENSION = 4  # The last categories of one sample may well be empty.
 _BAND = (1e-3, 0.1)
 _FARTHEST = 1e4  # In scales, for a value that the data cannot be moved to.
 
@@ -144,7 +145,7 @@ def draw_aimed(
     if regime.name in ("ordinary", "shape"):
         plans += _estimates(plan, numbers, rng)
     if regime.name == "shape":
-        plans += _dimensions(plan, numbers)
+        plans += _SAMPLES_OF_A_DIMENSION * _dimensions(plan, numbers)
     if regime.name == "outliers":
         plans += [_holding(plan, number) for number in numbers if number == 0 or 1e-9 <= abs(number) <= 1e6]
     if regime.steps and regime.name not in ("ordinary", "large-n"):

@@ -1,5 +1,6 @@
 """Near twins of a case. Called just after it, they find a cache whose key leaves something out."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,6 +16,7 @@ from mlecheck.reference.gap import tolerance
 
 _FEWEST = 10  # Rows. With fewer, little lies between the ends.
 _TRIES = 2
+_FULL_TURN = 5  # A kind that gives no twin is tried again, until so many tries have made up one turn.
 _MOST_LOST = 2  # Nats for each row. A fixed value that costs more is one that nobody would choose.
 
 type Maker = Callable[[], Case | None]
@@ -124,8 +126,12 @@ def _has_another_maximum(twin: Case, case: Case) -> bool:
     return bool(twin.loglik - twin.model.loglik(twin.data, case.best) > tolerance(twin.data)) or bool(twin.fixed)
 
 
-def near_twin(case: Case, rng: Generator) -> Case | None:
-    """A case that shares much with this one, but has another maximum."""
+def near_twin(case: Case, rng: Generator, turns: Counter[int] | None = None) -> Case | None:
+    """A case that shares much with this one, but has another maximum.
+
+    `turns` counts the twins of each kind that a task has had so far. The kind with the fewest comes next.
+    """
+    turns = Counter() if turns is None else turns
     case = replace(case, room=ROOM)  # The model may fit the twin badly, and large residuals magnify rounding.
     model, sample = case.model, case.sample
     makers = list(_other_keywords(case, rng))
@@ -139,8 +145,10 @@ def near_twin(case: Case, rng: Generator) -> Case | None:
             makers.append(partial(_with, case, groups=rng.permutation(sample.groups)))
     if not makers and not model.variables and case.truth:
         return case.resimulated(rng, sample.size)
-    for index in rng.permutation(len(makers))[:_TRIES]:
+    for index in sorted(rng.permutation(len(makers)).tolist(), key=turns.__getitem__)[:_TRIES]:
         twin = makers[index]()
         if twin and _has_another_maximum(twin, case):
+            turns[index] += _FULL_TURN
             return twin
+        turns[index] += 1
     return None

@@ -1,5 +1,6 @@
 """The task of one subject in one regime."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -48,6 +49,7 @@ class _Search:
         self.tally = Tally(check for check in CHECKS.values() if examiner.options.wants(check.name))
         self.trials: list[Trial] = []
         self.failed: list[bool] = []  # For each of the trials.
+        self._twins: Counter[int] = Counter()
         self.hung_or_died = False
         self.too_slow: str | None = None  # Why the subject is given no more costly cases.
         self.cut_short = False  # The time budget ran out before the planned cases did.
@@ -67,7 +69,7 @@ class _Search:
         return trial.index % _FOLLOW_EVERY == 5
 
     def _call_twin(self, trial: Trial) -> None:
-        twin = near_twin(trial.case, trial.rng)
+        twin = near_twin(trial.case, trial.rng, self._twins)
         if twin and self.scope.allows(twin):
             again = self.examiner.attempt(twin, trial.standard, trial.index)
             if twin.costly and too_large(self.examiner, again):

@@ -74,7 +74,7 @@ def test_a_refusal_fails_only_on_ordinary_data_and_keywords(regime, status):
 
 
 def test_a_fault_of_ours_is_an_error_and_not_the_subjects(monkeypatch):
-    monkeypatch.setattr("mlecheck.cases.plan.admit", lambda *_: 1 / 0)
+    monkeypatch.setattr("mlecheck.cases.plan.admit", lambda *_, **__: 1 / 0)
     report = check(short_by(0))
     assert (report.record.exit_code, having(report, "fail")) == (2, [])
     assert "ZeroDivisionError" in having(report, "error")[0].reason
