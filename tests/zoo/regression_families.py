@@ -1,5 +1,7 @@
 """Fitters of survival, gamma, beta and count regressions. None shares a formula or an optimiser with the reference."""
 
+from functools import partial
+
 import numpy as np
 from scipy import linalg, optimize, special
 
@@ -85,8 +87,8 @@ def location_scale(law, x, y, weights=None, censored=None, upper=None, entry=Non
     low, high = (low - fitted) / unit, (high - fitted) / unit
     since = None if entry is None else ((entry - offset)[kept] - fitted) / unit
 
-    def terms(eta, log_scale):
-        scale = np.exp(log_scale)
+    def terms(factor, shrunk_eta, log_scale):
+        eta, scale = factor * shrunk_eta, np.exp(log_scale)
         a = (low - eta) / scale
         values = density(a) - log_scale
         if upper is not None:
@@ -101,7 +103,7 @@ def location_scale(law, x, y, weights=None, censored=None, upper=None, entry=Non
     for _ in range(3):  # Differences need a step that suits the scale, which is not known at first.
         step = 1e-4 * min(1, np.exp(point[-1]))
         start = _shrunk(point, 1e-4 / step)
-        point, promised = marquardt(terms, columns * step / 1e-4, np.ones((len(x), 1)), weights, start)
+        point, promised = marquardt(partial(terms, step / 1e-4), columns, np.ones((len(x), 1)), weights, start)
         point = _shrunk(point, step / 1e-4)
         if np.exp(point[-1]) > 1e3 * step:
             break
