@@ -113,6 +113,10 @@ class Trial:
     def expansion(self) -> Expansion:
         return self.coordinates.expand()
 
+    def forget_expansion(self) -> None:
+        """A task keeps its trials, and the Hessian of a large model takes far more memory than its data."""
+        vars(self).pop("expansion", None)
+
     @cached_property
     def local_optimum(self) -> Optimum:
         """Where the reference gets to when it starts from the answer."""

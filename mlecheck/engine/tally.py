@@ -49,6 +49,7 @@ class Tally:
                     severities.add(fault.severity)
             elif reason := check.why_not(trial):
                 self._untested[check.name][reason] += 1
+        trial.forget_expansion()
         if trial.first is None:
             self.refused += trial.refused
             if trial.right:

@@ -1,10 +1,15 @@
 """What a task's result says, beyond the faults of single cases."""
 
+import weakref
+
 import numpy as np
 from running import result
+from trials import BEST, trial_of
 
 import mlecheck
+from mlecheck.checks.registry import CHECKS
 from mlecheck.checks.trial import Trial
+from mlecheck.engine.tally import Tally
 
 OPTIONS = {"seed": 1, "regimes": "ordinary", "effort": "quick", "in_process": True}
 
@@ -57,3 +62,10 @@ def test_a_fit_that_says_it_did_not_converge_is_titled_so():
         "did not converge"
         in result(mlecheck.check(fit, "normal", checks="maximum", **OPTIONS), "maximum").failure.message
     )
+
+
+def test_a_judged_trial_does_not_keep_its_hessian():
+    trial = trial_of(BEST)
+    hessian = weakref.ref(trial.expansion.hessian)
+    Tally(CHECKS.values()).judge(trial)
+    assert hessian() is None

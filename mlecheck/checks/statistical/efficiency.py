@@ -17,7 +17,11 @@ def _cramer_rao(trial: Trial) -> float:
     information = coordinates.expected_information()
     if information is None:
         information = simulated_information(coordinates, trial.rng)
-    return float(np.sqrt(np.trace(np.linalg.pinv(information)))) if np.isfinite(information).all() else np.nan
+    if not np.isfinite(information).all():
+        return np.nan
+    values = np.linalg.eigvalsh(information)
+    informative = abs(values) > 1e-15 * abs(values).max()  # As in a pseudo-inverse.
+    return float(np.sqrt(np.sum(1 / values[informative])))
 
 
 def efficiency(replicates: list[Replicate]) -> Evidence:
