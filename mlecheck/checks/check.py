@@ -8,6 +8,7 @@ from mlecheck.cases.case import Case
 from mlecheck.checks.narrow_types import overflows_as_right_code
 from mlecheck.checks.trial import Fault, Trial
 
+FOLLOW_EVERY = 8  # One case in so many gets the further calls that checks ask for.
 UNREPORTED = "the subject does not report it in a form that can be read, or not at a regular maximum"
 _OVERFLOW = "integer overflow: sums or products outgrow the type. Convert the data first, as with x.astype(float)."
 

@@ -13,6 +13,7 @@ from mlecheck.cases.regimes import CROSSED, LIKE, regimes_of
 from mlecheck.cases.scope import Scope
 from mlecheck.cases.twins import near_twin
 from mlecheck.checks import curves
+from mlecheck.checks.check import FOLLOW_EVERY
 from mlecheck.checks.exact.answers import answers
 from mlecheck.checks.recovery import recovery
 from mlecheck.checks.registry import CHECKS
@@ -26,7 +27,6 @@ from mlecheck.engine.steering import Steering
 from mlecheck.engine.tally import MakeResult, Tally
 from mlecheck.record.types import Result, Sweep
 
-_FOLLOW_EVERY = 8
 # Counted in cases, not in seconds, so that one seed gives one result on any machine.
 _ENOUGH_FAILURES = 20
 _ENOUGH_CROSSED = 5  # Its cases are of many kinds, so the share of them that fails says little.
@@ -66,7 +66,7 @@ class _Search:
     def _gets_twin(self, trial: Trial) -> bool:
         if self.regime.costly:  # It has few cases, and a cache may take a short key only of long data.
             return not trial.model.multimodal and trial.index % 2 == 0
-        return trial.index % _FOLLOW_EVERY == 5
+        return trial.index % FOLLOW_EVERY == 5
 
     def _call_twin(self, trial: Trial) -> None:
         twin = near_twin(trial.case, trial.rng, self._twins)
@@ -133,7 +133,7 @@ class _Search:
             if not case.has_maximum:
                 without_maximum.append(case)
             elif trial := self.put(case):
-                if trial.right and trial.index % _FOLLOW_EVERY == 1:
+                if trial.right and trial.index % FOLLOW_EVERY == 1:
                     self._follow_up(trial)
                 elif trial.right and self._gets_twin(trial):
                     self._call_twin(trial)

@@ -41,12 +41,15 @@ def moments(trial: Trial) -> bool:
 class _Moments(Diagnosis):
     def explain(self, wrong: Sequence[Trial], right: Sequence[Trial], rerun: Rerun) -> str | None:
         """The method of moments matches them on all data, so also where its answer happens to be right."""
-        if not all(map(self.test, wrong)):
+        if not all(_has_moments(trial) and trial.gap > trial.notable for trial in wrong):
+            return None
+        # On one data set the maximum may match them too by chance. That one then says nothing either way.
+        if not all(_matches_moments(trial, trial.point) for trial in wrong) or not any(map(self.test, wrong)):
             return None
         if not all(_matches_moments(trial, trial.point) for trial in right if _has_moments(trial) and free(trial)):
             return None
         # One equation on one data set can hold roughly by chance, and two values are fitted alike by many methods.
-        telling = [trial for trial in wrong if len(np.unique(trial.data.x)) > 2]
+        telling = [trial for trial in filter(self.test, wrong) if len(np.unique(trial.data.x)) > 2]
         equations = sum(min(len(free(trial)), 2) for trial in telling)
         if equations < 2 and not any(_matches_moments(trial, trial.point, _EXACT) for trial in telling):
             return None

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from numpy.random import Generator
 
 from mlecheck.cases.case import Case
-from mlecheck.checks.check import check
+from mlecheck.checks.check import FOLLOW_EVERY, check
 from mlecheck.checks.trial import Fault, Trial
 from mlecheck.core.kinds.interval import log_uniform
 from mlecheck.core.kinds.positive_definite import random_rotation
@@ -31,7 +31,9 @@ def _changed(trial: Trial) -> Case | None:
     moves = [] if case.retyped else [move for variable in model.variables for move in _moves(case, variable, rng)]
     if not rearrangements and not moves:
         return None
-    choice = rng.integers(len(rearrangements) + len(moves))
+    # The changes take turns, so that none is left out by chance. Costly cases are too few for that.
+    count = len(rearrangements) + len(moves)
+    choice = rng.integers(count) if case.costly else trial.index // FOLLOW_EVERY % count
     return moves[choice]() if choice < len(moves) else case.vary(rearrangements[choice - len(moves)]())
 
 

@@ -42,7 +42,8 @@ def test_purity_asks_the_same_question_again():
 def changes(x, family, **options):
     case = case_of(x, family, **options)
     trial, found = trial_of(case.best, case), set()
-    for _ in range(200):
+    for index in range(1, 1600, 8):  # The places of the cases that are followed up.
+        trial.index = index
         new = CHECKS["equivariance"].follow_up(trial).sample.x
         if len(new) != len(x):
             found.add("repeat" if np.array_equal(new, np.concatenate([x, x])) else "other")
