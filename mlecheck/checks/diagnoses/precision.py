@@ -74,8 +74,8 @@ def single_precision(trial: Trial, rerun: Rerun) -> str | None:
         return None
     # A short number is a float32 by chance, so look again on data whose maximum has many digits.
     variable = trial.model.variables[0]
-    shift = -np.mean(variable.values(trial.data)) / 3 if variable.shifts else 0.0
-    typical = rerun(trial.case.transformed(variable, shift, 1 / 3))
+    shift = -np.mean(variable.values(trial.data)) / np.pi if variable.shifts else 0.0
+    typical = rerun(trial.case.transformed(variable, shift, 1 / np.pi))
     if typical is None or not typical.right:
         return None
     single = _all_fit(_numbers(typical), "float32") and not _all_fit(_numbers(typical), "float16")
