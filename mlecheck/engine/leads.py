@@ -8,7 +8,7 @@ from mlecheck.cases.plan import Plan
 from mlecheck.cases.regime import Regime
 from mlecheck.cases.variation import crossings
 from mlecheck.checks.trial import Trial
-from mlecheck.engine.steering import Steering, can_be_steered, closeness
+from mlecheck.engine.steering import Steering, can_be_steered, closeness, closest_to_failing
 
 _RARE = 0.15  # The greatest share of the first cases that a rare path has.
 _INEXACT = 1e-4  # As a share of the tolerance, a gap that is more than rounding error.
@@ -61,8 +61,7 @@ def _rare_path(trials: Sequence[Trial], most: float, followed: set[int]) -> Lead
 def _leads(trials: Sequence[Trial]) -> Iterator[Lead]:
     """`trials` grows as each lead is followed, so a branch that lies inside a rare one gets its turn."""
     most, followed = _RARE * len(trials), set[int]()
-    inexact = [trial for trial in trials if can_be_steered(trial) and closeness(trial) > _INEXACT]
-    yield from map(_by_gap, sorted(inexact, key=closeness, reverse=True)[:_MOST_GAPS])
+    yield from map(_by_gap, closest_to_failing(trials, _INEXACT)[:_MOST_GAPS])
     while lead := _rare_path(trials, most, followed):
         yield lead
 

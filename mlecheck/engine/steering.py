@@ -28,6 +28,12 @@ def can_be_steered(trial: Trial) -> bool:
     return trial.case.plan is not None and trial.right and trial.case.dtype not in ("float32", "uint8")
 
 
+def closest_to_failing(trials: Sequence[Trial], above: float) -> list[Trial]:
+    """The trials that can be steered and whose closeness is above a floor, the closest first."""
+    kept = [trial for trial in trials if can_be_steered(trial) and closeness(trial) > above]
+    return sorted(kept, key=closeness, reverse=True)
+
+
 def _first_to_reach(trials: Sequence[Trial]) -> list[Trial]:
     """The trials that took a branch which the usual path does not, and which none before them took."""
     reached, found = set[int](), []
@@ -85,8 +91,7 @@ class Steering:
 
     def follow(self, trials: Sequence[Trial]) -> None:
         """Steer from the most promising of a task's trials. For an exact fitter with one path, there are none."""
-        usable = list(filter(can_be_steered, trials))
-        closest = sorted((trial for trial in usable if closeness(trial) > _PROMISING), key=closeness, reverse=True)
+        closest = closest_to_failing(trials, _PROMISING)
         rare = _first_to_reach(trials)[::-1]  # The later a branch was first reached, the rarer it is.
         for start in [*closest[:1], *rare, *closest[1:_MOST_STARTS]]:
             if self.budget > 0:
